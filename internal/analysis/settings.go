@@ -21,7 +21,9 @@ const (
 	languageNone     = "none"
 )
 
-// stopLists has a file of function words for every language but "none".
+// stopLists has a file of function words for every language but "none". The
+// Japanese one is short on purpose: auxiliaries such as です and ます mark a
+// text's register, and classifiers do worse without them.
 //
 //go:embed stopwords/*.txt
 var stopLists embed.FS

@@ -1,0 +1,84 @@
+package analysis
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+)
+
+// checkPathsAgree compares Scan with one pass of the Unicode path over the
+// whole text. It scans twice, since only known forms take the fastest path.
+func checkPathsAgree(t *testing.T, a *Analyzer, text string) {
+	t.Helper()
+	cold, coldOversized := a.Scan(nil, []byte(text))
+	warm, warmOversized := a.Scan(nil, []byte(text))
+	a.scanUnicode([]byte(text))
+	want := a.out
+	a.out = output{}
+	for _, got := range []output{{tokens: cold, oversized: coldOversized}, {tokens: warm, oversized: warmOversized}} {
+		if spell(a, got.tokens) != spell(a, want.tokens) || got.oversized != want.oversized {
+			t.Fatalf("%q: Scan gave %q and %d oversized; the Unicode path gave %q and %d",
+				text, spell(a, got.tokens), got.oversized, spell(a, want.tokens), want.oversized)
+		}
+	}
+	for _, token := range cold {
+		term := a.Term(token.Term)
+		if term == "" || len(term) > a.maxTermBytes || !utf8.ValidString(term) || strings.ContainsFunc(term, unicode.IsSpace) {
+			t.Fatalf("%q gave the malformed term %q", text, term)
+		}
+	}
+}
+
+var fragments = []string{
+	" ", " ", " ", " ", " ", ", ", ". ", "\n", "\r", "\t", "\v", "\f", "\x00", "\x1f",
+	"a", "Z", "the", "Cats", "eighteen", "fifteenlettersx", "sixteenlettersxx", "0", "42",
+	".", ",", ";", ":", "'", "\"", "_", "-", "/", "(", ")", "@", "[", "`", "{",
+	"http", "://", "www", "WWW.",
+	"é", "\u0301", "\u00ad", "\ufeff", "’", "\u00a0", "\u2010", "\u200d", "·", "Ａ", "Ⱥ", "¨",
+	"東", "カ", "ー", "た", "กิ", "א", "٣", "🙂", "\xff", "\xe6\x9d",
+}
+
+func TestPathsAgreeOnRandomText(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, language := range Languages() {
+		a := newAnalyzer(t, Options{Language: language}, 10+random.IntN(30))
+		for range 1000 {
+			// A prefix of the fragments keeps many of the texts to ASCII.
+			choices := fragments[:1+random.IntN(len(fragments))]
+			var text strings.Builder
+			for range random.IntN(40) {
+				text.WriteString(choices[random.IntN(len(choices))])
+			}
+			checkPathsAgree(t, a, text.String())
+		}
+	}
+}
+
+func TestPathsAgreeOnEveryByte(t *testing.T) {
+	a := newAnalyzer(t, bare, testTermBytes)
+	sides := []string{"", " ", "a", "1", "_", ".", "é", "abcdefgh"}
+	for b := range 256 {
+		for _, left := range sides {
+			for _, right := range sides {
+				checkPathsAgree(t, a, "oak "+left+string([]byte{byte(b)})+right+" elm ash fir yew oak")
+			}
+		}
+	}
+}
+
+func FuzzPathsAgree(f *testing.F) {
+	languages := Languages()
+	var analyzers []*Analyzer
+	for i, language := range languages {
+		analyzers = append(analyzers, newAnalyzer(f, Options{Language: language}, 40))
+		f.Add(uint8(i), strings.Join(fragments, ""))
+		f.Add(uint8(i), "The U.S. bank's 3.14 a_b, well-known\r\n\r\n(www.example.org/x). L’été 東京で كتابها книги")
+	}
+	f.Fuzz(func(t *testing.T, language uint8, text string) {
+		a := analyzers[int(language)%len(analyzers)]
+		checkPathsAgree(t, a, text)
+		a.Trim()
+	})
+}
