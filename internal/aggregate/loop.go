@@ -1,0 +1,249 @@
+package aggregate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/worker"
+)
+
+const (
+	// A commit comes every commitEvery, or sooner if the feed has been quiet for
+	// quietAfter or the changes reach commitBytes, but never within minCommitGap of the last.
+	commitEvery  = time.Second
+	quietAfter   = 30 * time.Millisecond
+	commitBytes  = 32 << 20
+	minCommitGap = 250 * time.Millisecond
+
+	// idlePoll is how often the stream is checked for messages whose batches
+	// never came, and rescueAfter how much longer those are then waited for.
+	idlePoll    = 2500 * time.Millisecond
+	rescueAfter = time.Second
+
+	// retiredGrace is how long readers have to finish with an object.
+	retiredGrace = 15 * time.Second
+	// orphanAge outlasts any put that another writer could still be making.
+	orphanAge = 10 * time.Minute
+)
+
+// arrival is a batch, with its own sequence in the counts stream.
+type arrival struct {
+	batch *batch.Batch
+	seq   uint64
+}
+
+// loop decides when the aggregator rescues, commits and collects.
+type loop struct {
+	*aggregator
+	arrivals <-chan arrival
+
+	lastCommit, lastArrival time.Time
+	batchesRead             uint64
+	compacting              bool
+
+	nextPoll     time.Time
+	polledAsOf   uint64
+	overdue      uint64 // the stream's end when a poll first found it stalled
+	rescueUpTo   uint64
+	orphansSwept time.Time
+}
+
+// aggregate keeps a corpus's counts until it fails or ctx ends.
+func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) error {
+	if err := corpus.ProvisionCounts(ctx); err != nil {
+		return err
+	}
+	batches, err := corpus.PullBatches(ctx)
+	if err != nil {
+		return err
+	}
+	defer batches.Stop()
+	arrivals := make(chan arrival, 2)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return receive(ctx, batches, arrivals, log) })
+	group.Go(func() error {
+		first, err := awaitWork(ctx, corpus, arrivals)
+		if err != nil {
+			return err
+		}
+		a, err := takeOver(ctx, corpus, log)
+		if err != nil {
+			return err
+		}
+		l := &loop{aggregator: a, arrivals: arrivals, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed}
+		defer l.tidy(ctx)
+		if err := l.take(ctx, first); err != nil {
+			return err
+		}
+		return l.run(ctx)
+	})
+	return group.Wait()
+}
+
+func receive(ctx context.Context, batches jetstream.MessagesContext, arrivals chan<- arrival, log zerolog.Logger) error {
+	for {
+		message, err := batches.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			return err
+		}
+		meta, err := message.Metadata()
+		if err != nil {
+			return err
+		}
+		decoded, err := batch.Decode(message.Data())
+		if err != nil {
+			log.Warn().Err(err).Msg("ignoring a batch; its messages will be read from the stream")
+			continue
+		}
+		select {
+		case arrivals <- arrival{decoded, meta.Sequence.Stream}:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// awaitWork returns when there is something to count, so that a corpus that is
+// only being read is neither loaded nor written to.
+func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arrival) (arrival, error) {
+	manifest, err := corpus.Manifest(ctx)
+	if err != nil {
+		return arrival{}, err
+	}
+	for {
+		first, last, err := corpus.Extent(ctx)
+		if err == nil && first <= manifest.Tally.AsOf {
+			// The last writer stopped before its purge, and a full stream would stay full.
+			err = corpus.PurgeCommitted(ctx, manifest)
+		}
+		if err != nil || last > manifest.Tally.AsOf {
+			return arrival{}, err
+		}
+		select {
+		case <-ctx.Done():
+			return arrival{}, context.Cause(ctx)
+		case next := <-arrivals:
+			return next, nil
+		case <-time.After(idlePoll):
+		}
+	}
+}
+
+func (l *loop) run(ctx context.Context) error {
+	for {
+		var err error
+		commitAt, due := l.commitTime()
+		switch now := time.Now(); {
+		case due && !now.Before(commitAt):
+			err = l.commitAndFree(ctx)
+		case !now.Before(l.nextPoll):
+			err = l.poll(ctx)
+		case l.tables.AsOf() < l.rescueUpTo && len(l.arrivals) == 0:
+			l.lastArrival, err = now, l.rescue(ctx)
+		case due && commitAt.Before(l.nextPoll):
+			err = l.wait(ctx, commitAt)
+		default:
+			err = l.wait(ctx, l.nextPoll)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (l *loop) wait(ctx context.Context, until time.Time) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case next := <-l.arrivals:
+		return l.take(ctx, next)
+	case <-time.After(time.Until(until)):
+		return nil
+	}
+}
+
+func (l *loop) take(ctx context.Context, next arrival) error {
+	if next.batch == nil {
+		return nil
+	}
+	err := l.offer(ctx, next.batch)
+	l.batchesRead, l.lastArrival = next.seq, time.Now()
+	return err
+}
+
+// commitTime returns when to commit, if there is anything to.
+func (l *loop) commitTime() (at time.Time, due bool) {
+	gap := min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), commitEvery)
+	if l.tables.UnsealedBytes() >= commitBytes {
+		gap = minCommitGap
+	}
+	return l.lastCommit.Add(gap), l.tables.AsOf() > l.committed || l.compacting
+}
+
+func (l *loop) commitAndFree(ctx context.Context) error {
+	l.lastCommit = time.Now()
+	if err := l.commit(ctx); err != nil {
+		return err
+	}
+	l.compacting, l.lastArrival = l.tables.NeedsCompaction(), time.Now()
+	if len(l.waiting) > 0 {
+		return nil // A successor could use those batches.
+	}
+	return l.corpus.PurgeBatches(ctx, l.batchesRead)
+}
+
+// poll collects garbage, and starts a rescue if confirmed messages have stood still for two polls.
+func (l *loop) poll(ctx context.Context) error {
+	l.nextPoll = time.Now().Add(idlePoll)
+	if err := l.collect(ctx); err != nil {
+		return err
+	}
+	asOf := l.tables.AsOf()
+	if asOf != l.polledAsOf || len(l.arrivals) > 0 && len(l.waiting) == 0 {
+		l.polledAsOf, l.overdue, l.nextPoll = asOf, 0, time.Now().Add(rescueAfter)
+		return nil
+	}
+	if l.overdue > asOf {
+		// Batches that wait show that ingest is alive, and will bring what follows them.
+		if l.rescueUpTo = l.overdue; len(l.waiting) > 0 {
+			l.rescueUpTo = min(l.overdue, l.lastWaiting())
+		}
+		l.log.Warn().Uint64("from", asOf+1).Msg("no batch came from ingest; reading the stream directly")
+		return nil
+	}
+	_, last, err := l.corpus.Extent(ctx)
+	if l.overdue = last; last > asOf {
+		l.nextPoll = time.Now().Add(rescueAfter)
+	}
+	return err
+}
+
+func (l *loop) collect(ctx context.Context) error {
+	if time.Since(l.orphansSwept) > orphanAge {
+		l.orphansSwept = time.Now()
+		if err := l.writer.CollectOrphans(ctx, orphanAge); err != nil {
+			l.log.Debug().Err(err).Msg("left orphaned chunks for the next sweep")
+		}
+	}
+	return l.writer.Collect(ctx, retiredGrace)
+}
+
+// tidy deletes retired objects as the process stops. Its broker stops too, so no
+// reader needs them, and a store used only by short commands would never lose them otherwise.
+func (l *loop) tidy(ctx context.Context) {
+	if !errors.Is(context.Cause(ctx), worker.ErrBrokerStopping) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if err := l.writer.Collect(ctx, 0); err != nil {
+		l.log.Debug().Err(err).Msg("left retired objects for the next writer")
+	}
+}

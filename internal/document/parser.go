@@ -1,0 +1,255 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Parser reads lines. It reuses its buffers, so each goroutine needs its own.
+type Parser struct {
+	limits      schema.Limits
+	input       bytes.Buffer
+	decoder     jsontext.Decoder
+	options     []jsontext.Options
+	title, text []byte
+	scratch     []byte
+}
+
+// NewParser returns a parser that refuses what passes the limits.
+func NewParser(limits schema.Limits) *Parser {
+	// Programs that cut text in the middle of an emoji write half a surrogate
+	// pair. It becomes U+FFFD; raw bytes are checked before the decoder sees them.
+	return &Parser{limits: limits, options: []jsontext.Options{jsontext.AllowInvalidUTF8(true)}}
+}
+
+// Trim removes the white space and byte-order mark around a line. A line that is then empty is skipped.
+func Trim(line []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+}
+
+// TooLong is the reason for refusing a line that passes the limit on a document's size.
+func TooLong(limits schema.Limits) error {
+	return fmt.Errorf("the line is longer than the limit of %s: split the document", humanize.IBytes(uint64(limits.DocumentBytes)))
+}
+
+// fields is what a line holds beyond what [Line] keeps.
+type fields struct {
+	text, title, relabel, remove bool
+	newLabels                    []string
+}
+
+// Parse reads one trimmed line that arrived at the given time. An error is the
+// reason for refusing it; for a stand-in it is a [*Refusal].
+func (p *Parser) Parse(data []byte, arrival time.Time) (Line, error) {
+	switch {
+	case len(data) > p.limits.DocumentBytes+idAllowance:
+		return Line{}, TooLong(p.limits)
+	case !utf8.Valid(data):
+		return Line{}, errors.New("the line is not valid UTF-8: save the text as UTF-8")
+	case len(data) == 0 || data[0] != '{':
+		return Line{}, errors.New(`the line is not a JSON object: write one object a line, such as {"text": "…"}`)
+	}
+	if refusal := readStandIn(data); refusal != nil {
+		return Line{}, refusal
+	}
+	line, has := Line{Time: NoTime}, fields{}
+	if err := p.readObject(data, &line, &has); err != nil {
+		return Line{}, err
+	}
+	if err := chooseOp(&line, has); err != nil {
+		return Line{}, err
+	}
+	if line.Op == Put && line.Time > arrival.Add(MaxTimeAhead).UnixMicro() {
+		return Line{}, fmt.Errorf(`"time" is %s, more than a day in the future: correct it or leave it out`,
+			time.UnixMicro(line.Time).UTC().Format(time.RFC3339))
+	}
+	return line, nil
+}
+
+func (p *Parser) readObject(data []byte, line *Line, has *fields) error {
+	p.input = *bytes.NewBuffer(data)
+	p.decoder.Reset(&p.input, p.options...)
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return p.syntaxError(err)
+	}
+	for p.decoder.PeekKind() != '}' {
+		quoted, err := p.decoder.ReadValue()
+		if err != nil {
+			return p.syntaxError(err)
+		}
+		var keyBuffer [16]byte
+		key := unquote(keyBuffer[:0], quoted)
+		value, err := p.decoder.ReadValue()
+		if err != nil {
+			return p.syntaxError(err)
+		}
+		if kind := value.Kind(); (kind == '{' || kind == '[') && 1+depth(value) > p.limits.Depth {
+			return p.tooDeep()
+		}
+		if err := p.readField(key, value, line, has); err != nil {
+			return err
+		}
+	}
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return p.syntaxError(err)
+	}
+	if end := p.decoder.InputOffset(); end < int64(len(data)) {
+		return fmt.Errorf("more follows the JSON object, at byte %d: write one object a line", end+1)
+	}
+	return nil
+}
+
+func (p *Parser) syntaxError(err error) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the JSON ends too soon: write each whole object on one line")
+	case !ok:
+		return fmt.Errorf("the line is not valid JSON: %w", err)
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return fmt.Errorf("the key %.80q appears twice: keep one", syntax.JSONPointer.LastToken())
+	case strings.Contains(syntax.Err.Error(), "depth"):
+		return p.tooDeep()
+	}
+	return fmt.Errorf("the line is not valid JSON: %w, at byte %d", syntax.Err, syntax.ByteOffset+1)
+}
+
+func (p *Parser) tooDeep() error {
+	return fmt.Errorf("the JSON is nested deeper than the limit of %d: flatten it", p.limits.Depth)
+}
+
+func (p *Parser) readField(key []byte, value jsontext.Value, line *Line, has *fields) (err error) {
+	if string(key) == "id" && (value.Kind() == 'n' || string(value) == `""`) {
+		line.blankID.end = int(p.decoder.InputOffset())
+		line.blankID.start = line.blankID.end - len(value)
+		return nil
+	}
+	if value.Kind() == 'n' {
+		return nil
+	}
+	switch string(key) {
+	case "id":
+		line.ID, err = p.name("id", value)
+	case "text":
+		p.text, err = readString(p.text[:0], "text", value)
+		line.Text, has.text = p.text, true
+	case "title":
+		p.title, err = readString(p.title[:0], "title", value)
+		line.Title, has.title = p.title, true
+	case "label":
+		line.Labels, err = p.names(line.Labels, "label", value)
+	case "labels":
+		line.Labels, err = p.names(line.Labels, "labels", value)
+	case "tags":
+		line.Tags, err = p.names(nil, "tags", value)
+	case "relabel":
+		has.relabel = true
+		has.newLabels, err = p.names(nil, "relabel", value)
+	case "delete":
+		if has.remove = value.Kind() == 't'; !has.remove && value.Kind() != 'f' {
+			err = wrongType("delete", value, "true or false")
+		}
+	case "time":
+		line.Time, err = readTime(value)
+	case "meta":
+		line.Meta, err = p.meta(value)
+	}
+	return err
+}
+
+func chooseOp(line *Line, has fields) error {
+	switch {
+	case has.remove && has.relabel:
+		return errors.New(`the line has both "delete" and "relabel": keep one`)
+	case has.relabel && (has.text || has.title):
+		return errors.New(`the line has both "relabel" and text: to replace the document, use "labels"`)
+	case (has.remove || has.relabel) && line.ID == "":
+		return errors.New(`"delete" and "relabel" need the "id" of a document`)
+	case has.remove:
+		*line = Line{Op: Delete, ID: line.ID, Time: NoTime}
+	case has.relabel:
+		*line = Line{Op: Relabel, ID: line.ID, Labels: has.newLabels, Time: NoTime}
+	case !has.text:
+		return errors.New(`the line has no "text": add it, even if empty`)
+	}
+	return nil
+}
+
+func readString(dst []byte, key string, value jsontext.Value) ([]byte, error) {
+	if value.Kind() != '"' {
+		return dst, wrongType(key, value, "a string")
+	}
+	return unquote(dst, value), nil
+}
+
+// name reads an id, label or tag: a string, or a number as written.
+func (p *Parser) name(key string, value jsontext.Value) (string, error) {
+	name := []byte(value)
+	switch value.Kind() {
+	case '"':
+		p.scratch = unquote(p.scratch[:0], value)
+		name = p.scratch
+	case '0':
+	default:
+		return "", wrongType(key, value, "a string or a number")
+	}
+	if len(name) > p.limits.NameBytes {
+		return "", fmt.Errorf("%q holds %d bytes, over the limit of %d: shorten it", key, len(name), p.limits.NameBytes)
+	}
+	return string(name), nil
+}
+
+// names adds one name, or an array of them, to a set.
+func (p *Parser) names(set []string, key string, value jsontext.Value) ([]string, error) {
+	add := func(item jsontext.Value) error {
+		name, err := p.name(key, item)
+		if err == nil && !slices.Contains(set, name) {
+			set = append(set, name)
+		}
+		return err
+	}
+	if value.Kind() != '[' {
+		err := add(value)
+		return set, err
+	}
+	count := len(set)
+	for item := range items(value) {
+		if count++; count > p.limits.Labels {
+			return nil, fmt.Errorf("%q has more than the limit of %d items: send fewer", key, p.limits.Labels)
+		}
+		if err := add(item); err != nil {
+			return nil, err
+		}
+	}
+	return set, nil
+}
+
+func (p *Parser) meta(value jsontext.Value) (string, error) {
+	if len(value) > p.limits.MetaBytes {
+		return "", fmt.Errorf(`"meta" holds %d bytes, over the limit of %d: keep a key to the data in it instead`, len(value), p.limits.MetaBytes)
+	}
+	compact := value.Clone()
+	if err := compact.Format(jsontext.AllowInvalidUTF8(true)); err != nil {
+		return "", fmt.Errorf(`"meta" is not valid JSON: %w`, err)
+	}
+	return string(compact), nil
+}
+
+var kindNames = map[jsontext.Kind]string{
+	'"': "a string", '0': "a number", 't': "a boolean", 'f': "a boolean", 'n': "null", '[': "an array", '{': "an object",
+}
+
+func wrongType(key string, value jsontext.Value, want string) error {
+	return fmt.Errorf("%q holds %s: give %s", key, kindNames[value.Kind()], want)
+}

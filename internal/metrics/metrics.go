@@ -1,0 +1,33 @@
+// Package metrics holds what a process reports to Prometheus.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Registry holds every metric of the process.
+var Registry = func() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
+}()
+
+// The metrics. The first label of each is the corpus.
+var (
+	Ingested = counter("ingested_messages_total", "Messages that ingest workers analyzed.")
+	Rescues  = counter("rescued_messages_total", "Messages whose batch never came, which the aggregator analyzed itself.")
+	Commits  = counter("commits_total", "Manifests that the aggregator committed.")
+	Results  = counter("results_total", "Results that scorers published.", "job")
+	Queries  = counter("queries_total", "Queries that scorers answered.", "command", "code")
+	Restarts = counter("restarts_total", "Times that a stage failed and began again.", "stage")
+	AsOf     = promauto.With(Registry).NewGaugeVec(
+		prometheus.GaugeOpts{Namespace: "fqstream", Name: "as_of", Help: "The stream sequence of the aggregator's last commit."},
+		[]string{"corpus"})
+)
+
+func counter(name, help string, labels ...string) *prometheus.CounterVec {
+	return promauto.With(Registry).NewCounterVec(
+		prometheus.CounterOpts{Namespace: "fqstream", Name: name, Help: help}, append([]string{"corpus"}, labels...))
+}

@@ -1,0 +1,32 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+)
+
+// lineReader reads lines, and holds no more of one than the limit.
+type lineReader struct {
+	input *bufio.Reader
+	limit int
+	long  []byte
+}
+
+// next returns the next line, valid until the following call. Of a line that is
+// too long it returns the start. The last line comes with io.EOF.
+func (r *lineReader) next() (line []byte, tooLong bool, err error) {
+	line, err = r.input.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		r.long = append(r.long[:0], line...)
+		for errors.Is(err, bufio.ErrBufferFull) {
+			line, err = r.input.ReadSlice('\n')
+			if tooLong = tooLong || len(r.long) > r.limit+len("\r"); !tooLong {
+				r.long = append(r.long, line...)
+			}
+		}
+		line = r.long
+	}
+	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	return line, tooLong || len(line) > r.limit, err
+}

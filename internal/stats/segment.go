@@ -1,0 +1,158 @@
+package stats
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/util"
+
+	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/columnar"
+)
+
+// Document is a row of the documents table.
+type Document struct {
+	// Row numbers every version of every document, in the order of their writing.
+	// A relabel makes a new row.
+	Row uint64
+	// Written is the row at which this text first came. A relabel keeps it.
+	Written uint64
+	// Seq is the stream sequence of the message that made this row.
+	Seq uint64
+	ID  string
+	// Time is in microseconds since 1970.
+	Time         int64
+	Labels, Tags []string
+	Meta         string
+	Preview      string
+	// Tokens is f_dj.
+	Tokens uint32
+	// Postings is f_ij, packed by bag.Pack.
+	Postings []byte
+}
+
+var (
+	segmentMagic = columnar.Magic{'F', 'Q', 'S', 'E'}
+
+	documentTable = columnar.NewTable("segment.documents",
+		columnar.Number(func(d *Document) *uint64 { return &d.Row }),
+		columnar.Number(func(d *Document) *uint64 { return &d.Written }),
+		columnar.Number(func(d *Document) *uint64 { return &d.Seq }),
+		columnar.String(func(d *Document) *string { return &d.ID }),
+		columnar.Number(func(d *Document) *int64 { return &d.Time }),
+		columnar.Strings(func(d *Document) *[]string { return &d.Labels }),
+		columnar.Strings(func(d *Document) *[]string { return &d.Tags }),
+		columnar.String(func(d *Document) *string { return &d.Meta }),
+		columnar.String(func(d *Document) *string { return &d.Preview }),
+		columnar.Number(func(d *Document) *uint32 { return &d.Tokens }),
+		columnar.Bytes(func(d *Document) *[]byte { return &d.Postings }))
+	removalTable = columnar.NewTable("segment.removals",
+		columnar.Number(func(row *uint64) *uint64 { return row }))
+)
+
+// Segment is an immutable run of documents, with the rows of earlier segments that it removes.
+type Segment struct {
+	documents, removals arrow.Record
+	view                columnar.View[Document]
+	bytes               int
+
+	rows, written, seqs, removed []uint64
+	times                        []int64
+	tokens                       []uint32
+	ids                          *array.String
+	labels, tags                 *array.List
+	postings                     *array.Binary
+}
+
+func newSegment(documents []Document, removals []uint64) *Segment {
+	segment, err := bindSegment(documentTable.Record(documents), removalTable.Record(removals))
+	if err != nil {
+		panic(fmt.Sprintf("stats: a new segment is invalid: %v", err))
+	}
+	return segment
+}
+
+func bindSegment(documents, removals arrow.Record) (*Segment, error) {
+	view, documentsErr := documentTable.View(documents)
+	_, removalsErr := removalTable.View(removals)
+	if err := errors.Join(documentsErr, removalsErr); err != nil {
+		return nil, err
+	}
+	column := func(name string) arrow.Array { return documents.Column(documents.Schema().FieldIndices(name)[0]) }
+	segment := &Segment{
+		documents: documents, removals: removals, view: view,
+		bytes:    int(util.TotalRecordSize(documents) + util.TotalRecordSize(removals)),
+		removed:  columnar.Values[uint64](removals.Column(0)),
+		rows:     columnar.Values[uint64](column("row")),
+		written:  columnar.Values[uint64](column("written")),
+		seqs:     columnar.Values[uint64](column("seq")),
+		times:    columnar.Values[int64](column("time")),
+		tokens:   columnar.Values[uint32](column("tokens")),
+		ids:      column("id").(*array.String),
+		labels:   column("labels").(*array.List),
+		tags:     column("tags").(*array.List),
+		postings: column("postings").(*array.Binary),
+	}
+	if !slices.IsSorted(segment.rows) {
+		return nil, fmt.Errorf("%w: its rows are out of order", columnar.ErrDamaged)
+	}
+	return segment, nil
+}
+
+// Encode returns the segment as Arrow tables in an envelope.
+func (s *Segment) Encode() ([]byte, error) {
+	return columnar.Seal(segmentMagic, s.documents, s.removals)
+}
+
+// DecodeSegment reads what [Segment.Encode] wrote.
+func DecodeSegment(data []byte) (*Segment, error) {
+	tables, err := columnar.Open(segmentMagic, data, 2)
+	if err != nil {
+		return nil, err
+	}
+	return bindSegment(tables[0], tables[1])
+}
+
+// Len returns the number of rows, whether or not a later segment removes them.
+func (s *Segment) Len() int { return len(s.rows) }
+
+// Ref is a row of a segment. Its strings share the segment's memory.
+type Ref struct {
+	Segment *Segment
+	Index   int
+}
+
+// Document reads the whole row.
+func (r Ref) Document() Document {
+	var document Document
+	r.Segment.view.Read(r.Index, &document)
+	return document
+}
+
+// Row returns [Document.Row].
+func (r Ref) Row() uint64 { return r.Segment.rows[r.Index] }
+
+// ID returns [Document.ID].
+func (r Ref) ID() string { return r.Segment.ids.Value(r.Index) }
+
+// Tokens returns f_dj.
+func (r Ref) Tokens() uint64 { return uint64(r.Segment.tokens[r.Index]) }
+
+// Labels appends the document's labels to dst.
+func (r Ref) Labels(dst []string) []string {
+	return columnar.AppendStrings(dst, r.Segment.labels, r.Index)
+}
+
+// HasTag reports whether the document has this tag.
+func (r Ref) HasTag(tag string) bool {
+	var buffer [8]string
+	return slices.Contains(columnar.AppendStrings(buffer[:0], r.Segment.tags, r.Index), tag)
+}
+
+// Postings appends the document's f_ij to dst.
+func (r Ref) Postings(dst []bag.Posting) []bag.Posting {
+	return bag.Unpack(dst, r.Segment.postings.Value(r.Index))
+}

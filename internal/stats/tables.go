@@ -1,0 +1,284 @@
+package stats
+
+import (
+	"strings"
+
+	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/document"
+)
+
+// Tally is everything about a corpus's counts that is not a table. The manifest stores it.
+type Tally struct {
+	// AsOf is the stream sequence of the last message applied.
+	AsOf uint64 `json:"as_of"`
+	// Documents is N, Terms is M and Tokens is F.
+	Documents  uint64 `json:"documents"`
+	Terms      uint64 `json:"terms"`
+	Tokens     uint64 `json:"tokens"`
+	Categories uint64 `json:"categories"`
+
+	Rejected       uint64 `json:"rejected"`
+	Duplicates     uint64 `json:"duplicates"`
+	Late           uint64 `json:"late"`
+	OversizedTerms uint64 `json:"oversized_terms"`
+	Gaps           uint64 `json:"gaps"`
+
+	// NextRow is the row that the next document gets, and TermSlots bounds the term ids.
+	NextRow   uint64 `json:"next_row"`
+	TermSlots int    `json:"term_slots"`
+	// Clock is empty until the first document decides it.
+	Clock string `json:"clock"`
+	// Watermark is the newest time seen, in microseconds since 1970. It means nothing while NextRow is 0.
+	Watermark int64 `json:"watermark"`
+}
+
+// The values of [Tally.Clock].
+const (
+	clockDocument = "document"
+	clockArrival  = "arrival"
+)
+
+// Checkpoint is the whole of a corpus's counts, in immutable pieces.
+type Checkpoint struct {
+	Tally     Tally
+	TermParts []*TermPart
+	Segments  []*Segment
+}
+
+// Tables applies a corpus's messages, in stream order. Adding or removing a
+// document costs its length. It reads no clock, so its counts depend on the stream alone.
+type Tables struct {
+	tally      Tally
+	vocabulary *vocabulary
+	rows       map[string]uint64 // of the live documents, by id
+	labelUses  map[string]*int
+
+	sealed *Documents
+	head   head
+	seals  int
+
+	postings []bag.Posting
+}
+
+// head holds the changes since the last seal.
+type head struct {
+	documents []Document // the rows up to Tally.NextRow; a removed one has no ID
+	postings  []byte
+	removals  []uint64
+	bytes     int
+}
+
+// Resume returns tables that go on from a checkpoint. The zero checkpoint is an empty corpus.
+func Resume(from Checkpoint) (*Tables, error) {
+	vocabulary, err := loadVocabulary(from.TermParts, from.Tally.TermSlots)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tables{
+		tally: from.Tally, vocabulary: vocabulary, sealed: new(Documents).With(from.Segments),
+		rows: make(map[string]uint64, from.Tally.Documents), labelUses: map[string]*int{},
+	}
+	var labels []string
+	for ref := range t.sealed.All() {
+		t.rows[strings.Clone(ref.ID())] = ref.Row()
+		labels = ref.Labels(labels[:0])
+		t.countLabels(labels, +1)
+	}
+	return t, nil
+}
+
+// AsOf returns the stream sequence of the last message applied.
+func (t *Tables) AsOf() uint64 { return t.tally.AsOf }
+
+// UnsealedBytes returns about how much memory the changes since the last seal take.
+func (t *Tables) UnsealedBytes() int { return t.head.bytes }
+
+// Dictionary remembers the corpus's ids for a batch's terms, so that each is looked up once.
+type Dictionary struct {
+	terms []batch.Term
+	ids   []uint32 // 1 + the id, or 0 if not looked up
+	seals int
+}
+
+// NewDictionary returns the dictionary to apply a batch's messages with.
+func NewDictionary(b *batch.Batch) *Dictionary {
+	return &Dictionary{terms: b.Terms, ids: make([]uint32, len(b.Terms))}
+}
+
+// Apply counts the message that follows [Tables.AsOf]. It keeps references to
+// the message until the next seal.
+func (t *Tables) Apply(message *batch.Message, dictionary *Dictionary) {
+	if dictionary.seals != t.seals {
+		clear(dictionary.ids) // A seal may have freed some of them.
+		dictionary.seals = t.seals
+	}
+	t.tally.AsOf = message.Seq
+	t.tally.Rejected += uint64(message.Rejected)
+	t.tally.OversizedTerms += uint64(message.Oversized)
+	for i := range message.Lines {
+		switch line := &message.Lines[i]; line.Op {
+		case document.Put:
+			t.put(line, message.Arrival, dictionary)
+		case document.Relabel:
+			t.relabel(line.ID, line.Labels)
+		case document.Delete:
+			t.remove(line.ID)
+		}
+	}
+}
+
+// SkipTo records that the stream has lost the messages after [Tables.AsOf], up to and including seq.
+func (t *Tables) SkipTo(seq uint64) {
+	t.tally.Gaps += seq - t.tally.AsOf
+	t.tally.AsOf = seq
+}
+
+func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
+	added := Document{
+		Written: t.tally.NextRow, ID: line.ID, Time: t.advanceWatermark(line.Time, arrival),
+		Labels: line.Labels, Tags: line.Tags, Meta: line.Meta, Preview: line.Preview,
+	}
+	t.remove(line.ID)
+	t.postings = bag.Unpack(t.postings[:0], line.Postings)
+	for i, p := range t.postings {
+		if dictionary.ids[p.Term] == 0 {
+			dictionary.ids[p.Term] = 1 + t.vocabulary.resolve(dictionary.terms[p.Term])
+		}
+		t.postings[i].Term = dictionary.ids[p.Term] - 1
+		added.Tokens += p.Count
+	}
+	length := LengthOf(uint64(added.Tokens))
+	for _, p := range t.postings {
+		t.vocabulary.sums[p.Term].Add(uint64(p.Count), length)
+		t.vocabulary.changedSums.add(p.Term)
+	}
+	added.Postings = t.head.pack(t.postings)
+	t.tally.Tokens += uint64(added.Tokens)
+	t.appendRow(added)
+}
+
+// advanceWatermark returns the time that the corpus's clock gives a document.
+func (t *Tables) advanceWatermark(own, arrival int64) int64 {
+	if t.tally.Clock == "" {
+		if t.tally.Clock = clockDocument; own == document.NoTime {
+			t.tally.Clock = clockArrival
+		}
+	}
+	first := t.tally.NextRow == 0
+	switch {
+	case t.tally.Clock == clockArrival || own == document.NoTime && first:
+		own = arrival
+	case own == document.NoTime:
+		return t.tally.Watermark
+	}
+	if seen := min(own, arrival); first || seen > t.tally.Watermark {
+		t.tally.Watermark = seen
+	}
+	return own
+}
+
+func (t *Tables) relabel(id string, labels []string) {
+	if row, found := t.takeRow(id); found {
+		row.Labels = labels
+		t.appendRow(row)
+	}
+}
+
+func (t *Tables) remove(id string) {
+	removed, found := t.takeRow(id)
+	if !found {
+		return
+	}
+	length := LengthOf(uint64(removed.Tokens))
+	t.postings = bag.Unpack(t.postings[:0], removed.Postings)
+	for _, p := range t.postings {
+		t.vocabulary.sums[p.Term].remove(uint64(p.Count), length)
+		t.vocabulary.changedSums.add(p.Term)
+	}
+	t.tally.Tokens -= uint64(removed.Tokens)
+}
+
+// appendRow adds a document to the documents table, leaving the term sums alone.
+func (t *Tables) appendRow(added Document) {
+	const rowOverhead = 200
+	added.Row, added.Seq = t.tally.NextRow, t.tally.AsOf
+	t.tally.NextRow++
+	t.head.documents = append(t.head.documents, added)
+	t.head.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings)
+	for _, names := range [][]string{added.Labels, added.Tags} {
+		for _, name := range names {
+			t.head.bytes += len(name)
+		}
+	}
+	t.rows[strings.Clone(added.ID)] = added.Row
+	t.countLabels(added.Labels, +1)
+}
+
+// takeRow removes a document from the documents table, leaving the term sums alone.
+func (t *Tables) takeRow(id string) (taken Document, found bool) {
+	row, found := t.rows[id]
+	if !found {
+		return Document{}, false
+	}
+	if firstUnsealed := t.tally.NextRow - uint64(len(t.head.documents)); row >= firstUnsealed {
+		taken, t.head.documents[row-firstUnsealed] = t.head.documents[row-firstUnsealed], Document{}
+	} else {
+		ref, _ := t.sealed.AtRow(row)
+		taken = ref.Document()
+		t.head.removals = append(t.head.removals, row)
+	}
+	delete(t.rows, id)
+	t.countLabels(taken.Labels, -1)
+	return taken, true
+}
+
+func (t *Tables) countLabels(labels []string, change int) {
+	for _, label := range labels {
+		uses := t.labelUses[label]
+		if uses == nil {
+			uses = new(int)
+			t.labelUses[strings.Clone(label)] = uses
+		}
+		if *uses += change; *uses == 0 {
+			delete(t.labelUses, label)
+		}
+	}
+}
+
+// pack stores postings in blocks, so that a document costs no allocation of its own.
+func (h *head) pack(postings []bag.Posting) []byte {
+	const blockBytes, worstPostingBytes = 64 << 10, 10
+	if need := worstPostingBytes * len(postings); cap(h.postings)-len(h.postings) < need {
+		h.postings = make([]byte, 0, max(blockBytes, need))
+	}
+	start := len(h.postings)
+	h.postings = bag.Pack(h.postings, postings)
+	return h.postings[start:]
+}
+
+// Seal turns the changes since the last seal into Arrow tables, does some
+// compaction, and returns the result. Unchanged pieces keep their identity.
+func (t *Tables) Seal() Checkpoint {
+	live := t.head.documents[:0]
+	for _, row := range t.head.documents {
+		if row.ID != "" {
+			live = append(live, row)
+		}
+	}
+	if len(live)+len(t.head.removals) > 0 {
+		t.sealed = t.sealed.With(append(t.sealed.segments(), newSegment(live, t.head.removals)))
+	}
+	t.sealed, t.head = t.sealed.compacted(), head{}
+	t.vocabulary.seal()
+	t.seals++
+	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
+	t.tally.Terms, t.tally.TermSlots = uint64(len(t.vocabulary.ids)), len(t.vocabulary.sums)
+	return Checkpoint{Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.segments()}
+}
+
+// NeedsCompaction reports whether a seal would free or merge something, even with no new message.
+func (t *Tables) NeedsCompaction() bool {
+	from, to := planMerge(t.sealed.extents())
+	return from < to
+}

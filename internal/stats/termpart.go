@@ -1,0 +1,95 @@
+package stats
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+)
+
+// Name is how a term is indexed and how it is shown.
+type Name struct {
+	Term    string
+	Display string
+}
+
+type nameRow struct {
+	id uint32
+	Name
+}
+
+type sumsRow struct {
+	id uint32
+	Sums
+}
+
+var (
+	termPartMagic = columnar.Magic{'F', 'Q', 'T', 'E'}
+
+	nameTable = columnar.NewTable("terms.names",
+		columnar.Number(func(r *nameRow) *uint32 { return &r.id }),
+		columnar.String(func(r *nameRow) *string { return &r.Term }),
+		columnar.String(func(r *nameRow) *string { return &r.Display }))
+	sumsTable = columnar.NewTable("terms.sums",
+		columnar.Number(func(r *sumsRow) *uint32 { return &r.id }),
+		columnar.Number(func(r *sumsRow) *uint64 { return &r.Frequency }),
+		columnar.Number(func(r *sumsRow) *uint32 { return &r.Documents }),
+		columnar.Number(func(r *sumsRow) *uint64 { return &r.spreadHigh }),
+		columnar.Number(func(r *sumsRow) *uint64 { return &r.spreadLow }))
+)
+
+// TermPart is an immutable piece of the term table: the new values of the rows
+// that changed. A corpus has a chain of them, in which later rows win and the
+// first part holds every term that was live when it was written.
+type TermPart struct {
+	names, sums arrow.Record
+}
+
+// Encode returns the part as Arrow tables in an envelope.
+func (p *TermPart) Encode() ([]byte, error) { return columnar.Seal(termPartMagic, p.names, p.sums) }
+
+// DecodeTermPart reads what [TermPart.Encode] wrote.
+func DecodeTermPart(data []byte) (*TermPart, error) {
+	tables, err := columnar.Open(termPartMagic, data, 2)
+	if err != nil {
+		return nil, err
+	}
+	_, namesErr := nameTable.View(tables[0])
+	_, sumsErr := sumsTable.View(tables[1])
+	if err := errors.Join(namesErr, sumsErr); err != nil {
+		return nil, err
+	}
+	return &TermPart{names: tables[0], sums: tables[1]}, nil
+}
+
+func (p *TermPart) namedIDs() []uint32  { return columnar.Values[uint32](p.names.Column(0)) }
+func (p *TermPart) summedIDs() []uint32 { return columnar.Values[uint32](p.sums.Column(0)) }
+
+// overlay writes the part's rows over a term table.
+func (p *TermPart) overlay(names []Name, sums []Sums) error {
+	nameRows, namesErr := nameTable.Rows(p.names)
+	sumsRows, sumsErr := sumsTable.Rows(p.sums)
+	if err := errors.Join(namesErr, sumsErr); err != nil {
+		return err
+	}
+	outOfRange := func(id uint32) error {
+		return fmt.Errorf("%w: term id %d, in a table of %d", columnar.ErrDamaged, id, len(names))
+	}
+	for _, row := range nameRows {
+		if int(row.id) >= len(names) {
+			return outOfRange(row.id)
+		}
+		names[row.id] = row.Name
+	}
+	for _, row := range sumsRows {
+		if int(row.id) >= len(sums) {
+			return outOfRange(row.id)
+		}
+		if sums[row.id] = row.Sums; row.Documents == 0 {
+			names[row.id] = Name{}
+		}
+	}
+	return nil
+}

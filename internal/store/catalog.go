@@ -1,0 +1,293 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/schema"
+)
+
+const (
+	catalogPrefix  = "fq._corpora."
+	catalogChanged = "fq._changed"
+	// apiTimeout outlasts the election of a new stream leader.
+	apiTimeout = 10 * time.Second
+)
+
+// Catalog is the list of corpora on one broker.
+type Catalog struct {
+	js      jetstream.JetStream
+	entries *stream
+	leases  *stream
+}
+
+// NewCatalog returns the catalog of the broker at the other end of conn.
+func NewCatalog(conn *nats.Conn) (*Catalog, error) {
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(apiTimeout), jetstream.WithPublishAsyncTimeout(apiTimeout))
+	if err != nil {
+		return nil, err
+	}
+	return &Catalog{js: js, entries: &stream{js: js, name: "FQ_CORPORA"}, leases: &stream{js: js, name: "FQ_LEASES"}}, nil
+}
+
+// Conn returns the connection to the broker.
+func (c *Catalog) Conn() *nats.Conn { return c.js.Conn() }
+
+// A corpus is several streams, which cannot be made or removed at once. Its entry
+// says which of the two is under way, so that whoever comes next can finish it.
+const (
+	phaseCreating = "creating"
+	phaseReady    = "ready"
+	phaseDropping = "dropping"
+)
+
+type entry struct {
+	schema.Corpus
+	Phase    string `json:"phase"`
+	revision uint64
+}
+
+func (c *Catalog) cell(name string) cell { return cell{c.entries, catalogPrefix + name} }
+
+// read returns a corpus's entry, which has no phase if there is none.
+func (c *Catalog) read(ctx context.Context, name string) (entry, error) {
+	if err := schema.CheckCorpusName(name); err != nil {
+		return entry{}, err
+	}
+	data, revision, err := c.cell(name).read(ctx)
+	if revision == 0 {
+		return entry{}, explain(ignoreMissing(err))
+	}
+	found := entry{revision: revision}
+	if err := decodeVersioned(data, schema.CorpusVersion, &found); err != nil {
+		return entry{}, fmt.Errorf("the settings of corpus %q: %w", name, err)
+	}
+	return found, nil
+}
+
+// decodeVersioned checks the version first, since a later one may have another shape.
+func decodeVersioned[T any](data []byte, newest int, into *T) error {
+	var head struct {
+		Version int `json:"version"`
+	}
+	if json.Unmarshal(data, &head) == nil && head.Version > newest {
+		return fmt.Errorf("format version %d was %w", head.Version, columnar.ErrTooNew)
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
+	}
+	return nil
+}
+
+func (c *Catalog) write(ctx context.Context, e *entry, phase string) error {
+	e.Phase = phase
+	data, err := json.Marshal(e, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	revision, err := c.cell(e.Name).swap(ctx, e.revision, data)
+	if err != nil {
+		return err
+	}
+	e.revision = revision
+	return c.Conn().Publish(catalogChanged, nil)
+}
+
+// Open returns an existing corpus.
+func (c *Catalog) Open(ctx context.Context, name string) (*Corpus, error) {
+	found, err := c.readReady(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return c.Corpus(found.Corpus), nil
+}
+
+func (c *Catalog) readReady(ctx context.Context, name string) (entry, error) {
+	found, err := c.read(ctx, name)
+	if err == nil && found.Phase != phaseReady {
+		err = c.notFound(ctx, name)
+	}
+	return found, err
+}
+
+func (c *Catalog) notFound(ctx context.Context, name string) error {
+	const shown = 10
+	names, err := c.Names(ctx)
+	names = slices.DeleteFunc(names, func(other string) bool { return other == name })
+	if err != nil || len(names) == 0 {
+		return schema.Errorf(schema.CodeNotFound, "there is no corpus %q: make it with `fqstream create`", name)
+	}
+	if len(names) > shown {
+		names = append(names[:shown], "…")
+	}
+	return schema.Errorf(schema.CodeNotFound, "there is no corpus %q: choose one of %s with --corpus, or make it with `fqstream create`",
+		name, strings.Join(names, ", "))
+}
+
+// Names lists the corpora, including any that are being made or removed.
+func (c *Catalog) Names(ctx context.Context) ([]string, error) {
+	info, err := c.entries.info(ctx, catalogPrefix+"*")
+	if err != nil {
+		return nil, explain(ignoreMissing(err))
+	}
+	names := slices.Sorted(maps.Keys(info.State.Subjects))
+	for i := range names {
+		names[i] = strings.TrimPrefix(names[i], catalogPrefix)
+	}
+	return names, nil
+}
+
+// Revision changes whenever a corpus is made, changed or removed.
+func (c *Catalog) Revision(ctx context.Context) (string, error) {
+	info, err := c.entries.info(ctx, "")
+	if err != nil {
+		return "", explain(ignoreMissing(err))
+	}
+	return fmt.Sprint(info.Created.UnixNano(), info.State.LastSeq, info.State.Msgs), nil
+}
+
+// OnChange calls changed soon after most changes of the catalog, until stop is called.
+func (c *Catalog) OnChange(changed func()) (stop func(), err error) {
+	return subscribe(c.Conn(), catalogChanged, func([]byte) { changed() })
+}
+
+func subscribe(conn *nats.Conn, subject string, handle func(data []byte)) (stop func(), err error) {
+	subscription, err := conn.Subscribe(subject, func(message *nats.Msg) { handle(message.Data) })
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = subscription.Unsubscribe() }, nil // It fails only on a closed connection.
+}
+
+// Create makes a corpus with these settings, unless one of that name exists, and returns it.
+func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *Corpus, created bool, err error) {
+	settings.Version, settings.Incarnation = schema.CorpusVersion, NewID()
+	for {
+		found, err := c.read(ctx, settings.Name)
+		switch {
+		case err != nil:
+		case found.Phase == phaseReady:
+			return c.Corpus(found.Corpus), found.Incarnation == settings.Incarnation, nil
+		case found.Phase == phaseCreating:
+			err = c.finishCreating(ctx, found)
+		case found.Phase == phaseDropping:
+			err = c.finishDropping(ctx, found)
+		default:
+			if err = c.replicate(ctx, settings.Storage.Replicas); err == nil {
+				err = c.write(ctx, &entry{Corpus: settings}, phaseCreating)
+			}
+		}
+		if err != nil && !errors.Is(err, errConflict) {
+			return nil, false, fmt.Errorf("create corpus %q: %w", settings.Name, explain(err))
+		}
+	}
+}
+
+// replicate makes the catalog at least as available as a corpus with this many replicas.
+func (c *Catalog) replicate(ctx context.Context, replicas int) error {
+	if info, err := c.entries.info(ctx, ""); err == nil && info.Config.Replicas >= replicas {
+		return nil
+	}
+	_, err := c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: c.entries.name, Subjects: []string{catalogPrefix + "*"}, MaxMsgsPerSubject: 1, Replicas: replicas,
+	})
+	if err != nil {
+		return err
+	}
+	return c.provisionLeases(ctx)
+}
+
+func (c *Catalog) finishCreating(ctx context.Context, found entry) error {
+	if err := c.Corpus(found.Corpus).provision(ctx); err != nil {
+		// Settings that the broker refuses must not keep the name from better ones.
+		if c.write(ctx, &found, phaseDropping) == nil {
+			_ = c.finishDropping(ctx, found) // The next create or drop finishes it.
+		}
+		return err
+	}
+	return c.write(ctx, &found, phaseReady)
+}
+
+// Update changes the stored settings of a corpus.
+func (c *Catalog) Update(ctx context.Context, name string, change func(*schema.Corpus) error) (*Corpus, error) {
+	for {
+		found, err := c.readReady(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		storage := found.Storage
+		if err := change(&found.Corpus); err != nil {
+			return nil, err
+		}
+		corpus := c.Corpus(found.Corpus)
+		if found.Storage != storage {
+			if err := corpus.resize(ctx); err != nil {
+				return nil, fmt.Errorf("change the storage of corpus %q: %w", name, explain(err))
+			}
+		}
+		if err := c.write(ctx, &found, phaseReady); !errors.Is(err, errConflict) {
+			return corpus, err
+		}
+	}
+}
+
+// Drop removes a corpus and all that it holds.
+func (c *Catalog) Drop(ctx context.Context, name string) error {
+	for {
+		found, err := c.read(ctx, name)
+		if err != nil {
+			return err
+		}
+		if found.Phase == "" {
+			return c.notFound(ctx, name)
+		}
+		if err = c.write(ctx, &found, phaseDropping); err == nil {
+			return c.finishDropping(ctx, found)
+		}
+		if !errors.Is(err, errConflict) {
+			return err
+		}
+	}
+}
+
+func (c *Catalog) finishDropping(ctx context.Context, found entry) error {
+	for _, name := range c.Corpus(found.Corpus).streamNames() {
+		if err := ignoreMissing(c.js.DeleteStream(ctx, name)); err != nil {
+			return err
+		}
+	}
+	if err := c.cell(found.Name).clear(ctx, found.revision); err != nil {
+		if now, readErr := c.read(ctx, found.Name); readErr != nil || now.revision == found.revision {
+			return err
+		}
+	}
+	return nil
+}
+
+// NewID returns 60 random bits as text that is safe in subjects and stream names.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// explain adds the remedy to the broker's errors that a user can mend.
+func explain(err error) error {
+	switch {
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled),
+		errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return schema.Errorf(schema.CodeUnavailable, "JetStream does not answer on this broker: start nats-server with -js")
+	case hasCode(err, codeNoStorage):
+		return errors.New("the broker cannot reserve that much storage: lower --max-bytes, or raise its max_file_store")
+	case hasCode(err, codeNotClustered):
+		return errors.New("this broker is not a cluster: use --replicas 1")
+	}
+	return err
+}

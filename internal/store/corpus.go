@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Subjects under fq.<corpus>. that only workers use.
+const (
+	subjectControl   = "control"
+	subjectCounts    = "counts"
+	subjectManifest  = "manifest"
+	subjectApplied   = "applied"
+	subjectCommitted = "committed"
+)
+
+const (
+	countsBytes   = 32 << 20
+	rejectedBytes = 16 << 20
+)
+
+// Corpus is one incarnation of a corpus. Every name that it writes to holds the
+// incarnation, so a worker that outlives a drop cannot harm a successor.
+type Corpus struct {
+	catalog  *Catalog
+	js       jetstream.JetStream
+	settings atomic.Pointer[schema.Corpus]
+
+	docs, counts, state, rejected *stream
+	segments                      *Bucket
+}
+
+// Corpus returns the corpus that these stored settings describe.
+func (c *Catalog) Corpus(settings schema.Corpus) *Corpus {
+	prefix := "FQ_" + settings.Name + "_" + settings.Incarnation + "_"
+	named := func(role string) *stream { return &stream{js: c.js, name: prefix + role} }
+	corpus := &Corpus{
+		catalog: c, js: c.js,
+		docs: named("DOCS"), counts: named("COUNTS"), state: named("STATE"), rejected: named("REJECTED"),
+		segments: newBucket(c.js, prefix+"SEGMENTS"),
+	}
+	corpus.SetSettings(settings)
+	return corpus
+}
+
+// Settings returns the corpus's settings as last read.
+func (c *Corpus) Settings() schema.Corpus { return *c.settings.Load() }
+
+// SetSettings passes on a change that was read from the catalog.
+func (c *Corpus) SetSettings(settings schema.Corpus) { c.settings.Store(&settings) }
+
+// Name returns the corpus's name.
+func (c *Corpus) Name() string { return c.settings.Load().Name }
+
+// Conn returns the connection to the broker.
+func (c *Corpus) Conn() *nats.Conn { return c.js.Conn() }
+
+// Header returns the header of a result as of this stream sequence.
+func (c *Corpus) Header(asOf uint64) schema.Header {
+	return schema.Header{Version: schema.MessageVersion, Corpus: c.Name(), Incarnation: c.Settings().Incarnation, AsOf: asOf}
+}
+
+// MessageBytes returns the size of the largest body that the broker takes, leaving room for headers.
+func (c *Corpus) MessageBytes() int { return int(c.Conn().MaxPayload()) - headerBytes }
+
+const headerBytes = 512
+
+func (c *Corpus) subject(parts ...string) string { return schema.Subject(c.Name(), parts...) }
+
+func (c *Corpus) streamNames() []string {
+	return []string{c.docs.name, c.counts.name, c.state.name, c.rejected.name, c.segments.stream.name}
+}
+
+func (c *Corpus) docsConfig() jetstream.StreamConfig {
+	storage := c.Settings().Storage
+	return jetstream.StreamConfig{
+		Name: c.docs.name, Subjects: []string{c.subject(schema.SubjectDocs), c.subject(subjectControl)},
+		MaxBytes: storage.MaxBytes, Discard: jetstream.DiscardNew, Replicas: storage.Replicas,
+	}
+}
+
+func (c *Corpus) countsConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: c.counts.name, Subjects: []string{c.subject(subjectCounts)},
+		Storage: jetstream.MemoryStorage, MaxBytes: countsBytes, Replicas: c.Settings().Storage.Replicas,
+	}
+}
+
+func (c *Corpus) stateConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: c.state.name, Subjects: []string{c.subject(subjectManifest), c.subject(schema.SubjectLatest, "*")},
+		MaxMsgsPerSubject: 1, Replicas: c.Settings().Storage.Replicas,
+		RePublish: &jetstream.RePublish{Source: c.subject(schema.SubjectLatest, ">"), Destination: c.subject(schema.SubjectScores, ">")},
+	}
+}
+
+func (c *Corpus) rejectedConfig() jetstream.StreamConfig {
+	config := jetstream.StreamConfig{
+		Name: c.rejected.name, Subjects: []string{c.subject(schema.SubjectRejected)},
+		MaxBytes: rejectedBytes, Replicas: c.Settings().Storage.Replicas, Duplicates: 30 * time.Second,
+	}
+	if config.Replicas == 1 {
+		// A file of bad lines would otherwise cost a disk sync for each.
+		config.PersistMode = jetstream.AsyncPersistMode
+	}
+	return config
+}
+
+// provision makes the corpus's streams. It can be repeated.
+func (c *Corpus) provision(ctx context.Context) error {
+	for _, config := range []jetstream.StreamConfig{c.docsConfig(), c.countsConfig(), c.stateConfig(), c.rejectedConfig()} {
+		_, err := c.js.CreateStream(ctx, config)
+		if hasCode(err, codeSubjectsOverlap) && c.removeLeftover(ctx, config.Subjects[0]) {
+			_, err = c.js.CreateStream(ctx, config)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.segments.provision(ctx, c.Settings().Storage.Replicas)
+}
+
+// removeLeftover deletes a stream that a slow worker made again after its corpus was dropped.
+func (c *Corpus) removeLeftover(ctx context.Context, subject string) bool {
+	name, err := c.js.StreamNameBySubject(ctx, subject)
+	if err != nil || !strings.HasPrefix(name, "FQ_"+c.Name()+"_") || !c.isCurrent(ctx) {
+		return false
+	}
+	return c.js.DeleteStream(ctx, name) == nil
+}
+
+func (c *Corpus) isCurrent(ctx context.Context) bool {
+	found, err := c.catalog.read(ctx, c.Name())
+	return err == nil && found.Incarnation == c.Settings().Incarnation && found.Phase != phaseDropping
+}
+
+// resize applies the storage settings to the streams.
+func (c *Corpus) resize(ctx context.Context) error {
+	storage := c.Settings().Storage
+	if err := c.catalog.replicate(ctx, storage.Replicas); err != nil {
+		return err
+	}
+	for _, name := range c.streamNames() {
+		info, err := (&stream{js: c.js, name: name}).info(ctx, "")
+		if errors.Is(err, jetstream.ErrStreamNotFound) && name == c.counts.name {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		config := info.Config
+		if config.PersistMode == jetstream.AsyncPersistMode {
+			continue // The broker can neither replicate such a stream nor change its mode.
+		}
+		if config.Replicas = storage.Replicas; name == c.docs.name {
+			// The broker would meet a lower limit by deleting confirmed messages.
+			if storage.MaxBytes < config.MaxBytes && info.State.Msgs > 0 {
+				return errors.New("documents are waiting to be counted: pause the producers, then lower --max-bytes")
+			}
+			config.MaxBytes = storage.MaxBytes
+		}
+		if _, err := c.js.UpdateStream(ctx, config); err != nil {
+			return err
+		}
+	}
+	return nil
+}

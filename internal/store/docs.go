@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// ErrFull means that the docs stream has reached its size limit.
+var ErrFull = errors.New("the stream is full")
+
+// Publish appends a message of documents, and returns its confirmed sequence.
+// The broker drops a repeat of the same id for two minutes.
+func (c *Corpus) Publish(ctx context.Context, id string, lines []byte) (uint64, error) {
+	ack, err := c.js.Publish(ctx, c.subject(schema.SubjectDocs), lines, jetstream.WithMsgID(id), jetstream.WithExpectStream(c.docs.name))
+	if hasCode(err, codeStreamFull) {
+		return 0, fmt.Errorf("%w: %w", ErrFull, err)
+	}
+	if err != nil {
+		return 0, c.orDropped(ctx, err)
+	}
+	return ack.Sequence, nil
+}
+
+// orDropped replaces an error with its cause if that is the corpus's removal.
+func (c *Corpus) orDropped(ctx context.Context, err error) error {
+	if ctx.Err() != nil || !c.Conn().IsConnected() {
+		return err
+	}
+	if found, readErr := c.catalog.read(ctx, c.Name()); readErr == nil && (found.Incarnation != c.Settings().Incarnation || found.Phase != phaseReady) {
+		return schema.Errorf(schema.CodeNotFound, "corpus %q was dropped", c.Name())
+	}
+	return err
+}
+
+// Extent returns the sequences of the first message that the docs stream still
+// holds and of the last that it confirmed.
+func (c *Corpus) Extent(ctx context.Context) (first, last uint64, err error) {
+	info, err := c.docs.info(ctx, "")
+	if err != nil {
+		return 0, 0, err
+	}
+	return info.State.FirstSeq, info.State.LastSeq, nil
+}
+
+// Message reads one message of the docs stream. found is false if the stream's leader says that it is not there.
+func (c *Corpus) Message(ctx context.Context, seq uint64) (raw batch.Raw, found bool, err error) {
+	message, err := c.docs.get(ctx, seq)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return batch.Raw{}, false, nil
+	}
+	if err != nil {
+		return batch.Raw{}, false, err
+	}
+	return batch.Raw{Seq: seq, Arrival: message.Time, Data: message.Data}, true, nil
+}
+
+// PurgeCommitted frees the messages that a confirmed manifest includes.
+func (c *Corpus) PurgeCommitted(ctx context.Context, manifest Manifest) error {
+	return c.docs.purgeThrough(ctx, manifest.Tally.AsOf)
+}
+
+// PullDocs joins the consumer that the ingest workers share.
+//
+// It takes no acknowledgements: the aggregator reads for itself whatever a dead
+// worker took, sooner than the broker would redeliver it. It lives in memory, so
+// after a restart of the broker it begins again at the first uncommitted message.
+func (c *Corpus) PullDocs(ctx context.Context) (jetstream.MessagesContext, error) {
+	return pull(ctx, c.docs, jetstream.ConsumerConfig{Durable: "ingest"}, int(c.Conn().MaxPayload()))
+}
+
+// pull consumes a stream, fetching ahead only a bounded number of bytes.
+func pull(ctx context.Context, from *stream, config jetstream.ConsumerConfig, largestMessage int) (jetstream.MessagesContext, error) {
+	const messagesAhead, subjectBytes = 2000, 64 << 10
+	config.AckPolicy, config.MemoryStorage = jetstream.AckNonePolicy, true
+	consumer, err := from.js.CreateOrUpdateConsumer(ctx, from.name, config)
+	if err != nil {
+		return nil, err
+	}
+	return consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(messagesAhead, largestMessage+subjectBytes))
+}

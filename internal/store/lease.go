@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	leasePrefix = "fq._leases."
+	leaseTTL    = 6 * time.Second
+	// LeaseRenewal is how often a holder must call [Lease.Hold].
+	LeaseRenewal = 2 * time.Second
+)
+
+// ErrLeaseLost means that another worker holds the lease now.
+var ErrLeaseLost = errors.New("another worker has taken the lease")
+
+// Lease keeps two workers from doing the same work. It is no fence: a paused
+// holder does not know that it has expired. It is not for concurrent use.
+type Lease struct {
+	catalog  *Catalog
+	cell     cell
+	holder   string
+	revision uint64
+}
+
+// Lease returns the lease on one kind of work for this corpus, which holder does not yet hold.
+func (c *Corpus) Lease(work, holder string) *Lease {
+	return c.catalog.lease(c.Settings().Incarnation+"."+work, holder)
+}
+
+// Presence returns the lease by which a worker tells the others of its role that it is alive.
+func (c *Catalog) Presence(role, worker string) *Lease { return c.lease("_"+role+"."+worker, worker) }
+
+func (c *Catalog) lease(key, holder string) *Lease {
+	return &Lease{catalog: c, cell: cell{c.leases, leasePrefix + key}, holder: holder}
+}
+
+// CountPresent returns the number of workers of a role that hold their [Catalog.Presence].
+func (c *Catalog) CountPresent(ctx context.Context, role string) (int, error) {
+	info, err := c.leases.info(ctx, leasePrefix+"_"+role+".*")
+	if err != nil {
+		return 0, err
+	}
+	return len(info.State.Subjects), nil
+}
+
+// provisionLeases makes the stream of leases. It lives in memory, so that none outlasts the broker.
+func (c *Catalog) provisionLeases(ctx context.Context) error {
+	replicas := 1
+	if info, err := c.entries.info(ctx, ""); err == nil {
+		replicas = info.Config.Replicas
+	}
+	_, err := c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: c.leases.name, Subjects: []string{leasePrefix + ">"}, Storage: jetstream.MemoryStorage,
+		MaxMsgsPerSubject: 1, MaxAge: leaseTTL, Replicas: replicas,
+	})
+	return err
+}
+
+// Vacant reports whether no other worker holds the lease.
+func (l *Lease) Vacant(ctx context.Context) (bool, error) {
+	holder, revision, err := l.cell.read(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = l.catalog.provisionLeases(ctx)
+	}
+	if err != nil || revision != 0 && string(holder) != l.holder {
+		l.revision = 0
+		return false, err
+	}
+	l.revision = revision
+	return true, nil
+}
+
+// Hold takes or renews the lease, and reports whether that succeeded.
+func (l *Lease) Hold(ctx context.Context) (bool, error) {
+	if l.revision != 0 && l.swap(ctx) == nil {
+		return true, nil
+	}
+	if vacant, err := l.Vacant(ctx); !vacant {
+		return false, err
+	}
+	err := l.swap(ctx)
+	if errors.Is(err, errConflict) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (l *Lease) swap(ctx context.Context) (err error) {
+	l.revision, err = l.cell.swap(ctx, l.revision, []byte(l.holder))
+	return err
+}
+
+// Keep renews a held lease while work runs, and cancels it if another worker takes over.
+func (l *Lease) Keep(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	done := make(chan error, 1)
+	go func() { done <- work(ctx) }()
+	renewal := time.NewTicker(LeaseRenewal)
+	defer renewal.Stop()
+	for {
+		select {
+		case err := <-done:
+			if errors.Is(context.Cause(ctx), ErrLeaseLost) {
+				return ErrLeaseLost
+			}
+			return err
+		case <-renewal.C:
+			// An error says nothing of who holds the lease, and the work has its own fence.
+			if held, err := l.Hold(ctx); !held && err == nil {
+				cancel(ErrLeaseLost)
+			}
+		}
+	}
+}
+
+// Release lets another worker take over without waiting for the lease to expire.
+// It works after ctx is cancelled.
+func (l *Lease) Release(ctx context.Context) {
+	if l.revision == 0 || !l.catalog.Conn().IsConnected() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = l.cell.clear(ctx, l.revision) // If this fails, the lease expires.
+	l.revision = 0
+}

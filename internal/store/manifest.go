@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Manifest names the objects that make up a corpus's counts. With the docs
+// stream after Tally.AsOf, it is the whole truth about the corpus.
+type Manifest struct {
+	Version int `json:"version"`
+	// Features lists what a reader must understand beyond the version.
+	Features []string `json:"features"`
+	// Epoch rises when a writer takes over, and Writer is that writer's token.
+	Epoch  uint64 `json:"epoch"`
+	Writer string `json:"writer"`
+	// Commit counts the commits of all writers.
+	Commit    uint64      `json:"commit"`
+	Tally     stats.Tally `json:"tally"`
+	TermParts []string    `json:"term_parts"`
+	Segments  []string    `json:"segments"`
+
+	revision uint64
+}
+
+func (c *Corpus) manifestCell() cell { return cell{c.state, c.subject(subjectManifest)} }
+
+// Manifest reads the last committed manifest, which is empty before the first commit.
+func (c *Corpus) Manifest(ctx context.Context) (Manifest, error) {
+	data, revision, err := c.manifestCell().read(ctx)
+	if err != nil || revision == 0 {
+		return Manifest{}, err
+	}
+	manifest := Manifest{revision: revision}
+	if err := decodeVersioned(data, schema.ManifestVersion, &manifest); err != nil {
+		return Manifest{}, fmt.Errorf("the manifest of corpus %q: %w", c.Name(), err)
+	}
+	if len(manifest.Features) > 0 {
+		return Manifest{}, fmt.Errorf("corpus %q needs the feature %q, and was %w", c.Name(), manifest.Features[0], columnar.ErrTooNew)
+	}
+	return manifest, nil
+}
+
+// Commits returns a channel that is signalled after most commits, until stop is
+// called. The signal can be lost, so a reader must also poll.
+func (c *Corpus) Commits() (committed <-chan struct{}, stop func(), err error) {
+	signal := make(chan struct{}, 1)
+	stop, err = subscribe(c.Conn(), c.subject(subjectCommitted), func([]byte) {
+		select {
+		case signal <- struct{}{}:
+		default:
+		}
+	})
+	return signal, stop, err
+}
+
+// StallLimit is how long a caller waits while a corpus commits nothing.
+const StallLimit = 30 * time.Second
+
+// WaitFor returns the first manifest that includes this sequence. It waits
+// through any backlog, for as long as commits keep coming.
+func (c *Corpus) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
+	const poll = 250 * time.Millisecond
+	committed, stop, err := c.Commits()
+	if err != nil {
+		return Manifest{}, err
+	}
+	defer stop()
+	for asOf, since := uint64(0), time.Now(); ; {
+		manifest, err := c.Manifest(ctx)
+		switch {
+		case err != nil:
+			return Manifest{}, c.orDropped(ctx, err)
+		case manifest.Tally.AsOf >= seq:
+			return manifest, nil
+		case manifest.Tally.AsOf > asOf:
+			asOf, since = manifest.Tally.AsOf, time.Now()
+		case time.Since(since) > StallLimit:
+			return Manifest{}, schema.Errorf(schema.CodeStalled,
+				"corpus %q has stayed at message %d of %d for %s: check that an aggregator is running; confirmed documents are kept",
+				c.Name(), asOf, seq, StallLimit)
+		}
+		select {
+		case <-ctx.Done():
+			return Manifest{}, context.Cause(ctx)
+		case <-committed:
+		case <-time.After(poll):
+		}
+	}
+}

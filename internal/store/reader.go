@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/stats"
+)
+
+// Need says how much of a snapshot a caller uses. Each level includes those before it.
+type Need int
+
+// The levels of [Need].
+const (
+	NeedTerms Need = iota
+	NeedDocuments
+	NeedCategories
+)
+
+// Reader follows a corpus's manifest, and loads only the objects that it lacks.
+// Terms have a lock of their own, so that loading documents never delays their scores.
+type Reader struct {
+	corpus *Corpus
+
+	termsMu   sync.Mutex
+	termParts []string
+	terms     *stats.Terms
+
+	documentsMu sync.Mutex
+	segments    map[string]*stats.Segment
+	documents   *stats.Documents
+	commit      uint64
+	categories  stats.Categories
+	categorized *stats.Documents // what categories holds
+}
+
+// NewReader returns a reader that has loaded nothing yet.
+func NewReader(corpus *Corpus) *Reader {
+	empty := new(stats.Documents)
+	return &Reader{corpus: corpus, terms: new(stats.Terms), documents: empty, categorized: empty}
+}
+
+// Snapshot returns the newest committed counts. Snapshots of one commit have the same pointers.
+func (r *Reader) Snapshot(ctx context.Context, need Need) (*stats.Snapshot, error) {
+	if need >= NeedDocuments {
+		r.documentsMu.Lock()
+		defer r.documentsMu.Unlock()
+	}
+	for {
+		manifest, terms, err := r.loadTerms(ctx)
+		snapshot := &stats.Snapshot{Tally: manifest.Tally, Terms: terms}
+		if err == nil && need >= NeedDocuments {
+			err = r.loadDocuments(ctx, manifest)
+			snapshot.Documents = r.documents
+		}
+		if err != nil {
+			// A reader slower than the writer's grace period finds objects gone, and starts again.
+			if newer, readErr := r.corpus.Manifest(ctx); errors.Is(err, errNoObject) && readErr == nil && newer.Commit != manifest.Commit {
+				continue
+			}
+			return nil, err
+		}
+		if need >= NeedCategories {
+			if now, then := r.documents, r.categorized; now != then {
+				r.categories = r.categories.With(now.AddedSince(then), now.RemovedSince(then), manifest.Tally.TermSlots)
+				r.categorized = now
+			}
+			snapshot.Categories = r.categories
+		}
+		return snapshot, nil
+	}
+}
+
+func (r *Reader) loadTerms(ctx context.Context) (Manifest, *stats.Terms, error) {
+	r.termsMu.Lock()
+	defer r.termsMu.Unlock()
+	manifest, err := r.corpus.Manifest(ctx)
+	if err != nil || slices.Equal(manifest.TermParts, r.termParts) {
+		return manifest, r.terms, err
+	}
+	known := 0
+	for known < min(len(r.termParts), len(manifest.TermParts)) && r.termParts[known] == manifest.TermParts[known] {
+		known++
+	}
+	base := r.terms
+	if known == 0 {
+		base = new(stats.Terms)
+	}
+	parts, err := loadAll(ctx, r.corpus, manifest.TermParts[known:], stats.DecodeTermPart)
+	if err != nil {
+		return manifest, nil, err
+	}
+	terms, err := base.With(parts, manifest.Tally.TermSlots)
+	if err != nil {
+		return manifest, nil, err
+	}
+	r.terms, r.termParts = terms, manifest.TermParts
+	return manifest, terms, nil
+}
+
+func (r *Reader) loadDocuments(ctx context.Context, manifest Manifest) error {
+	if manifest.Commit == r.commit {
+		return nil
+	}
+	lacking := slices.DeleteFunc(slices.Clone(manifest.Segments), func(name string) bool { return r.segments[name] != nil })
+	loaded, err := loadAll(ctx, r.corpus, lacking, stats.DecodeSegment)
+	if err != nil {
+		return err
+	}
+	byName, inOrder := make(map[string]*stats.Segment, len(manifest.Segments)), make([]*stats.Segment, len(manifest.Segments))
+	for i, name := range manifest.Segments {
+		if inOrder[i] = r.segments[name]; inOrder[i] == nil {
+			inOrder[i], loaded = loaded[0], loaded[1:]
+		}
+		byName[name] = inOrder[i]
+	}
+	r.segments, r.documents, r.commit = byName, r.documents.With(inOrder), manifest.Commit
+	return nil
+}
+
+// loadAll reads and decodes objects that a manifest names.
+func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode func([]byte) (T, error)) ([]T, error) {
+	const atOnce = 3
+	pieces := make([]T, len(names))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, name := range names {
+		group.Go(func() error {
+			data, err := corpus.segments.getPatiently(ctx, name)
+			if err == nil {
+				pieces[i], err = decode(data)
+			}
+			if err != nil {
+				return fmt.Errorf("object %s of corpus %q: %w", name, corpus.Name(), err)
+			}
+			return nil
+		})
+	}
+	return pieces, group.Wait()
+}
+
+// getPatiently allows for a replica that has not yet heard of a new object.
+func (b *Bucket) getPatiently(ctx context.Context, name string) ([]byte, error) {
+	const firstWait, lastWait = 10 * time.Millisecond, time.Second
+	for wait := firstWait; ; wait *= 2 {
+		data, err := b.get(ctx, name)
+		if !errors.Is(err, errNoObject) {
+			return data, err
+		}
+		if wait > lastWait {
+			return nil, fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(wait):
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// ErrDeposed means that another writer has raised the epoch. The writer that gets it must stop.
+var ErrDeposed = errors.New("another aggregator has taken over")
+
+// Writer commits a corpus's counts. After any error it must be dropped, and a new one claimed.
+type Writer struct {
+	// BeforeStep, if set, is called before each write that a commit makes, and can abort it.
+	// Tests use it to crash or depose a writer at every point.
+	BeforeStep func(step string) error
+
+	corpus   *Corpus
+	manifest Manifest
+	names    map[piece]string
+	objects  int
+	retired  []retiredObject
+}
+
+// piece is a segment or a term part.
+type piece interface{ Encode() ([]byte, error) }
+
+type retiredObject struct {
+	name string
+	at   time.Time
+}
+
+// Claim raises the epoch, which fences every earlier writer, and loads the committed counts.
+func (c *Corpus) Claim(ctx context.Context) (*Writer, stats.Checkpoint, error) {
+	w := &Writer{corpus: c}
+	for claimed := false; !claimed; {
+		var err error
+		if w.manifest, err = c.Manifest(ctx); err != nil {
+			return nil, stats.Checkpoint{}, err
+		}
+		next := w.manifest
+		next.Epoch, next.Writer = next.Epoch+1, NewID()
+		if err = w.swap(ctx, next); err != nil && !errors.Is(err, ErrDeposed) {
+			return nil, stats.Checkpoint{}, err
+		}
+		claimed = err == nil
+	}
+	parts, err := loadAll(ctx, c, w.manifest.TermParts, stats.DecodeTermPart)
+	if err != nil {
+		return nil, stats.Checkpoint{}, err
+	}
+	segments, err := loadAll(ctx, c, w.manifest.Segments, stats.DecodeSegment)
+	if err != nil {
+		return nil, stats.Checkpoint{}, err
+	}
+	w.names = map[piece]string{}
+	for i, part := range parts {
+		w.names[part] = w.manifest.TermParts[i]
+	}
+	for i, segment := range segments {
+		w.names[segment] = w.manifest.Segments[i]
+	}
+	return w, stats.Checkpoint{Tally: w.manifest.Tally, TermParts: parts, Segments: segments}, w.retireInherited(ctx)
+}
+
+// swap replaces the manifest, if it is still the one that this writer last saw.
+func (w *Writer) swap(ctx context.Context, next Manifest) error {
+	next.Version = schema.ManifestVersion
+	data, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	if next.revision, err = w.corpus.manifestCell().swap(ctx, w.manifest.revision, data); err == nil {
+		w.manifest = next
+		return nil
+	}
+	// A write whose reply was lost may have succeeded.
+	stored, readErr := w.corpus.Manifest(ctx)
+	switch {
+	case readErr == nil && stored.Writer == next.Writer && stored.Commit == next.Commit:
+		w.manifest = stored
+		return nil
+	case errors.Is(err, errConflict):
+		return ErrDeposed
+	}
+	return fmt.Errorf("write the manifest: %w", err)
+}
+
+// Commit stores the checkpoint's new pieces, then its manifest, and then frees
+// the messages that it includes. Only the manifest's write changes what readers see.
+func (w *Writer) Commit(ctx context.Context, checkpoint stats.Checkpoint) error {
+	next, names := w.manifest, map[piece]string{}
+	next.Commit, next.Tally = next.Commit+1, checkpoint.Tally
+	var err error
+	if next.TermParts, err = putAll(ctx, w, "terms", checkpoint.TermParts, names); err != nil {
+		return err
+	}
+	if next.Segments, err = putAll(ctx, w, "segment", checkpoint.Segments, names); err != nil {
+		return err
+	}
+	if err := w.step("manifest"); err != nil {
+		return err
+	}
+	if err := w.swap(ctx, next); err != nil {
+		return err
+	}
+	for old, name := range w.names {
+		if _, kept := names[old]; !kept {
+			w.retired = append(w.retired, retiredObject{name, time.Now()})
+		}
+	}
+	w.names = names
+	if err := w.corpus.Conn().Publish(w.corpus.subject(subjectCommitted), nil); err != nil {
+		return err
+	}
+	if err := w.step("purge"); err != nil {
+		return err
+	}
+	return w.corpus.PurgeCommitted(ctx, w.manifest)
+}
+
+// putAll stores the pieces that are new, and returns the names of all.
+func putAll[P piece](ctx context.Context, w *Writer, kind string, pieces []P, names map[piece]string) ([]string, error) {
+	list := make([]string, len(pieces))
+	for i, p := range pieces {
+		name, stored := w.names[p]
+		if !stored {
+			w.objects++
+			name = fmt.Sprintf("%d-%d.%s", w.manifest.Epoch, w.objects, kind)
+			data, err := p.Encode()
+			if err == nil {
+				err = w.step(kind)
+			}
+			if err == nil {
+				err = w.corpus.segments.put(ctx, name, data)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("store %s: %w", name, err)
+			}
+		}
+		list[i], names[p] = name, name
+	}
+	return list, nil
+}
+
+func (w *Writer) step(name string) error {
+	if w.BeforeStep == nil {
+		return nil
+	}
+	return w.BeforeStep(name)
+}
+
+// retireInherited retires what earlier writers left. No later manifest can name
+// an object of a lower epoch that this one does not.
+func (w *Writer) retireInherited(ctx context.Context) error {
+	objects, err := w.corpus.segments.list(ctx)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		var epoch uint64
+		if _, err := fmt.Sscanf(object.Name, "%d-", &epoch); err != nil || epoch >= w.manifest.Epoch {
+			continue
+		}
+		if !slices.Contains(w.manifest.TermParts, object.Name) && !slices.Contains(w.manifest.Segments, object.Name) {
+			w.retired = append(w.retired, retiredObject{object.Name, time.Now()})
+		}
+	}
+	return nil
+}
+
+// Collect deletes the objects that were retired at least grace ago, by when
+// readers of the manifests that named them should have moved on.
+func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
+	for len(w.retired) > 0 && time.Since(w.retired[0].at) >= grace {
+		if err := w.step("collect"); err != nil {
+			return err
+		}
+		if err := w.corpus.segments.remove(ctx, w.retired[0].name); err != nil {
+			return err
+		}
+		w.retired = w.retired[1:]
+	}
+	return nil
+}
+
+// CollectOrphans deletes the chunks of puts that were interrupted at least minAge ago.
+func (w *Writer) CollectOrphans(ctx context.Context, minAge time.Duration) error {
+	return w.corpus.segments.removeOrphanChunks(ctx, minAge)
+}

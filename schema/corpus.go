@@ -1,0 +1,68 @@
+package schema
+
+import "time"
+
+// Corpus is the stored description of a corpus.
+type Corpus struct {
+	Version int    `json:"version"`
+	Name    string `json:"name"`
+	// Incarnation tells this corpus from an earlier one of the same name.
+	Incarnation string   `json:"incarnation"`
+	Analyzer    Analyzer `json:"analyzer"`
+	Limits      Limits   `json:"limits"`
+	Storage     Storage  `json:"storage"`
+	// Jobs holds the settings of the scorers' jobs, by name.
+	Jobs map[string]Job `json:"jobs"`
+}
+
+// Limits bound what a corpus accepts. They are stored with it, so that every
+// worker refuses the same lines.
+type Limits struct {
+	// DocumentBytes bounds one line of JSON.
+	DocumentBytes int `json:"document_bytes"`
+	// TermBytes bounds a term. A longer one is left out of its document, and counted.
+	TermBytes int `json:"term_bytes"`
+	// NameBytes bounds an id, a label and a tag.
+	NameBytes int `json:"name_bytes"`
+	// Labels bounds a document's labels, and also its tags.
+	Labels    int `json:"labels"`
+	MetaBytes int `json:"meta_bytes"`
+	// Depth bounds the nesting of JSON objects and arrays.
+	Depth int `json:"depth"`
+}
+
+// Storage says how the broker keeps a corpus.
+type Storage struct {
+	Replicas int `json:"replicas"`
+	// MaxBytes bounds the documents that are confirmed but not yet committed.
+	MaxBytes int64 `json:"max_bytes"`
+}
+
+// The names of the scorers' jobs. Each publishes on the subject scores.<name>.
+const (
+	JobTerms = "terms"
+)
+
+// Job says how often a job runs and how much it publishes.
+type Job struct {
+	// Period is the least time between two runs. Zero means after every commit.
+	Period Duration `json:"period"`
+	// Size is the length of the published list.
+	Size int  `json:"size"`
+	Off  bool `json:"off"`
+}
+
+// Duration is a span of time, written in JSON as a string such as "1m30s".
+type Duration time.Duration
+
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}

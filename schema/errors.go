@@ -1,0 +1,39 @@
+package schema
+
+import "fmt"
+
+// The codes of an [Error].
+const (
+	// CodeBadRequest means that the request is wrong, and will fail again.
+	CodeBadRequest = "bad_request"
+	// CodeNotFound means that a corpus, command, document or category does not exist.
+	CodeNotFound = "not_found"
+	// CodeTooLarge means that the request or the work passes a stated limit.
+	CodeTooLarge = "too_large"
+	// CodeCursorExpired means that a paged list must be asked for again from its start.
+	CodeCursorExpired = "cursor_expired"
+	// CodeUnavailable means that the same request may succeed later.
+	CodeUnavailable = "unavailable"
+	// CodeStalled means that confirmed documents are not being counted, so no answer can include them.
+	CodeStalled = "stalled"
+	// CodeInternal means damaged storage, or a fault in fqstream.
+	CodeInternal = "internal"
+)
+
+// Error is why a query failed.
+type Error struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an [Error] with a formatted message.
+func Errorf(code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Failure is the reply to a query that failed.
+type Failure struct {
+	Error *Error `json:"error"`
+}
