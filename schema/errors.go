@@ -1,6 +1,9 @@
 package schema
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // The codes of an [Error].
 const (
@@ -31,6 +34,12 @@ func (e *Error) Error() string { return e.Message }
 // Errorf returns an [Error] with a formatted message.
 func Errorf(code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// HasCode reports whether err is, or wraps, an [Error] with this code.
+func HasCode(err error, code string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
 }
 
 // Failure is the reply to a query that failed.

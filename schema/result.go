@@ -3,8 +3,8 @@ package schema
 // Header begins every reply and every published result.
 type Header struct {
 	Version     int    `json:"version"`
-	Corpus      string `json:"corpus"`
-	Incarnation string `json:"incarnation"`
+	Corpus      string `json:"corpus,omitzero"`
+	Incarnation string `json:"incarnation,omitzero"`
 	// AsOf is the stream sequence of the last message that the counts include.
 	AsOf uint64 `json:"as_of"`
 	// Cursor, in a reply, says that its list goes on: send it back for the next page.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/columnar"
 	"github.com/fqstream/fqstream/internal/document"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -33,11 +34,19 @@ type Counter struct {
 	packed   []byte
 }
 
+// NewAnalyzer returns the corpus's analyzer.
+func NewAnalyzer(corpus schema.Corpus) (*analysis.Analyzer, error) {
+	if version := corpus.Analyzer.Version; version > analysis.Version {
+		return nil, fmt.Errorf("corpus %q uses analyzer version %d, and was %w", corpus.Name, version, columnar.ErrTooNew)
+	}
+	return analysis.New(corpus.Analyzer, corpus.Limits.TermBytes)
+}
+
 // NewCounter returns a counter with the corpus's analyzer and limits.
 func NewCounter(corpus schema.Corpus) (*Counter, error) {
-	analyzer, err := analysis.New(corpus.Analyzer, corpus.Limits.TermBytes)
+	analyzer, err := NewAnalyzer(corpus)
 	if err != nil {
-		return nil, fmt.Errorf("corpus %q: %w", corpus.Name, err)
+		return nil, err
 	}
 	return &Counter{incarnation: corpus.Incarnation, parser: document.NewParser(corpus.Limits), analyzer: analyzer}, nil
 }

@@ -14,20 +14,12 @@ import (
 //
 //	ln(cell·total / (row·column))
 //
-// It is 0 for an empty cell.
+// The cell's feature quantity is cell/total times this. It is 0 for an empty cell.
 func CellInformation(cell, row, column, total uint64) float64 {
 	if cell == 0 {
 		return 0
 	}
 	return math.Log(float64(cell) * float64(total) / (float64(row) * float64(column)))
-}
-
-// Cell returns Eq. 19, the feature quantity of one cell: (cell/total) · [CellInformation].
-func Cell(cell, row, column, total uint64) float64 {
-	if cell == 0 {
-		return 0
-	}
-	return float64(cell) / float64(total) * CellInformation(cell, row, column, total)
 }
 
 // KLI returns K_i of Eq. 12, how far a term's spread over the documents is from

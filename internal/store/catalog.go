@@ -73,6 +73,7 @@ func (c *Catalog) read(ctx context.Context, name string) (entry, error) {
 	if err := decodeVersioned(data, schema.CorpusVersion, &found); err != nil {
 		return entry{}, fmt.Errorf("the settings of corpus %q: %w", name, err)
 	}
+	found.Corpus = withDefaults(found.Corpus)
 	return found, nil
 }
 
@@ -110,7 +111,7 @@ func (c *Catalog) Open(ctx context.Context, name string) (*Corpus, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Corpus(found.Corpus), nil
+	return c.corpus(found), nil
 }
 
 func (c *Catalog) readReady(ctx context.Context, name string) (entry, error) {
@@ -178,7 +179,7 @@ func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *C
 		switch {
 		case err != nil:
 		case found.Phase == phaseReady:
-			return c.Corpus(found.Corpus), found.Incarnation == settings.Incarnation, nil
+			return c.corpus(found), found.Incarnation == settings.Incarnation, nil
 		case found.Phase == phaseCreating:
 			err = c.finishCreating(ctx, found)
 		case found.Phase == phaseDropping:
@@ -209,7 +210,7 @@ func (c *Catalog) replicate(ctx context.Context, replicas int) error {
 }
 
 func (c *Catalog) finishCreating(ctx context.Context, found entry) error {
-	if err := c.Corpus(found.Corpus).provision(ctx); err != nil {
+	if err := c.corpus(found).provision(ctx); err != nil {
 		// Settings that the broker refuses must not keep the name from better ones.
 		if c.write(ctx, &found, phaseDropping) == nil {
 			_ = c.finishDropping(ctx, found) // The next create or drop finishes it.
@@ -230,7 +231,7 @@ func (c *Catalog) Update(ctx context.Context, name string, change func(*schema.C
 		if err := change(&found.Corpus); err != nil {
 			return nil, err
 		}
-		corpus := c.Corpus(found.Corpus)
+		corpus := c.corpus(found)
 		if found.Storage != storage {
 			if err := corpus.resize(ctx); err != nil {
 				return nil, fmt.Errorf("change the storage of corpus %q: %w", name, explain(err))
@@ -262,7 +263,7 @@ func (c *Catalog) Drop(ctx context.Context, name string) error {
 }
 
 func (c *Catalog) finishDropping(ctx context.Context, found entry) error {
-	for _, name := range c.Corpus(found.Corpus).streamNames() {
+	for _, name := range c.corpus(found).streamNames() {
 		if err := ignoreMissing(c.js.DeleteStream(ctx, name)); err != nil {
 			return err
 		}

@@ -30,35 +30,39 @@ const (
 // Corpus is one incarnation of a corpus. Every name that it writes to holds the
 // incarnation, so a worker that outlives a drop cannot harm a successor.
 type Corpus struct {
-	catalog  *Catalog
-	js       jetstream.JetStream
-	settings atomic.Pointer[schema.Corpus]
+	catalog *Catalog
+	js      jetstream.JetStream
+	entry   atomic.Pointer[entry]
 
 	docs, counts, state, rejected *stream
 	segments                      *Bucket
 }
 
-// Corpus returns the corpus that these stored settings describe.
-func (c *Catalog) Corpus(settings schema.Corpus) *Corpus {
-	prefix := "FQ_" + settings.Name + "_" + settings.Incarnation + "_"
+func (c *Catalog) corpus(found entry) *Corpus {
+	prefix := "FQ_" + found.Name + "_" + found.Incarnation + "_"
 	named := func(role string) *stream { return &stream{js: c.js, name: prefix + role} }
 	corpus := &Corpus{
 		catalog: c, js: c.js,
 		docs: named("DOCS"), counts: named("COUNTS"), state: named("STATE"), rejected: named("REJECTED"),
 		segments: newBucket(c.js, prefix+"SEGMENTS"),
 	}
-	corpus.SetSettings(settings)
+	corpus.entry.Store(&found)
 	return corpus
 }
 
 // Settings returns the corpus's settings as last read.
-func (c *Corpus) Settings() schema.Corpus { return *c.settings.Load() }
+func (c *Corpus) Settings() schema.Corpus { return c.entry.Load().Corpus }
 
-// SetSettings passes on a change that was read from the catalog.
-func (c *Corpus) SetSettings(settings schema.Corpus) { c.settings.Store(&settings) }
+// Refresh takes the settings of another handle on the same incarnation, if they are newer.
+func (c *Corpus) Refresh(from *Corpus) {
+	newer := from.entry.Load()
+	for old := c.entry.Load(); old.revision < newer.revision; old = c.entry.Load() {
+		c.entry.CompareAndSwap(old, newer)
+	}
+}
 
 // Name returns the corpus's name.
-func (c *Corpus) Name() string { return c.settings.Load().Name }
+func (c *Corpus) Name() string { return c.entry.Load().Name }
 
 // Conn returns the connection to the broker.
 func (c *Corpus) Conn() *nats.Conn { return c.js.Conn() }

@@ -115,7 +115,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 	current := map[string]bool{}
 	for _, name := range names {
 		corpus, err := s.env.Catalog.Open(ctx, name)
-		if failure, ok := errors.AsType[*schema.Error](err); ok && failure.Code == schema.CodeNotFound {
+		if schema.HasCode(err, schema.CodeNotFound) {
 			continue
 		}
 		if Permanent(err) {
@@ -128,7 +128,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 		settings := corpus.Settings()
 		current[settings.Incarnation] = true
 		if r := s.running[settings.Incarnation]; r != nil {
-			r.corpus.SetSettings(settings)
+			r.corpus.Refresh(corpus)
 		} else {
 			s.start(ctx, corpus)
 		}

@@ -1,0 +1,85 @@
+// Package answer computes the replies to queries from a snapshot. It touches no
+// broker, disk or clock, and leaves each reply's header to its caller.
+package answer
+
+import (
+	"iter"
+
+	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// table is a units × terms table of counts, where a unit is a document or a category.
+type table struct {
+	// sums is indexed by term id.
+	sums []stats.Sums
+	// units is N, and tokens is F.
+	units, tokens uint64
+}
+
+// ScopeNeeds reports what of a snapshot a scope uses, beyond its terms.
+func ScopeNeeds(scope schema.Scope) (documents, categories bool) {
+	return scope.Tag != "", scope.Unit == schema.UnitCategory && scope.Tag == ""
+}
+
+func checkScope(scope schema.Scope) error {
+	return checkChoice("unit", scope.Unit, schema.UnitDocument, schema.UnitCategory)
+}
+
+// Tagged yields the documents with this tag, or all of them if it is empty.
+func Tagged(snapshot *stats.Snapshot, tag string) iter.Seq[stats.Ref] {
+	return func(yield func(stats.Ref) bool) {
+		for ref := range snapshot.Documents.All() {
+			if (tag == "" || ref.HasTag(tag)) && !yield(ref) {
+				return
+			}
+		}
+	}
+}
+
+func categoriesOf(snapshot *stats.Snapshot, tag string) stats.Categories {
+	if tag == "" {
+		return snapshot.Categories
+	}
+	none := func(func(stats.Ref) bool) {}
+	return stats.Categories{}.With(Tagged(snapshot, tag), none, len(snapshot.Terms.Sums))
+}
+
+// documentTable costs nothing for the whole corpus, and a pass over the postings for a tag.
+func documentTable(snapshot *stats.Snapshot, tag string) table {
+	if tag == "" {
+		return table{sums: snapshot.Terms.Sums, units: snapshot.Tally.Documents, tokens: snapshot.Tally.Tokens}
+	}
+	t := table{sums: make([]stats.Sums, len(snapshot.Terms.Sums))}
+	var postings []bag.Posting
+	for ref := range Tagged(snapshot, tag) {
+		t.units, t.tokens = t.units+1, t.tokens+ref.Tokens()
+		length := stats.LengthOf(ref.Tokens())
+		postings = ref.Postings(postings[:0])
+		for _, p := range postings {
+			t.sums[p.Term].Add(uint64(p.Count), length)
+		}
+	}
+	return t
+}
+
+// categoryTable treats each category as one document: the paper's D2.
+func categoryTable(categories stats.Categories, slots int) table {
+	t := table{sums: make([]stats.Sums, slots), units: uint64(len(categories))}
+	for _, category := range categories {
+		t.tokens += category.Tokens
+		length := stats.LengthOf(category.Tokens)
+		for i, term := range category.Terms {
+			t.sums[term].Add(category.Counts[i], length)
+		}
+	}
+	return t
+}
+
+func scopeTable(snapshot *stats.Snapshot, scope schema.Scope) table {
+	if scope.Unit == schema.UnitCategory {
+		return categoryTable(categoriesOf(snapshot, scope.Tag), len(snapshot.Terms.Sums))
+	}
+	return documentTable(snapshot, scope.Tag)
+}

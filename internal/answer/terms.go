@@ -1,0 +1,142 @@
+package answer
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/fqstream/fqstream/internal/analysis"
+	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// candidates are the terms being ranked: all of a table, or those of one of its units.
+type candidates struct {
+	table  table
+	ids    []uint32
+	counts []uint64
+	// unitTokens is the unit's f_dj, and 0 for the whole table.
+	unitTokens uint64
+}
+
+func (t table) allTerms() candidates {
+	c := candidates{table: t, ids: make([]uint32, 0, len(t.sums)), counts: make([]uint64, 0, len(t.sums))}
+	for id, sums := range t.sums {
+		if sums.Documents > 0 {
+			c.ids, c.counts = append(c.ids, uint32(id)), append(c.counts, sums.Frequency)
+		}
+	}
+	return c
+}
+
+// scores returns probability × information for each candidate.
+func (c candidates) scores(measure string, probability feature.Probability) []float64 {
+	scores := probability.Of(c.counts, c.table.tokens)
+	for i, id := range c.ids {
+		switch sums := c.table.sums[id]; {
+		case scores[i] == 0: // A negative information would make it -0.
+		case measure == schema.MeasureTFIDF:
+			scores[i] *= feature.IDF(sums.Documents, c.table.units)
+		case c.unitTokens > 0:
+			scores[i] *= feature.CellInformation(c.counts[i], sums.Frequency, c.unitTokens, c.table.tokens)
+		default:
+			scores[i] *= feature.KLI(sums.S(), sums.Frequency, c.table.tokens)
+		}
+	}
+	return scores
+}
+
+// best returns the top of the ranking, without the hidden terms.
+func (c candidates) best(scores []float64, names []stats.Name, top int, hidden map[uint32]bool) []schema.Term {
+	wanted := 0
+	if top > 0 && top < len(scores) {
+		wanted = top + len(hidden)
+	}
+	order := rank.Top(scores, wanted, func(i int) string { return names[c.ids[i]].Term })
+	terms := make([]schema.Term, 0, len(order))
+	for _, i := range order {
+		if id := c.ids[i]; !hidden[id] && (top == 0 || len(terms) < top) {
+			terms = append(terms, schema.Term{
+				Term: names[id].Term, Display: names[id].Display, Score: scores[i],
+				Frequency: c.counts[i], Documents: c.table.sums[id].Documents,
+			})
+		}
+	}
+	return terms
+}
+
+// TermsScope returns the scope of a query, in which naming a category implies the category table.
+func TermsScope(q schema.TermsQuery) schema.Scope {
+	if q.Category != nil {
+		q.Unit = schema.UnitCategory
+	}
+	return q.Scope
+}
+
+// Terms ranks the terms of the corpus, of a category or of a document.
+func Terms(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.TermsQuery) (*schema.Terms, error) {
+	top, topErr := Top(q.List)
+	probability, probabilityErr := probabilityOf(q)
+	err := cmp.Or(topErr, probabilityErr, checkScope(q.Scope), checkChoice("measure", q.Measure, schema.MeasureTFKLI, schema.MeasureTFIDF))
+	if err != nil {
+		return nil, err
+	}
+	ranked, err := candidatesOf(snapshot, q)
+	if err != nil {
+		return nil, err
+	}
+	measure := cmp.Or(q.Measure, schema.MeasureTFKLI)
+	hidden := excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
+	return &schema.Terms{Measure: measure, Terms: ranked.best(ranked.scores(measure, probability), snapshot.Terms.Names, top, hidden)}, nil
+}
+
+func probabilityOf(q schema.TermsQuery) (feature.Probability, error) {
+	p := feature.Probability{Discount: q.Discount, TF: cmp.Or(q.TF, schema.TFLinear), Draws: 1}
+	if q.Draws != nil {
+		p.Draws = float64(*q.Draws)
+	}
+	switch {
+	case !(p.Draws > 0):
+		return p, schema.Errorf(schema.CodeBadRequest, "draws is %g: give a positive number, or inf", p.Draws)
+	case !(p.Discount >= 0) || math.IsInf(p.Discount, 0):
+		return p, schema.Errorf(schema.CodeBadRequest, "discount is %g: give 0 or a positive number", p.Discount)
+	}
+	return p, checkChoice("tf", q.TF, schema.TFLinear, schema.TFSqrt, schema.TFLog, schema.TFFlat)
+}
+
+func candidatesOf(snapshot *stats.Snapshot, q schema.TermsQuery) (candidates, error) {
+	switch scope := TermsScope(q); {
+	case q.Document != nil && scope.Unit == schema.UnitCategory:
+		return candidates{}, schema.Errorf(schema.CodeBadRequest, "a document is not in the category table: give either document, or category or unit")
+	case q.Document != nil:
+		ref, found := snapshot.Documents.WithID(string(*q.Document))
+		if !found || q.Tag != "" && !ref.HasTag(q.Tag) {
+			return candidates{}, NoDocument(string(*q.Document))
+		}
+		c := candidates{table: documentTable(snapshot, q.Tag), unitTokens: ref.Tokens()}
+		for _, p := range ref.Postings(nil) {
+			c.ids, c.counts = append(c.ids, p.Term), append(c.counts, uint64(p.Count))
+		}
+		return c, nil
+	case q.Category != nil:
+		categories := categoriesOf(snapshot, q.Tag)
+		category, found := categories.Find(string(*q.Category))
+		if !found {
+			return candidates{}, NoCategory(string(*q.Category))
+		}
+		return candidates{categoryTable(categories, len(snapshot.Terms.Sums)), category.Terms, category.Counts, category.Tokens}, nil
+	default:
+		return scopeTable(snapshot, scope).allTerms(), nil
+	}
+}
+
+// NoDocument is the failure for an id that no document has.
+func NoDocument(id string) error {
+	return schema.Errorf(schema.CodeNotFound, "there is no document %.200q: `fqstream documents` lists the ids", id)
+}
+
+// NoCategory is the failure for a label that no document has.
+func NoCategory(label string) error {
+	return schema.Errorf(schema.CodeNotFound, "there is no category %.200q: `fqstream categories` lists them", label)
+}

@@ -1,0 +1,139 @@
+// Package cli is the command line of fqstream and of the three worker programs.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kong"
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/broker"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// globals are the flags that every command takes.
+type globals struct {
+	Data     string `placeholder:"DIR" group:"common" help:"The store's folder (default ./fqstream-data). If another process holds it, the command talks to that process."`
+	Corpus   string `placeholder:"NAME" group:"common" help:"The corpus (default \"default\")."`
+	JSON     bool   `group:"common" help:"Write JSON alone to standard output."`
+	LogLevel string `placeholder:"LEVEL" enum:",debug,info,warn,error" default:"" group:"common" help:"Log debug, info, warn or error and above."`
+
+	Remote broker.Remote `embed:"" group:"broker"`
+}
+
+type commands struct {
+	Globals globals `embed:""`
+
+	Run   runCommand   `cmd:"" group:"start" help:"Feed files, and print a report of them."`
+	Serve serveCommand `cmd:"" group:"start" help:"Run the broker and all stages until stopped."`
+
+	Feed     feedCommand     `cmd:"" group:"feed" help:"Publish documents, and wait until they are counted."`
+	Delete   deleteCommand   `cmd:"" group:"feed" help:"Remove documents."`
+	Rejected rejectedCommand `cmd:"" group:"feed" help:"List the lines that were refused, and why."`
+	Analyze  analyzeCommand  `cmd:"" group:"feed" help:"Show the terms of a text."`
+
+	Stats      statsCommand      `cmd:"" group:"ask" help:"Show a corpus's totals."`
+	Terms      termsCommand      `cmd:"" group:"ask" help:"Rank representative terms."`
+	Categories categoriesCommand `cmd:"" group:"ask" help:"Show each category's size and terms."`
+	Watch      watchCommand      `cmd:"" group:"ask" help:"Follow scores as they change."`
+
+	Create  createCommand  `cmd:"" group:"manage" help:"Make a corpus."`
+	Corpora corporaCommand `cmd:"" group:"manage" help:"List the corpora."`
+	Config  configCommand  `cmd:"" group:"manage" help:"Show or change a corpus's settings."`
+	Drop    dropCommand    `cmd:"" group:"manage" help:"Remove a corpus and all that it holds."`
+	Version versionCommand `cmd:"" group:"manage" help:"Show the version of the program and of its formats."`
+
+	Documents documentsCommand `cmd:"" group:"papers" help:"Rank documents by feature quantity."`
+	Compare   compareCommand   `cmd:"" group:"papers" help:"Compare tf-idf with tfkli, by term frequency."`
+}
+
+func (commands) Help() string {
+	return `Examples:
+
+    fqstream run examples/news.jsonl
+    fqstream feed --corpus news today.jsonl.gz
+    fqstream terms --corpus news --category sport
+
+Every flag has a variable: FQSTREAM_CORPUS for --corpus, and so on. The exit status is 0 on success, 1 on failure, 2 for wrong usage, and 3 if some lines were rejected and the rest counted.`
+}
+
+var groups = []kong.Group{
+	{Key: "start", Title: "Start:"},
+	{Key: "feed", Title: "Feed:"},
+	{Key: "ask", Title: "Ask:"},
+	{Key: "manage", Title: "Manage:"},
+	{Key: "papers", Title: "Papers:"},
+	{Key: "analyzer", Title: "Analyzer (fixed when the corpus is made):"},
+	{Key: "settings", Title: "Corpus settings (changed only by `config set`):"},
+	{Key: "common", Title: "Common flags:"},
+	{Key: "broker", Title: "A running broker:"},
+}
+
+// app is what a command runs with.
+type app struct {
+	globals
+	ctx    context.Context
+	stdin  io.Reader
+	page   *render.Page
+	status *render.Status
+}
+
+// Main runs the fqstream program, and returns its exit status.
+func Main() int {
+	var root commands
+	return program("fqstream", "Exact, live text analytics on a stream of documents.", &root,
+		func(ctx context.Context, parsed *kong.Context, status *render.Status) error {
+			if err := root.Globals.chooseBroker(parsed); err != nil {
+				return err
+			}
+			a := &app{globals: root.Globals, ctx: ctx, stdin: os.Stdin, page: render.NewPage(os.Stdout), status: status}
+			err := parsed.Run(a)
+			return cmp.Or(a.page.Flush(), err)
+		})
+}
+
+// chooseBroker lets a flag overrule the other one's variable.
+func (g *globals) chooseBroker(parsed *kong.Context) error {
+	given := map[string]bool{}
+	for _, step := range parsed.Path {
+		if step.Flag != nil {
+			given[step.Flag.Name] = true
+		}
+	}
+	if given["data"] && given["nats"] {
+		return usageError("--data and --nats name two different places: give one")
+	}
+	if given["data"] {
+		g.Remote.URL = ""
+	}
+	return schema.CheckCorpusName(g.corpusName())
+}
+
+func (g *globals) corpusName() string { return cmp.Or(g.Corpus, "default") }
+func (g *globals) dataDir() string    { return cmp.Or(g.Data, "./fqstream-data") }
+
+// logger logs at the level of --log-level, or else at the given one.
+func (a *app) logger(level zerolog.Level) zerolog.Logger {
+	return newLogger(a.status, a.LogLevel, level)
+}
+
+// show writes a result: as JSON under --json, and otherwise for people.
+func show[T any](a *app, result T, forPeople func(T)) {
+	if a.JSON {
+		render.JSON(a.page, result)
+	} else {
+		forPeople(result)
+	}
+}
+
+func usageError(format string, args ...any) error {
+	return schema.Errorf(schema.CodeBadRequest, format, args...)
+}
+
+// errRejections ends a command that has already listed the lines that it refused.
+var errRejections = errors.New("some lines were rejected")

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"math"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/schema"
+)
+
+type listFlags struct {
+	Top int `placeholder:"N" default:"20" help:"How many to list (default 20); 0 lists all."`
+}
+
+func (f listFlags) list() schema.List { return schema.List{Top: &f.Top} }
+
+type scopeFlags struct {
+	Unit string `enum:"document,category" default:"document" placeholder:"category" help:"Treat each category as one document."`
+	Tag  string `placeholder:"TAG" help:"Answer as if only the documents with this tag existed."`
+}
+
+func (f scopeFlags) scope() schema.Scope { return schema.Scope(f) }
+
+type excludeFlags struct {
+	ExcludeTerms []string `placeholder:"WORD" help:"Hide these words from the list, without a recount."`
+}
+
+type statsCommand struct{}
+
+func (*statsCommand) Run(a *app) error { return askAndShow(a, api.Stats, schema.Query{}, a.page.Stats) }
+
+type termsCommand struct {
+	Measure  string       `enum:"tfkli,tfidf" default:"tfkli" placeholder:"tfkli|tfidf" help:"The information in a term: its divergence from the corpus (the default), or its idf."`
+	Category *string      `placeholder:"LABEL" help:"Rank the terms of one category."`
+	Document *string      `placeholder:"ID" help:"Rank the terms of one document."`
+	Draws    float64      `default:"1" placeholder:"K" help:"Weight by the chance of meeting a term in K draws. More favours specific words; inf ignores frequency."`
+	TF       string       `enum:"linear,sqrt,log,flat" default:"linear" placeholder:"SCALE" help:"How a count becomes a probability: linear (the default), sqrt, log or flat."`
+	Discount float64      `placeholder:"D" help:"Subtract this from every count."`
+	Scope    scopeFlags   `embed:""`
+	Exclude  excludeFlags `embed:""`
+	List     listFlags    `embed:""`
+}
+
+func (termsCommand) Help() string {
+	return `A term's score is its probability times its information.
+
+    fqstream terms --top 50
+    fqstream terms --category sport --measure tfidf --draws 1000
+    fqstream terms --document n042`
+}
+
+func (c *termsCommand) Run(a *app) error {
+	if !(c.Draws > 0) || !(c.Discount >= 0) || math.IsInf(c.Discount, 0) {
+		return usageError("--draws must be above 0, or inf, and --discount a number from 0")
+	}
+	query := schema.TermsQuery{
+		List: c.List.list(), Scope: c.Scope.scope(), Measure: c.Measure, Draws: (*schema.Draws)(&c.Draws), TF: c.TF, Discount: c.Discount,
+		Category: (*schema.Name)(c.Category), Document: (*schema.Name)(c.Document), ExcludeTerms: c.Exclude.ExcludeTerms,
+	}
+	unit := "documents"
+	if c.Category != nil || c.Scope.Unit == schema.UnitCategory {
+		unit = "categories"
+	}
+	return askAndShow(a, api.Terms, query, func(terms *schema.Terms) { a.page.Terms(terms, unit) })
+}
+
+type categoriesCommand struct {
+	Exclude excludeFlags `embed:""`
+	List    listFlags    `embed:""`
+}
+
+func (c *categoriesCommand) Run(a *app) error {
+	query := schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms}
+	return askAndShow(a, api.Categories, query, func(reply *schema.Categories) { a.page.Categories(reply.Categories) })
+}
+
+type documentsCommand struct {
+	Scope scopeFlags `embed:""`
+	List  listFlags  `embed:""`
+}
+
+func (c *documentsCommand) Run(a *app) error {
+	return askAndShow(a, api.Documents, schema.DocumentsQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Documents)
+}
+
+type compareCommand struct {
+	Scope scopeFlags `embed:""`
+	List  listFlags  `embed:""`
+}
+
+func (compareCommand) Help() string {
+	return `This is Figure 2 of Aizawa's paper: the two measures agree where documents are of like size, and part where they are not.
+
+    fqstream compare --top 0
+    fqstream compare --unit category`
+}
+
+func (c *compareCommand) Run(a *app) error {
+	return askAndShow(a, api.Compare, schema.CompareQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Comparison)
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/schema"
+)
+
+type runCommand struct {
+	Input   inputFlags   `embed:""`
+	List    listFlags    `embed:""`
+	Exclude excludeFlags `embed:""`
+	Corpus  corpusFlags  `embed:""`
+}
+
+func (runCommand) Help() string {
+	return `The documents go through the whole pipeline, on a temporary store unless --data or --nats is given.
+
+    fqstream run examples/news.jsonl
+    fqstream run --language de --data ./store --json part-*.jsonl.gz`
+}
+
+// report is the output of run. AsOf is that of the terms; it differs from the
+// other parts' only if something else is feeding the corpus meanwhile.
+type report struct {
+	schema.Header
+	Stats          *schema.Stats     `json:"stats"`
+	Terms          []schema.Term     `json:"terms"`
+	Categories     []schema.Category `json:"categories"`
+	CategoriesAsOf uint64            `json:"categories_as_of"`
+}
+
+func (c *runCommand) Run(a *app) error {
+	settings, err := c.Corpus.newCorpus(a.corpusName())
+	if err != nil {
+		return err
+	}
+	input, err := c.Input.open(a)
+	if err != nil {
+		return err
+	}
+	var (
+		outcome fed
+		result  report
+	)
+	err = a.onTemporaryStore(func(s *session) error {
+		corpus, _, err := c.Corpus.ensure(s, settings)
+		if err != nil {
+			return err
+		}
+		if outcome, err = s.feed(corpus, input); err != nil {
+			return err
+		}
+		result, err = c.gather(s)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	show(a, result, func(r report) { c.write(a.page, r) })
+	return outcome.err()
+}
+
+// onTemporaryStore connects to a store that is removed afterwards, unless the user named one.
+func (a *app) onTemporaryStore(work func(*session) error) error {
+	if a.Data == "" && a.Remote.URL == "" {
+		dir, err := os.MkdirTemp("", "fqstream-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }() // The system clears its temporary folder too.
+		a.Data = dir
+	}
+	return a.connected(toCreate, work)
+}
+
+func (c *runCommand) gather(s *session) (report, error) {
+	terms, err := ask(s, api.Terms, schema.TermsQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	if err != nil {
+		return report{}, err
+	}
+	stats, err := ask(s, api.Stats, schema.Query{})
+	if err != nil {
+		return report{}, err
+	}
+	categories, err := ask(s, api.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	if err != nil {
+		return report{}, err
+	}
+	return report{Header: terms.Header, Stats: stats, Terms: terms.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf}, nil
+}
+
+func (c *runCommand) write(page *render.Page, r report) {
+	const wordsPerCategory = 8
+	page.Summary(r.Stats)
+	page.Heading("Representative terms")
+	page.Terms(&schema.Terms{Measure: schema.MeasureTFKLI, Terms: r.Terms}, "documents")
+
+	page.Heading("By category")
+	shown := r.Categories
+	if c.List.Top > 0 {
+		shown = shown[:min(len(shown), c.List.Top)]
+	}
+	for i, category := range shown {
+		shown[i].Terms = category.Terms[:min(len(category.Terms), wordsPerCategory)]
+	}
+	page.Categories(shown)
+	if hidden := len(r.Categories) - len(shown); hidden > 0 {
+		page.Line("… and %s more; raise --top to see them.", render.Count(hidden))
+	}
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/broker"
+	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/web"
+	"github.com/fqstream/fqstream/internal/worker"
+)
+
+type serveCommand struct {
+	Listen   string      `placeholder:"HOST:PORT" default:"127.0.0.1:4222" help:"Where the broker listens (default 127.0.0.1:4222)."`
+	HTTP     string      `placeholder:"HOST:PORT" default:"127.0.0.1:8080" help:"Where HTTP is served (default 127.0.0.1:8080)."`
+	Insecure bool        `help:"Listen beyond loopback with no --token, so that anyone who can connect may read and write."`
+	Corpus   corpusFlags `embed:""`
+}
+
+func (serveCommand) Help() string {
+	return `It makes the corpus if that is missing, and serves every corpus of the store. With --token, clients must give that token. With --nats it runs no broker and no stage, and serves HTTP alone.
+
+    fqstream serve
+    fqstream serve --corpus tickets --language de --listen 127.0.0.1:14222`
+}
+
+func (c *serveCommand) Run(a *app) error {
+	settings, err := c.Corpus.newCorpus(a.corpusName())
+	if err = cmp.Or(err, c.checkExposure(a, "--listen", c.Listen)); err != nil {
+		return err
+	}
+	listener, err := web.Listen(c.HTTP)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }() // Serving has usually closed it.
+	log := a.logger(zerolog.InfoLevel)
+	conn, address, stop, err := c.connect(a, log)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	catalog, err := store.NewCatalog(conn)
+	if err != nil {
+		return err
+	}
+	if _, _, err := c.Corpus.ensure(&session{app: a, ctx: a.ctx, conn: conn, catalog: catalog}, settings); err != nil {
+		return err
+	}
+	log.Info().Str("broker", address).Str("http", "http://"+listener.Addr().String()).Str("corpus", settings.Name).Msg("ready")
+	return web.Serve(a.ctx, listener, web.Probes(func() *nats.Conn { return conn }))
+}
+
+// checkExposure refuses to open an unguarded port to other machines by accident.
+func (c *serveCommand) checkExposure(a *app, flag, address string) error {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return usageError("%s is %q: give a host and port, such as 127.0.0.1:4222", flag, address)
+	}
+	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
+	if host == "localhost" || ip.IsLoopback() || a.Remote.Token != "" || c.Insecure {
+		return nil
+	}
+	return usageError("%s %s is open to other machines: guard it with --token, or allow that with --insecure", flag, address)
+}
+
+// connect starts the broker and the stages, or under --nats only connects.
+func (c *serveCommand) connect(a *app, log zerolog.Logger) (conn *nats.Conn, address string, stop func(), err error) {
+	if a.Remote.URL != "" {
+		conn, err = a.Remote.Connect(a.ctx, log)
+		return conn, a.Remote.Redacted(), conn.Close, err
+	}
+	// A short command may be about to let the store go.
+	const poll, patience = 100 * time.Millisecond, 5 * time.Second
+	options := node.Options{Options: broker.Options{Dir: a.dataDir(), Listen: c.Listen, Token: a.Remote.Token, Log: log}}
+	for began := time.Now(); ; {
+		started, err := node.Start(options)
+		if err == nil {
+			return started.Conn, "nats://" + started.Broker.Address, started.Close, nil
+		}
+		if !errors.Is(err, broker.ErrHeld) {
+			return nil, "", nil, err
+		}
+		if time.Since(began) > patience || !worker.Sleep(a.ctx, poll) {
+			holder, _ := broker.ReadHolder(a.dataDir()) // Without it the message only lacks a number.
+			return nil, "", nil, fmt.Errorf("process %d holds the store %s: stop it, or choose another folder with --data", holder.PID, a.dataDir())
+		}
+	}
+}

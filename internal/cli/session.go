@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/broker"
+	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/store"
+)
+
+// session is a command's connection to a broker, whether its own or another's.
+type session struct {
+	*app
+	// ctx also ends if this process's stages find the corpus broken.
+	ctx     context.Context
+	conn    *nats.Conn
+	catalog *store.Catalog
+	// attachment is nil under --nats.
+	attachment *node.Attachment
+}
+
+// purpose says what a command does with a store.
+type purpose int
+
+const (
+	// toRead needs a store that exists.
+	toRead purpose = iota
+	// toCreate makes the store if it is missing.
+	toCreate
+	// toFollow needs a store that exists, and keeps its jobs running.
+	toFollow
+)
+
+// errNoStore means that --data names a folder in which no broker has ever run.
+var errNoStore = errors.New("there is no store")
+
+// connected runs work in a session. Print results after it returns: a closed
+// pipe kills the process, and the store should be shut by then.
+func (a *app) connected(why purpose, work func(*session) error) error {
+	ctx, cancel := context.WithCancelCause(a.ctx)
+	defer cancel(nil)
+	s := &session{app: a, ctx: ctx}
+	var err error
+	if a.Remote.URL != "" {
+		if s.conn, err = a.Remote.Connect(ctx, a.logger(zerolog.ErrorLevel)); err != nil {
+			return err
+		}
+		defer s.conn.Close()
+	} else {
+		if s.attachment, err = a.attach(why, cancel); err != nil {
+			return err
+		}
+		defer s.attachment.Close()
+		s.conn = s.attachment.Conn
+	}
+	if s.catalog, err = store.NewCatalog(s.conn); err != nil {
+		return err
+	}
+	return work(s)
+}
+
+func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*node.Attachment, error) {
+	if why != toCreate && !broker.IsStore(a.dataDir()) {
+		return nil, fmt.Errorf("%w in %s: name one with --data or --nats, or make one with `fqstream feed`", errNoStore, a.dataDir())
+	}
+	return node.Attach(a.ctx, node.Options{
+		Options: broker.Options{Dir: a.dataDir(), Log: a.logger(zerolog.ErrorLevel)},
+		Brief:   why != toFollow,
+		Broken: func(corpus string, err error) {
+			if corpus == a.corpusName() {
+				fail(err)
+			}
+		},
+	})
+}
+
+// retry runs a call to the broker that is harmless to repeat.
+func retry[T any](s *session, attempt func(context.Context) (T, error)) (T, error) {
+	return client.Retry(s.ctx, s.conn, attempt)
+}
+
+// open returns the command's corpus, which must exist.
+func (s *session) open() (*store.Corpus, error) {
+	return retry(s, func(ctx context.Context) (*store.Corpus, error) { return s.catalog.Open(ctx, s.corpusName()) })
+}
+
+// ask sends a query about the command's corpus.
+func ask[Q api.Request, R any](s *session, command api.Command[Q, R], query Q) (*R, error) {
+	defer s.status.Spin("working")()
+	return client.Ask(s.ctx, s.conn, s.corpusName(), command, query)
+}
+
+// askAndShow is the whole of a command that is one query.
+func askAndShow[Q api.Request, R any](a *app, command api.Command[Q, R], query Q, forPeople func(*R)) error {
+	var reply *R
+	err := a.connected(toRead, func(s *session) (err error) {
+		reply, err = ask(s, command, query)
+		return err
+	})
+	if err == nil {
+		show(a, reply, forPeople)
+	}
+	return err
+}

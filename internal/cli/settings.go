@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// settingFlags are the settings that `config set` can change. They are nil where they were left out.
+type settingFlags struct {
+	MaxBytes *byteSize                  `placeholder:"SIZE" group:"settings" help:"How much may wait to be counted before producers are held back (default 256MiB)."`
+	Replicas *int                       `placeholder:"N" group:"settings" help:"Copies of the corpus in a cluster (default 1)."`
+	Period   map[string]schema.Duration `placeholder:"JOB=SPAN" mapsep:"," group:"settings" help:"The least time between two runs of a job, such as terms=5s."`
+	Size     map[string]int             `placeholder:"JOB=N" mapsep:"," group:"settings" help:"The length of the list that a job publishes, such as terms=500."`
+	Off      []string                   `placeholder:"JOB" group:"settings" help:"Turn jobs off."`
+	On       []string                   `placeholder:"JOB" group:"settings" help:"Turn jobs on."`
+}
+
+type byteSize int64
+
+func (b *byteSize) UnmarshalText(text []byte) error {
+	const least = 1000
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size < least || size > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size of at least 1KB: write it as 500MB or 2GiB", text)
+	}
+	*b = byteSize(size)
+	return nil
+}
+
+// apply writes the flags that were given over a corpus's settings.
+func (f settingFlags) apply(corpus *schema.Corpus) error {
+	if f.MaxBytes != nil {
+		corpus.Storage.MaxBytes = int64(*f.MaxBytes)
+	}
+	if f.Replicas != nil {
+		if *f.Replicas < 1 || *f.Replicas > 5 {
+			return usageError("--replicas is %d: give 1 to 5", *f.Replicas)
+		}
+		corpus.Storage.Replicas = *f.Replicas
+	}
+	return f.applyToJobs(corpus)
+}
+
+func (f settingFlags) applyToJobs(corpus *schema.Corpus) error {
+	corpus.Jobs = maps.Clone(corpus.Jobs)
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(f.Period)), slices.Collect(maps.Keys(f.Size)), f.Off, f.On) {
+		job, known := corpus.Jobs[name]
+		if !known {
+			return usageError("there is no job %q: use %s", name, strings.Join(slices.Sorted(maps.Keys(corpus.Jobs)), ", "))
+		}
+		if period, given := f.Period[name]; given {
+			job.Period = period
+		}
+		if size, given := f.Size[name]; given {
+			job.Size = size
+		}
+		off, on := slices.Contains(f.Off, name), slices.Contains(f.On, name)
+		if job.Off = off || job.Off && !on; off && on {
+			return usageError("the %s job is turned both on and off: choose one", name)
+		}
+		if job.Period < 0 || job.Size < 0 {
+			return usageError("the %s job has a negative period or size: give 0 or more", name)
+		}
+		corpus.Jobs[name] = job
+	}
+	return nil
+}
+
+// changeable lists the settings that `config set` can change, as people read them.
+func changeable(corpus schema.Corpus) [][2]string {
+	pairs := [][2]string{
+		{"max-bytes", fmt.Sprintf("%s (%s)", humanize.IBytes(uint64(corpus.Storage.MaxBytes)), render.Counted(uint64(corpus.Storage.MaxBytes), "byte"))},
+		{"replicas", strconv.Itoa(corpus.Storage.Replicas)},
+	}
+	for _, name := range slices.Sorted(maps.Keys(corpus.Jobs)) {
+		job := corpus.Jobs[name]
+		state := map[bool]string{false: "on", true: "off"}[job.Off]
+		pairs = append(pairs, [2]string{name + " job", fmt.Sprintf("%s, period %s, size %d", state, job.Period, job.Size)})
+	}
+	return pairs
+}
+
+// check refuses a flag that contradicts the corpus's settings.
+func (f settingFlags) check(stored schema.Corpus) error {
+	given := stored
+	if err := f.apply(&given); err != nil {
+		return err
+	}
+	wanted := changeable(given)
+	for i, has := range changeable(stored) {
+		if has != wanted[i] {
+			return fmt.Errorf("corpus %q has %s: %s, not %s; leave the flag out, or change it with `fqstream config set`", stored.Name, has[0], has[1], wanted[i][1])
+		}
+	}
+	return nil
+}
+
+// corpusFlags describe a corpus to make, or to check an existing one against.
+type corpusFlags struct {
+	Analyzer analyzerFlags `embed:""`
+	Settings settingFlags  `embed:""`
+}
+
+// newCorpus returns the settings that a new corpus would get. Call it before
+// opening a store, so that a wrong flag makes nothing.
+func (f corpusFlags) newCorpus(name string) (schema.Corpus, error) {
+	analyzer, err := f.Analyzer.settings()
+	if err != nil {
+		return schema.Corpus{}, err
+	}
+	settings := store.DefaultSettings(name, analyzer)
+	return settings, f.Settings.apply(&settings)
+}
+
+func (f corpusFlags) check(stored schema.Corpus) error {
+	return cmp.Or(f.Analyzer.check(stored), f.Settings.check(stored))
+}
+
+// ensure returns the command's corpus, which it makes with these settings if it is missing.
+func (f corpusFlags) ensure(s *session, settings schema.Corpus) (corpus *store.Corpus, created bool, err error) {
+	corpus, err = retry(s, func(ctx context.Context) (corpus *store.Corpus, err error) {
+		corpus, created, err = s.catalog.Create(ctx, settings)
+		return corpus, err
+	})
+	if err == nil && !created {
+		err = f.check(corpus.Settings())
+	}
+	return corpus, created, err
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/broker"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/web"
+	"github.com/fqstream/fqstream/internal/worker"
+)
+
+type workerFlags struct {
+	HTTP     string        `placeholder:"HOST:PORT" help:"Serve /healthz, /readyz and /metrics at this address."`
+	Wait     bool          `help:"Wait for a broker that is not running yet, instead of failing."`
+	LogLevel string        `placeholder:"LEVEL" enum:"debug,info,warn,error" default:"info" help:"Log debug, info, warn or error and above."`
+	Remote   broker.Remote `embed:"" group:"broker"`
+}
+
+// Worker runs one stage as a program until a signal comes, and returns its exit status.
+func Worker(name, description string, stage func(context.Context, *nats.Conn) error) int {
+	var flags workerFlags
+	description += " It serves every corpus of the broker, which is " + nats.DefaultURL + " unless --nats says otherwise."
+	return program(name, description, &flags, func(ctx context.Context, _ *kong.Context, status *render.Status) error {
+		flags.Remote.URL = cmp.Or(flags.Remote.URL, nats.DefaultURL)
+		log := newLogger(status, flags.LogLevel, zerolog.InfoLevel)
+		err := flags.run(log.WithContext(ctx), stage)
+		if ctx.Err() != nil {
+			log.Info().Msg("stopped")
+			return nil
+		}
+		return err
+	})
+}
+
+func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats.Conn) error) error {
+	var connected atomic.Pointer[nats.Conn]
+	group, ctx := errgroup.WithContext(ctx)
+	if f.HTTP != "" {
+		listener, err := web.Listen(f.HTTP)
+		if err != nil {
+			return err
+		}
+		group.Go(func() error { return web.Serve(ctx, listener, web.Probes(connected.Load)) })
+	}
+	group.Go(func() error {
+		conn, err := connect(ctx, f.Remote, f.Wait, *zerolog.Ctx(ctx))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		connected.Store(conn)
+		zerolog.Ctx(ctx).Info().Str("broker", f.Remote.Redacted()).Msg("started")
+		return stage(ctx, conn)
+	})
+	return group.Wait()
+}
+
+func connect(ctx context.Context, remote broker.Remote, wait bool, log zerolog.Logger) (*nats.Conn, error) {
+	for attempt := 1; ; attempt++ {
+		conn, err := remote.Connect(ctx, log)
+		if !wait || !errors.Is(err, broker.ErrUnreachable) {
+			return conn, err
+		}
+		if attempt == 1 {
+			log.Warn().Err(err).Msg("waiting for the broker")
+		}
+		if !worker.Sleep(ctx, time.Second) {
+			return nil, context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Ask sends a query, and follows its cursors to the end of the list.
+func Ask[Q api.Request, R any](ctx context.Context, conn *nats.Conn, corpus string, command api.Command[Q, R], query Q) (*R, error) {
+	const attempts = 5
+	for attempt := 1; ; attempt++ {
+		reply, err := askPage[Q, R](ctx, conn, corpus, command.Name, query)
+		for err == nil && api.Header(reply).Cursor != "" {
+			var next *R
+			if next, err = askPage[schema.Query, R](ctx, conn, corpus, command.Name, schema.Query{Cursor: api.Header(reply).Cursor}); err == nil {
+				command.List.Join(reply, next)
+				api.Header(reply).Cursor = api.Header(next).Cursor
+			}
+		}
+		if err == nil {
+			return reply, nil
+		}
+		if !schema.HasCode(err, schema.CodeCursorExpired) || attempt == attempts {
+			return nil, err
+		}
+	}
+}
+
+func askPage[Q, R any](ctx context.Context, conn *nats.Conn, corpus, command string, query Q) (*R, error) {
+	body, err := api.Encode(query)
+	if err != nil {
+		return nil, schema.Errorf(schema.CodeBadRequest, "the request cannot be written as JSON: %v", err)
+	}
+	data, err := Request(ctx, conn, corpus, command, body)
+	if err != nil {
+		return nil, err
+	}
+	reply := new(R)
+	if err := json.Unmarshal(data, reply); err != nil {
+		return nil, fmt.Errorf("read the scorer's reply: %w", err)
+	}
+	return reply, nil
+}
+
+// Request sends the JSON of one query, and returns the JSON of one page. A scorer's refusal is a *schema.Error.
+func Request(ctx context.Context, conn *nats.Conn, corpus, command string, body []byte) ([]byte, error) {
+	const (
+		// scorerWait covers a scorer's restart.
+		scorerWait = 5 * time.Second
+		// A scorer that dies sends nothing, but a live one may rightly take long. So
+		// a request is sent again after this time, and then given twice as long.
+		firstTimeLimit = 45 * time.Second
+	)
+	if err := schema.CheckCorpusName(corpus); err != nil {
+		return nil, err
+	}
+	if limit := conn.MaxPayload(); int64(len(body)) > limit {
+		return nil, schema.Errorf(schema.CodeTooLarge, "the request takes %d bytes, and the broker takes %d: send less, or raise its max_payload", len(body), limit)
+	}
+	timeLimit, unheardSince := firstTimeLimit, time.Time{}
+	return Retry(ctx, conn, func(ctx context.Context) ([]byte, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeLimit)
+		defer cancel()
+		reply, err := conn.RequestWithContext(ctx, schema.Subject(corpus, schema.SubjectQuery, command), body)
+		switch {
+		case errors.Is(err, context.DeadlineExceeded):
+			timeLimit *= 2
+		case errors.Is(err, nats.ErrNoResponders) && unheardSince.IsZero():
+			unheardSince = time.Now()
+		case errors.Is(err, nats.ErrNoResponders) && time.Since(unheardSince) > scorerWait:
+			return nil, ErrNoScorer
+		}
+		if err != nil {
+			return nil, err
+		}
+		var failure schema.Failure
+		if bytes.HasPrefix(reply.Data, []byte(`{"error":`)) && json.Unmarshal(reply.Data, &failure) == nil && failure.Error != nil {
+			return nil, failure.Error
+		}
+		return reply.Data, nil
+	})
+}
+
+// ErrNoScorer means that nothing on the broker answers queries.
+var ErrNoScorer = errors.New("no scorer is running on this broker: start `score`, or `fqstream serve`")

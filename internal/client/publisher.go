@@ -1,0 +1,192 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+const (
+	// fullMessageBytes is where larger messages stop being cheaper.
+	fullMessageBytes = 512 << 10
+	// linger is how long a line waits for others to share its message.
+	linger = 20 * time.Millisecond
+	// fullLimit is how long a full stream is waited for while nothing is committed.
+	fullLimit = 10 * time.Second
+)
+
+// Publisher gathers lines into messages. It keeps one message in flight, so that
+// a retry cannot reorder them, and gathers the next meanwhile.
+type Publisher struct {
+	corpus       *store.Corpus
+	id           string
+	messageBytes int
+	failed       chan struct{}
+
+	mu       sync.Mutex
+	changed  *sync.Cond
+	pending  []byte
+	lines    int
+	due      bool // pending is to be sent as it is
+	sending  bool
+	closed   bool
+	err      error
+	progress Progress
+}
+
+// Progress is what the broker has confirmed.
+type Progress struct {
+	Lines int
+	// FirstSeq and LastSeq are the sequences of the first and last message, or 0.
+	FirstSeq, LastSeq uint64
+}
+
+// NewPublisher returns a publisher that works until it is closed or ctx ends.
+func NewPublisher(ctx context.Context, corpus *store.Corpus) *Publisher {
+	p := &Publisher{corpus: corpus, id: store.NewID(), failed: make(chan struct{})}
+	p.messageBytes = min(fullMessageBytes, corpus.MessageBytes(), int(corpus.Settings().Storage.MaxBytes/4))
+	p.changed = sync.NewCond(&p.mu)
+	go p.send(ctx)
+	return p
+}
+
+// Fits returns why no message can hold a line of this size, or nil.
+func (p *Publisher) Fits(size int) error {
+	const storedOverhead = 256
+	if size >= p.corpus.MessageBytes() {
+		return fmt.Errorf("the document takes %s, and the broker's messages hold %s: raise max_payload in its configuration",
+			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(p.corpus.Conn().MaxPayload())))
+	}
+	if limit := p.corpus.Settings().Storage.MaxBytes; int64(size+storedOverhead) > limit {
+		return fmt.Errorf("the document takes %s, and the stream is full at %s: raise that with `fqstream config set --max-bytes`",
+			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limit)))
+	}
+	return nil
+}
+
+// Add queues a line that [Publisher.Fits], and blocks while the broker is behind.
+func (p *Publisher) Add(line []byte) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.err == nil && p.lines > 0 && len(p.pending)+len(line) >= p.messageBytes {
+		p.markDue()
+		p.changed.Wait()
+	}
+	if p.err != nil {
+		return p.err
+	}
+	if p.closed {
+		return errors.New("the publisher is closed")
+	}
+	if p.lines++; p.lines == 1 {
+		p.changed.Broadcast()
+	}
+	p.pending = append(append(p.pending, line...), '\n')
+	return nil
+}
+
+func (p *Publisher) markDue() {
+	if !p.due && p.lines > 0 {
+		p.due = true
+		p.changed.Broadcast()
+	}
+}
+
+// Flush waits until every line that was added is confirmed.
+func (p *Publisher) Flush() (Progress, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.err == nil && (p.lines > 0 || p.sending) {
+		p.markDue()
+		p.changed.Wait()
+	}
+	return p.progress, p.err
+}
+
+// Close flushes the publisher and stops it.
+func (p *Publisher) Close() (Progress, error) {
+	p.mu.Lock()
+	p.closed = true
+	p.changed.Broadcast()
+	p.mu.Unlock()
+	return p.Flush()
+}
+
+// Failed is closed when the publisher has given up. [Publisher.Flush] then gives the reason.
+func (p *Publisher) Failed() <-chan struct{} { return p.failed }
+
+func (p *Publisher) send(ctx context.Context) {
+	var message []byte
+	for number := 1; ; number++ {
+		var lines int
+		if message, lines = p.take(message[:0]); lines == 0 {
+			return
+		}
+		seq, err := p.publish(ctx, fmt.Sprintf("%s-%d", p.id, number), message)
+		p.mu.Lock()
+		if p.sending, p.err = false, err; err == nil {
+			p.progress = Progress{Lines: p.progress.Lines + lines, FirstSeq: cmp.Or(p.progress.FirstSeq, seq), LastSeq: seq}
+		}
+		p.changed.Broadcast()
+		p.mu.Unlock()
+		if err != nil {
+			close(p.failed)
+			return
+		}
+	}
+}
+
+// take waits for the next message, and leaves spare in its place. It returns no lines once closed and empty.
+func (p *Publisher) take(spare []byte) (message []byte, lines int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.lines == 0 && !p.closed {
+		p.changed.Wait()
+	}
+	timer := time.AfterFunc(linger, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.markDue()
+	})
+	defer timer.Stop()
+	for !p.due && !p.closed {
+		p.changed.Wait()
+	}
+	message, lines = p.pending, p.lines
+	p.pending, p.lines, p.due, p.sending = spare, 0, false, lines > 0
+	p.changed.Broadcast()
+	return message, lines
+}
+
+// publish waits on a full stream for as long as commits are making room.
+func (p *Publisher) publish(ctx context.Context, id string, message []byte) (uint64, error) {
+	const fullPoll = 50 * time.Millisecond
+	var asOf uint64
+	for moved := time.Now(); ; {
+		seq, err := Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Publish(ctx, id, message) })
+		if !errors.Is(err, store.ErrFull) {
+			return seq, err
+		}
+		if manifest, err := p.corpus.Manifest(ctx); err == nil && manifest.Tally.AsOf != asOf {
+			asOf, moved = manifest.Tally.AsOf, time.Now()
+		}
+		if time.Since(moved) > fullLimit {
+			return 0, schema.Errorf(schema.CodeStalled,
+				"the stream of corpus %q is full and nothing is emptying it: check that an aggregator is running, or raise --max-bytes with `fqstream config set`",
+				p.corpus.Name())
+		}
+		select {
+		case <-ctx.Done():
+			return 0, context.Cause(ctx)
+		case <-time.After(fullPoll):
+		}
+	}
+}

@@ -1,0 +1,86 @@
+// Package client publishes documents and asks queries, and rides out a broker's
+// restart or a worker's failure while it does.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// outageLimit is how long a call goes on trying while every attempt fails.
+const outageLimit = 30 * time.Second
+
+var errDisconnected = errors.New("the connection to the broker was lost")
+
+// Retry calls attempt until it succeeds, fails for good, or has failed for too
+// long. It cancels an attempt whose connection breaks, since no reply will come.
+// Repeating attempt must be harmless.
+func Retry[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Context) (T, error)) (T, error) {
+	const firstPause, longestPause = 20 * time.Millisecond, time.Second
+	var failingSince time.Time
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		result, err := whileConnected(ctx, conn, attempt)
+		if err != nil && ctx.Err() != nil {
+			return result, context.Cause(ctx)
+		}
+		if err == nil || !transient(err) || conn.IsClosed() {
+			return result, err
+		}
+		if failingSince.IsZero() || time.Since(began) > outageLimit {
+			failingSince = time.Now()
+		}
+		if time.Since(failingSince) > outageLimit {
+			return result, fmt.Errorf("gave up after %s: %w", outageLimit, err)
+		}
+		select {
+		case <-ctx.Done():
+			return result, context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+func whileConnected[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Context) (T, error)) (result T, err error) {
+	lost := conn.StatusChanged(nats.RECONNECTING, nats.DISCONNECTED, nats.CLOSED)
+	defer conn.RemoveStatusListener(lost)
+	if !conn.IsConnected() {
+		return result, errDisconnected
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-lost:
+			cancel(errDisconnected)
+		case <-ctx.Done():
+		}
+	}()
+	if result, err = attempt(ctx); err != nil && errors.Is(context.Cause(ctx), errDisconnected) {
+		err = errDisconnected
+	}
+	return result, err
+}
+
+func transient(err error) bool {
+	if failure, ok := errors.AsType[*schema.Error](err); ok {
+		return failure.Code == schema.CodeUnavailable
+	}
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
+		const noLeader, offline = 10008, 10118
+		return api.ErrorCode == noLeader || api.ErrorCode == offline
+	}
+	for _, cause := range []error{errDisconnected, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse} {
+		if errors.Is(err, cause) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,39 @@
+// Package pipeline runs fqstream's stages inside a Go program.
+//
+// Each stage works on every corpus of the broker, finds new ones by itself, and
+// outlasts failures and reconnections. It returns nil when its context ends, and
+// an error only if the connection is closed. Give the connection
+// nats.MaxReconnects(-1). A stage logs to the zerolog logger of its context, if there is one.
+package pipeline
+
+import (
+	"context"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/aggregate"
+	"github.com/fqstream/fqstream/internal/ingest"
+	"github.com/fqstream/fqstream/internal/score"
+	"github.com/fqstream/fqstream/internal/worker"
+)
+
+// Ingest turns documents into term counts, on every core. Run any number.
+func Ingest(ctx context.Context, conn *nats.Conn) error { return run(ctx, conn, ingest.Run) }
+
+// Aggregate keeps the counts and commits them. One aggregator writes a corpus at
+// a time: more share the corpora out, and stand by for each other.
+func Aggregate(ctx context.Context, conn *nats.Conn) error { return run(ctx, conn, aggregate.Run) }
+
+// Score answers queries and publishes scores. Run any number.
+func Score(ctx context.Context, conn *nats.Conn) error {
+	return run(ctx, conn, func(ctx context.Context, env worker.Env) error { return score.Run(ctx, env, nil) })
+}
+
+func run(ctx context.Context, conn *nats.Conn, stage func(context.Context, worker.Env) error) error {
+	env, err := worker.NewEnv(conn, *zerolog.Ctx(ctx))
+	if err != nil {
+		return err
+	}
+	return stage(ctx, env)
+}
