@@ -10,6 +10,10 @@ const (
 	SubjectDocs = "docs"
 	// SubjectRejected carries a [Rejection] for each refused line.
 	SubjectRejected = "rejected"
+	// SubjectPredictions carries a prediction for each document that reaches a running service.
+	SubjectPredictions = "predictions"
+	// SubjectAlerts carries an event when a term starts to trend.
+	SubjectAlerts = "alerts"
 	// SubjectScores is followed by a job's name, and carries its results as they change.
 	SubjectScores = "scores"
 	// SubjectLatest is followed by a job's name, and stores its last result.

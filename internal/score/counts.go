@@ -93,7 +93,7 @@ func answerRejected(ctx context.Context, c *corpus, q schema.List) (*schema.Reje
 	if err != nil {
 		return nil, err
 	}
-	rejections, err := c.Rejections(ctx, 0, manifest.Tally.AsOf, top)
+	rejections, err := c.Rejections(ctx, manifest.Tally.AsOf, top)
 	return &schema.Rejections{Header: c.Header(manifest.Tally.AsOf), Total: manifest.Tally.Rejected, Rejected: rejections}, err
 }
 

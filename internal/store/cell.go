@@ -5,72 +5,12 @@ package store
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 // errConflict means that a compare-and-set found another revision.
 var errConflict = errors.New("another writer came first")
-
-// stream is a JetStream stream that is looked up on first use.
-type stream struct {
-	js   jetstream.JetStream
-	name string
-
-	mu     sync.Mutex
-	cached jetstream.Stream
-}
-
-// handle must not be used for Info, which would race with other users of it.
-func (s *stream) handle(ctx context.Context) (jetstream.Stream, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.cached == nil {
-		handle, err := s.js.Stream(ctx, s.name)
-		if err != nil {
-			return nil, err
-		}
-		s.cached = handle
-	}
-	return s.cached, nil
-}
-
-// info returns the stream's state, with the subjects that match the filter if there is one.
-func (s *stream) info(ctx context.Context, subjects string) (*jetstream.StreamInfo, error) {
-	handle, err := s.js.Stream(ctx, s.name)
-	if err != nil {
-		return nil, err
-	}
-	if subjects == "" {
-		return handle.CachedInfo(), nil
-	}
-	return handle.Info(ctx, jetstream.WithSubjectFilter(subjects))
-}
-
-func (s *stream) purge(ctx context.Context, option jetstream.StreamPurgeOpt) error {
-	handle, err := s.handle(ctx)
-	if err != nil {
-		return err
-	}
-	return handle.Purge(ctx, option)
-}
-
-// purgeThrough removes the messages up to and including seq, which must not pass the stream's end.
-func (s *stream) purgeThrough(ctx context.Context, seq uint64) error {
-	if seq == 0 {
-		return nil
-	}
-	return s.purge(ctx, jetstream.WithPurgeSequence(seq+1))
-}
-
-func (s *stream) get(ctx context.Context, seq uint64) (*jetstream.RawStreamMsg, error) {
-	handle, err := s.handle(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return handle.GetMsg(ctx, seq)
-}
 
 // cell is a value that changes by compare-and-set: the last message on a subject.
 // Unlike a key of a NATS key-value bucket it is read from the stream's leader, so

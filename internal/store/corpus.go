@@ -18,13 +18,18 @@ const (
 	subjectControl   = "control"
 	subjectCounts    = "counts"
 	subjectManifest  = "manifest"
+	subjectCursor    = "cursor"
+	subjectStart     = "start"
+	subjectModel     = "model"
 	subjectApplied   = "applied"
 	subjectCommitted = "committed"
 )
 
 const (
-	countsBytes   = 32 << 20
-	rejectedBytes = 16 << 20
+	countsBytes      = 32 << 20
+	rejectedBytes    = 16 << 20
+	predictionsBytes = 128 << 20
+	alertsBytes      = 16 << 20
 )
 
 // Corpus is one incarnation of a corpus. Every name that it writes to holds the
@@ -35,7 +40,10 @@ type Corpus struct {
 	entry   atomic.Pointer[entry]
 
 	docs, counts, state, rejected *stream
-	segments                      *Bucket
+	segments, models              *Bucket
+
+	// Predictions and Alerts hold the events on the subjects of those names.
+	Predictions, Alerts *Log
 }
 
 func (c *Catalog) corpus(found entry) *Corpus {
@@ -44,9 +52,11 @@ func (c *Catalog) corpus(found entry) *Corpus {
 	corpus := &Corpus{
 		catalog: c, js: c.js,
 		docs: named("DOCS"), counts: named("COUNTS"), state: named("STATE"), rejected: named("REJECTED"),
-		segments: newBucket(c.js, prefix+"SEGMENTS"),
+		segments: newBucket(c.js, prefix+"SEGMENTS"), models: newBucket(c.js, prefix+"MODELS"),
 	}
 	corpus.entry.Store(&found)
+	corpus.Predictions = corpus.newLog(named("PREDICTIONS"), schema.SubjectPredictions, predictionsBytes)
+	corpus.Alerts = corpus.newLog(named("ALERTS"), schema.SubjectAlerts, alertsBytes)
 	return corpus
 }
 
@@ -80,7 +90,10 @@ const headerBytes = 512
 func (c *Corpus) subject(parts ...string) string { return schema.Subject(c.Name(), parts...) }
 
 func (c *Corpus) streamNames() []string {
-	return []string{c.docs.name, c.counts.name, c.state.name, c.rejected.name, c.segments.stream.name}
+	return []string{
+		c.docs.name, c.counts.name, c.state.name, c.rejected.name, c.Predictions.stream.name, c.Alerts.stream.name,
+		c.segments.stream.name, c.models.stream.name,
+	}
 }
 
 func (c *Corpus) docsConfig() jetstream.StreamConfig {
@@ -100,27 +113,28 @@ func (c *Corpus) countsConfig() jetstream.StreamConfig {
 
 func (c *Corpus) stateConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
-		Name: c.state.name, Subjects: []string{c.subject(subjectManifest), c.subject(schema.SubjectLatest, "*")},
+		Name: c.state.name,
+		Subjects: []string{
+			c.subject(subjectManifest), c.subject(schema.SubjectLatest, "*"), c.subject(subjectStart, "*"), c.subject(subjectModel, "*"),
+		},
 		MaxMsgsPerSubject: 1, Replicas: c.Settings().Storage.Replicas,
 		RePublish: &jetstream.RePublish{Source: c.subject(schema.SubjectLatest, ">"), Destination: c.subject(schema.SubjectScores, ">")},
 	}
 }
 
 func (c *Corpus) rejectedConfig() jetstream.StreamConfig {
-	config := jetstream.StreamConfig{
+	return unsynced(jetstream.StreamConfig{
 		Name: c.rejected.name, Subjects: []string{c.subject(schema.SubjectRejected)},
 		MaxBytes: rejectedBytes, Replicas: c.Settings().Storage.Replicas, Duplicates: 30 * time.Second,
-	}
-	if config.Replicas == 1 {
-		// A file of bad lines would otherwise cost a disk sync for each.
-		config.PersistMode = jetstream.AsyncPersistMode
-	}
-	return config
+	})
 }
 
 // provision makes the corpus's streams. It can be repeated.
 func (c *Corpus) provision(ctx context.Context) error {
-	for _, config := range []jetstream.StreamConfig{c.docsConfig(), c.countsConfig(), c.stateConfig(), c.rejectedConfig()} {
+	replicas := c.Settings().Storage.Replicas
+	for _, config := range []jetstream.StreamConfig{
+		c.docsConfig(), c.countsConfig(), c.stateConfig(), c.rejectedConfig(), c.Predictions.config(replicas), c.Alerts.config(replicas),
+	} {
 		_, err := c.js.CreateStream(ctx, config)
 		if hasCode(err, codeSubjectsOverlap) && c.removeLeftover(ctx, config.Subjects[0]) {
 			_, err = c.js.CreateStream(ctx, config)
@@ -129,7 +143,7 @@ func (c *Corpus) provision(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.segments.provision(ctx, c.Settings().Storage.Replicas)
+	return errors.Join(c.segments.provision(ctx, replicas), c.models.provision(ctx, replicas))
 }
 
 // removeLeftover deletes a stream that a slow worker made again after its corpus was dropped.

@@ -1,0 +1,225 @@
+package aggregate
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/testbed"
+)
+
+var seeds = flag.Int("seeds", 12, "how many seeded histories the central test runs")
+
+// The promise: whatever befalls batches and aggregators, every committed manifest
+// holds exactly the counts of one plain pass over the stream up to its as_of.
+func TestCountsEqualARecount(t *testing.T) {
+	env := testbed.Env(t, testbed.Broker(t))
+	for seed := range uint64(*seeds) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0))}
+			w.corpus = testbed.Corpus(t, env, testbed.Settings(t, fmt.Sprint("c", seed)))
+			w.run()
+		})
+	}
+}
+
+var errCrash = errors.New("crashed on purpose")
+
+// world plays producers, ingest workers and a faulty network around real aggregators and a real broker.
+type world struct {
+	t      *testing.T
+	random *rand.Rand
+	corpus *store.Corpus
+
+	messages [][]testbed.Edit
+	unsent   []batch.Raw // confirmed, and not yet in any batch
+	batches  [][]byte    // every batch made, so that any can come again
+	inFlight []int
+
+	counter *batch.Counter
+	active  *aggregator
+	deposed []*aggregator
+	reader  *store.Reader // follows every commit, as a scorer does
+	asOf    uint64
+}
+
+func (w *world) run() {
+	var err error
+	w.counter, err = batch.NewCounter(w.corpus.Settings())
+	testbed.Must(w.t, err)
+	w.reader = store.NewReader(w.corpus)
+	w.restart()
+	steps := []func(){
+		w.publish, w.publish, w.publish, w.publish, w.count, w.count, w.count,
+		w.deliver, w.deliver, w.deliver, w.deliver, w.redeliver, w.rescue, w.commit, w.commit, w.commit, w.wakeDeposed,
+	}
+	for range 400 {
+		steps[w.random.IntN(len(steps))]()
+	}
+	for w.active.tables.AsOf() < uint64(len(w.messages)) {
+		w.rescue()
+	}
+	testbed.Must(w.t, w.active.commit(w.t.Context()))
+	testbed.Must(w.t, w.active.writer.Collect(w.t.Context(), 0))
+	if w.verify(store.NewReader(w.corpus)); w.asOf != uint64(len(w.messages)) {
+		w.t.Fatalf("as_of is %d after %d messages", w.asOf, len(w.messages))
+	}
+}
+
+func (w *world) restart() {
+	var err error
+	w.active, err = takeOver(w.t.Context(), w.corpus, zerolog.Nop())
+	testbed.Must(w.t, err)
+}
+
+func (w *world) publish() {
+	edits := make([]testbed.Edit, w.random.IntN(6))
+	for i := range edits {
+		edits[i] = testbed.RandomEdit(w.random, 25)
+	}
+	w.messages = append(w.messages, edits)
+	seq, err := w.corpus.Publish(w.t.Context(), fmt.Sprint(len(w.messages)), testbed.Lines(edits))
+	testbed.Must(w.t, err)
+	raw, _, err := w.corpus.Message(w.t.Context(), seq)
+	testbed.Must(w.t, err)
+	w.unsent = append(w.unsent, raw)
+}
+
+// count groups some messages into a batch, as one of several workers would. Some stay to be counted twice.
+func (w *world) count() {
+	var taken []batch.Raw
+	w.unsent = slices.DeleteFunc(w.unsent, func(raw batch.Raw) bool {
+		if w.random.IntN(3) == 0 {
+			return false
+		}
+		taken = append(taken, raw)
+		return w.random.IntN(8) > 0
+	})
+	if len(taken) == 0 {
+		return
+	}
+	made := w.counter.Count(taken...)
+	if w.random.IntN(10) == 0 {
+		made = w.counter.MarkerFor(taken[0].Seq)
+	}
+	encoded, err := made.Encode()
+	testbed.Must(w.t, err)
+	w.inFlight, w.batches = append(w.inFlight, len(w.batches)), append(w.batches, encoded)
+}
+
+// deliver takes any batch off the network, and sometimes loses it.
+func (w *world) deliver() {
+	if len(w.inFlight) == 0 {
+		return
+	}
+	at := w.random.IntN(len(w.inFlight))
+	if w.random.IntN(10) > 0 {
+		testbed.Must(w.t, w.offer(w.active, w.inFlight[at]))
+	}
+	w.inFlight = slices.Delete(w.inFlight, at, at+1)
+}
+
+func (w *world) redeliver() {
+	for i := 0; i < 3 && len(w.batches) > 0; i++ {
+		testbed.Must(w.t, w.offer(w.active, w.random.IntN(len(w.batches))))
+	}
+}
+
+func (w *world) offer(to *aggregator, index int) error {
+	decoded, err := batch.Decode(w.batches[index])
+	testbed.Must(w.t, err)
+	return to.offer(w.t.Context(), decoded)
+}
+
+func (w *world) rescue() {
+	for i := 0; i < 3 && w.active.tables.AsOf() < uint64(len(w.messages)); i++ {
+		testbed.Must(w.t, w.active.rescue(w.t.Context()))
+	}
+}
+
+// commit may crash the aggregator, or let a successor take over and commit, before any of its steps.
+func (w *world) commit() {
+	ctx, committing := w.t.Context(), w.active
+	fate, countdown, wasDeposedAt := w.random.IntN(8), w.random.IntN(5), ""
+	committing.writer.BeforeStep = func(step string) error {
+		if countdown--; countdown != -1 || fate > 1 {
+			return nil
+		}
+		if fate == 0 {
+			return errCrash
+		}
+		wasDeposedAt = step
+		if w.restart(); w.random.IntN(2) == 0 {
+			w.rescue()
+			testbed.Must(w.t, w.active.commit(ctx))
+			testbed.Must(w.t, w.active.writer.Collect(ctx, 0))
+			w.verify(w.reader)
+		}
+		return nil
+	}
+	err := committing.commit(ctx)
+	if err == nil {
+		err = committing.writer.Collect(ctx, 0)
+	}
+	committing.writer.BeforeStep = nil
+
+	switch wasDeposedAt {
+	case "":
+		if errors.Is(err, errCrash) {
+			w.restart()
+		} else {
+			testbed.Must(w.t, err)
+		}
+	case "purge", "collect":
+		testbed.Must(w.t, err)
+		w.deposed = append(w.deposed, committing)
+	default:
+		if !errors.Is(err, store.ErrDeposed) {
+			w.t.Fatalf("an aggregator that was deposed before its %s step ended its commit with: %v", wasDeposedAt, err)
+		}
+	}
+	// A scorer may skip any number of commits.
+	if w.random.IntN(4) > 0 {
+		w.verify(w.reader)
+	}
+}
+
+// wakeDeposed lets an aggregator that was paused past its lease go on as if nothing had happened.
+func (w *world) wakeDeposed() {
+	if len(w.deposed) == 0 {
+		return
+	}
+	stale := w.deposed[0]
+	w.deposed = w.deposed[1:]
+	var err error
+	if stale.tables.AsOf() < uint64(len(w.messages)) {
+		err = stale.rescue(w.t.Context())
+	}
+	if err == nil {
+		err = stale.commit(w.t.Context())
+	}
+	if !errors.Is(err, store.ErrDeposed) {
+		w.t.Fatalf("a deposed aggregator went on, with the result: %v", err)
+	}
+	w.verify(w.reader)
+}
+
+func (w *world) verify(reader *store.Reader) {
+	w.t.Helper()
+	snapshot, err := reader.Snapshot(w.t.Context(), store.NeedCategories)
+	testbed.Must(w.t, err)
+	if snapshot.Tally.AsOf < w.asOf {
+		w.t.Fatalf("as_of went back from %d to %d", w.asOf, snapshot.Tally.AsOf)
+	}
+	w.asOf = snapshot.Tally.AsOf
+	if err := testbed.Recount(w.messages[:w.asOf]).Differs(snapshot); err != nil {
+		w.t.Fatalf("as of %d: %v", w.asOf, err)
+	}
+}
