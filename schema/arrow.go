@@ -2,14 +2,15 @@ package schema
 
 import "github.com/apache/arrow/go/v15/arrow"
 
-// Table returns the Arrow schema of a table of a batch or a segment, by the
+// Table returns the Arrow schema of a table of a batch, a segment or a model, by the
 // name that docs/formats.md gives it, or nil if there is no such table.
 func Table(name string) *arrow.Schema {
-	fields, known := tables[name]
-	if !known {
-		return nil
+	for _, group := range []map[string][]arrow.Field{tables, classifierTables, latentTables} {
+		if fields, known := group[name]; known {
+			return arrow.NewSchema(fields, nil)
+		}
 	}
-	return arrow.NewSchema(fields, nil)
+	return nil
 }
 
 var (

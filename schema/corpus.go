@@ -7,10 +7,12 @@ type Corpus struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
 	// Incarnation tells this corpus from an earlier one of the same name.
-	Incarnation string   `json:"incarnation"`
-	Analyzer    Analyzer `json:"analyzer"`
-	Limits      Limits   `json:"limits"`
-	Storage     Storage  `json:"storage"`
+	Incarnation string        `json:"incarnation"`
+	Analyzer    Analyzer      `json:"analyzer"`
+	Limits      Limits        `json:"limits"`
+	Storage     Storage       `json:"storage"`
+	Model       Model         `json:"model"`
+	Trends      TrendSettings `json:"trends"`
 	// Jobs holds the settings of the scorers' jobs, by name.
 	Jobs map[string]Job `json:"jobs"`
 }
@@ -38,9 +40,17 @@ type Storage struct {
 	MaxBytes int64 `json:"max_bytes"`
 }
 
-// The names of the scorers' jobs. Each publishes on the subject scores.<name>.
+// The names of the scorers' jobs. Each publishes on the subject scores.<name>,
+// except the last two, which publish on predictions and alerts.
 const (
-	JobTerms = "terms"
+	JobTerms       = "terms"
+	JobCategories  = "categories"
+	JobDimensions  = "dimensions"
+	JobTopics      = "topics"
+	JobTrends      = "trends"
+	JobPhrases     = "phrases"
+	JobPredictions = "predictions"
+	JobAlerts      = "alerts"
 )
 
 // Job says how often a job runs and how much it publishes.

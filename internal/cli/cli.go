@@ -40,16 +40,28 @@ type commands struct {
 	Stats      statsCommand      `cmd:"" group:"ask" help:"Show a corpus's totals."`
 	Terms      termsCommand      `cmd:"" group:"ask" help:"Rank representative terms."`
 	Categories categoriesCommand `cmd:"" group:"ask" help:"Show each category's size and terms."`
+	Classify   classifyCommands  `embed:""`
+	Latent     latentCommands    `embed:""`
+	Trends     trendCommands     `embed:""`
+	Eval       evalCommand       `cmd:"" group:"ask" help:"Measure quality on your own test data."`
 	Watch      watchCommand      `cmd:"" group:"ask" help:"Follow scores as they change."`
 
-	Create  createCommand  `cmd:"" group:"manage" help:"Make a corpus."`
-	Corpora corporaCommand `cmd:"" group:"manage" help:"List the corpora."`
-	Config  configCommand  `cmd:"" group:"manage" help:"Show or change a corpus's settings."`
-	Drop    dropCommand    `cmd:"" group:"manage" help:"Remove a corpus and all that it holds."`
-	Version versionCommand `cmd:"" group:"manage" help:"Show the version of the program and of its formats."`
+	Create     createCommand      `cmd:"" group:"manage" help:"Make a corpus."`
+	Corpora    corporaCommand     `cmd:"" group:"manage" help:"List the corpora."`
+	Config     configCommand      `cmd:"" group:"manage" help:"Show or change a corpus's settings."`
+	Drop       dropCommand        `cmd:"" group:"manage" help:"Remove a corpus and all that it holds."`
+	Operations operationsCommands `embed:""`
+	Export     exportCommands     `embed:""`
+	Version    versionCommand     `cmd:"" group:"manage" help:"Show the version of the program and of its formats."`
 
 	Documents documentsCommand `cmd:"" group:"papers" help:"Rank documents by feature quantity."`
 	Compare   compareCommand   `cmd:"" group:"papers" help:"Compare tf-idf with tfkli, by term frequency."`
+	Weights   weightsCommands  `embed:""`
+}
+
+type evalCommand struct {
+	Categories evalCategoriesCommands `embed:""`
+	Search     evalSearchCommands     `embed:""`
 }
 
 func (commands) Help() string {
@@ -68,6 +80,8 @@ var groups = []kong.Group{
 	{Key: "ask", Title: "Ask:"},
 	{Key: "manage", Title: "Manage:"},
 	{Key: "papers", Title: "Papers:"},
+	{Key: "files", Title: "Reading files:"},
+	{Key: "model", Title: "The LSI model:"},
 	{Key: "analyzer", Title: "Analyzer (fixed when the corpus is made):"},
 	{Key: "settings", Title: "Corpus settings (changed only by `config set`):"},
 	{Key: "common", Title: "Common flags:"},

@@ -30,6 +30,7 @@ type report struct {
 	Terms          []schema.Term     `json:"terms"`
 	Categories     []schema.Category `json:"categories"`
 	CategoriesAsOf uint64            `json:"categories_as_of"`
+	latentReport
 }
 
 func (c *runCommand) Run(a *app) error {
@@ -89,7 +90,11 @@ func (c *runCommand) gather(s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	return report{Header: terms.Header, Stats: stats, Terms: terms.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf}, nil
+	latent, err := gatherLatent(s, c.List.list(), c.Exclude.ExcludeTerms)
+	return report{
+		Header: terms.Header, Stats: stats, Terms: terms.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf,
+		latentReport: latent,
+	}, err
 }
 
 func (c *runCommand) write(page *render.Page, r report) {
@@ -110,4 +115,5 @@ func (c *runCommand) write(page *render.Page, r report) {
 	if hidden := len(r.Categories) - len(shown); hidden > 0 {
 		page.Line("… and %s more; raise --top to see them.", render.Count(hidden))
 	}
+	r.write(page)
 }

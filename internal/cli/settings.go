@@ -25,6 +25,8 @@ type settingFlags struct {
 	Size     map[string]int             `placeholder:"JOB=N" mapsep:"," group:"settings" help:"The length of the list that a job publishes, such as terms=500."`
 	Off      []string                   `placeholder:"JOB" group:"settings" help:"Turn jobs off."`
 	On       []string                   `placeholder:"JOB" group:"settings" help:"Turn jobs on."`
+	Model    modelFlags                 `embed:""`
+	Alerts   alertFlags                 `embed:""`
 }
 
 type byteSize int64
@@ -50,7 +52,7 @@ func (f settingFlags) apply(corpus *schema.Corpus) error {
 		}
 		corpus.Storage.Replicas = *f.Replicas
 	}
-	return f.applyToJobs(corpus)
+	return cmp.Or(f.Model.apply(&corpus.Model), f.Alerts.apply(&corpus.Trends), f.applyToJobs(corpus))
 }
 
 func (f settingFlags) applyToJobs(corpus *schema.Corpus) error {
@@ -84,6 +86,7 @@ func changeable(corpus schema.Corpus) [][2]string {
 		{"max-bytes", fmt.Sprintf("%s (%s)", humanize.IBytes(uint64(corpus.Storage.MaxBytes)), render.Counted(uint64(corpus.Storage.MaxBytes), "byte"))},
 		{"replicas", strconv.Itoa(corpus.Storage.Replicas)},
 	}
+	pairs = slices.Concat(pairs, modelSettings(corpus.Model), alertSettings(corpus.Trends))
 	for _, name := range slices.Sorted(maps.Keys(corpus.Jobs)) {
 		job := corpus.Jobs[name]
 		state := map[bool]string{false: "on", true: "off"}[job.Off]

@@ -3,6 +3,7 @@ package score
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,7 +25,7 @@ type job struct {
 	position func(ctx context.Context, c *corpus) (uint64, error)
 }
 
-var jobs = []job{termsJob}
+var jobs = slices.Concat([]job{termsJob}, classifyJobs, latentJobs, trendJobs)
 
 const (
 	// commitPoll makes up for a lost signal.

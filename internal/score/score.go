@@ -32,6 +32,10 @@ type corpus struct {
 	reader *store.Reader
 	// alive ends when the corpus is dropped or the process stops.
 	alive context.Context
+
+	classify classifyState
+	latent   latentState
+	trends   trendState
 }
 
 // Run answers queries and runs the jobs of every corpus until ctx ends. It calls

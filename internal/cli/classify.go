@@ -1,0 +1,5 @@
+package cli
+
+type classifyCommands struct{}
+
+type evalCategoriesCommands struct{}

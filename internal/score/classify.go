@@ -1,0 +1,7 @@
+package score
+
+var classifyRoutes = []route{}
+
+var classifyJobs = []job{}
+
+type classifyState struct{}

@@ -1,0 +1,3 @@
+package score
+
+var exportRoutes = []route{}

@@ -1,0 +1,7 @@
+package score
+
+var latentRoutes = []route{}
+
+var latentJobs = []job{}
+
+type latentState struct{}

@@ -1,0 +1,7 @@
+package score
+
+var trendRoutes = []route{}
+
+var trendJobs = []job{}
+
+type trendState struct{}

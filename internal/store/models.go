@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+)
+
+// Model points to a corpus's latest fit of one kind. The zero value means that there is none.
+type Model struct {
+	Object string `json:"object"`
+	AsOf   uint64 `json:"as_of"`
+	// Settings names the format and the settings of the fit. A scorer that wants others fits again.
+	Settings string    `json:"settings"`
+	Fitted   time.Time `json:"fitted"`
+	// Previous stays for the scorers that are still loading it.
+	Previous string `json:"previous,omitzero"`
+
+	revision uint64
+}
+
+// ErrModelUnusable means that a model's object is gone or damaged. Fitting again mends it.
+var ErrModelUnusable = errors.New("the stored model cannot be used")
+
+func (c *Corpus) modelCell(kind string) cell { return cell{c.state, c.subject(subjectModel, kind)} }
+
+// Model returns the pointer to the latest fit of a kind.
+func (c *Corpus) Model(ctx context.Context, kind string) (Model, error) {
+	data, revision, err := c.modelCell(kind).read(ctx)
+	var model Model
+	if err == nil && json.Unmarshal(data, &model) != nil {
+		model = Model{} // What cannot be read counts as no fit, and is replaced.
+	}
+	model.revision = revision
+	return model, err
+}
+
+// LoadModel returns the bytes of a fit.
+func (c *Corpus) LoadModel(ctx context.Context, model Model) ([]byte, error) {
+	data, err := c.models.get(ctx, model.Object)
+	if errors.Is(err, errNoObject) || errors.Is(err, columnar.ErrDamaged) {
+		return nil, fmt.Errorf("%w: %s is %w", ErrModelUnusable, model.Object, err)
+	}
+	return data, err
+}
+
+// StoreModel makes data the latest fit of its kind, unless a newer one with the
+// same settings is stored. It returns the pointer to whichever is latest.
+func (c *Corpus) StoreModel(ctx context.Context, kind, settings string, asOf uint64, data []byte) (Model, error) {
+	model := Model{Object: kind + "-" + rand.Text(), AsOf: asOf, Settings: settings, Fitted: time.Now().UTC()}
+	if err := c.models.put(ctx, model.Object, data); err != nil {
+		return Model{}, err
+	}
+	for {
+		last, err := c.Model(ctx, kind)
+		if err != nil {
+			return Model{}, err
+		}
+		if last.AsOf > asOf && last.Settings == settings {
+			return last, c.models.remove(ctx, model.Object)
+		}
+		model.Previous = last.Object
+		pointer, err := json.Marshal(model)
+		if err != nil {
+			return Model{}, err
+		}
+		if model.revision, err = c.modelCell(kind).swap(ctx, last.revision, pointer); err == nil {
+			return model, c.sweepModels(ctx, kind, model, last.Previous)
+		}
+		if !errors.Is(err, errConflict) {
+			return Model{}, err
+		}
+	}
+}
+
+// sweepModels removes the fit that is now two behind, and what crashed scorers left.
+func (c *Corpus) sweepModels(ctx context.Context, kind string, latest Model, retired string) error {
+	const abandonedAfter = 10 * time.Minute
+	objects, err := c.models.list(ctx)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		abandoned := strings.HasPrefix(object.Name, kind+"-") && time.Since(object.ModTime) > abandonedAfter
+		if object.Name == latest.Object || object.Name == latest.Previous || object.Name != retired && !abandoned {
+			continue
+		}
+		if err := c.models.remove(ctx, object.Name); err != nil {
+			return err
+		}
+	}
+	return c.models.removeOrphanChunks(ctx, abandonedAfter)
+}
