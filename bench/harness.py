@@ -1,0 +1,68 @@
+"""What the benchmarks share: their arguments, running the binary, and printing tables."""
+
+import argparse
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict
+
+
+class Document(TypedDict, total=False):
+    id: str
+    title: str
+    text: str
+    labels: list[str]
+    time: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one run of a program printed and cost."""
+
+    output: str
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--binary", type=Path, required=True, help="the built fqstream")
+    parser.add_argument("--corpora", type=Path, required=True, help="the folder of test collections")
+    return parser
+
+
+def measure(*command: str | Path | int) -> Usage:
+    """Runs a command to its end, and fails if it does."""
+    with tempfile.NamedTemporaryFile("r") as costs:
+        began = time.perf_counter()
+        # GNU time reports the peak, since a child of this process would inherit this one's.
+        timed = ["/usr/bin/time", "--format", "%U %S %M", "--output", costs.name, *map(str, command)]
+        output = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=True).stdout
+        seconds = time.perf_counter() - began
+        user, system, kibibytes = map(float, costs.read().split())
+    return Usage(output, seconds, user + system, kibibytes * 1024 / 1e6)
+
+
+def documents(paths: Iterable[Path]) -> Iterator[Document]:
+    """Reads gzipped JSON Lines."""
+    for path in paths:
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            yield from map(json.loads, lines)
+
+
+def folder_megabytes(folder: Path) -> float:
+    return sum(os.path.getsize(Path(parent, name)) for parent, _, names in os.walk(folder) for name in names) / 1e6
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Prints a Markdown table."""
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
