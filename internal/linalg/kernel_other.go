@@ -1,0 +1,17 @@
+//go:build !amd64 || purego
+
+package linalg
+
+func gather(dst []float32, index []uint32, value, x []float32, stride int) {
+	gatherGo(dst, index, value, x, stride)
+}
+
+func scatter(dst Dense, index []uint32, value, x []float32) { scatterGo(dst, index, value, x) }
+
+func mulAdd(c Dense, a strided, b Dense) { mulAddGo(c, a, b) }
+
+func reflectRow(row, v, w, u, p []float64, vr, wr, ur float64) float64 {
+	return reflectRowGo(row, v, w, u, p, vr, wr, ur)
+}
+
+func rotate(x, y []float64, c, s float64) { rotateGo(x, y, c, s) }

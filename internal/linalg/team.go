@@ -1,0 +1,51 @@
+package linalg
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Team shares the loops of one computation among a number of goroutines.
+// Once its context ends, every loop returns early with its work unfinished, so
+// that a run of products needs only one call of [Team.Err] before its result is used.
+type Team struct {
+	ctx     context.Context
+	workers int
+}
+
+// NewTeam returns a team of that many workers, or of one per core if workers is not positive.
+func NewTeam(ctx context.Context, workers int) Team {
+	if workers <= 0 {
+		workers = runtime.GOMAXPROCS(0)
+	}
+	return Team{ctx: ctx, workers: workers}
+}
+
+// Err returns the context's error.
+func (t Team) Err() error { return t.ctx.Err() }
+
+// Each cuts [0, n) into ranges of grain items, the last maybe shorter, and calls work on each.
+func (t Team) Each(n, grain int, work func(lo, hi int)) {
+	var next atomic.Int64
+	drain := func() {
+		for t.Err() == nil {
+			lo := int(next.Add(1)-1) * grain
+			if lo >= n {
+				return
+			}
+			work(lo, min(lo+grain, n))
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(t.workers, ceilDiv(n, grain)) - 1 {
+		helpers.Go(drain)
+	}
+	drain()
+	helpers.Wait()
+}
+
+func ceilDiv(n, d int) int { return (n + d - 1) / d }
+
+func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }
