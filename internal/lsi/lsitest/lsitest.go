@@ -1,0 +1,51 @@
+// Package lsitest makes corpora for tests and benchmarks.
+package lsitest
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/bag"
+)
+
+// Letters returns one document for each text. Each byte is a token, and its own term id.
+func Letters(texts ...string) [][]bag.Posting {
+	documents := make([][]bag.Posting, len(texts))
+	for i, text := range texts {
+		for _, letter := range []byte(text) {
+			documents[i] = addToken(documents[i], uint32(letter))
+		}
+	}
+	return documents
+}
+
+// Topical describes a corpus with planted topics. Document i has topic i mod Topics.
+// Half its tokens come from that topic's Words terms, whose ids begin at
+// topic·Words, and half from as many shared terms; each half follows Zipf's law.
+type Topical struct{ Documents, Topics, Words, Tokens int }
+
+// Generate draws the corpus.
+func (c Topical) Generate(seed uint64) [][]bag.Posting {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	documents := make([][]bag.Posting, c.Documents)
+	for i := range documents {
+		for token := range c.Tokens {
+			group := c.Topics
+			if token%2 == 0 {
+				group = i % c.Topics
+			}
+			word := int(math.Pow(float64(c.Words+1), rng.Float64())) - 1
+			documents[i] = addToken(documents[i], uint32(group*c.Words+word))
+		}
+	}
+	return documents
+}
+
+func addToken(document []bag.Posting, term uint32) []bag.Posting {
+	if at := slices.IndexFunc(document, func(p bag.Posting) bool { return p.Term == term }); at >= 0 {
+		document[at].Count++
+		return document
+	}
+	return append(document, bag.Posting{Term: term, Count: 1})
+}
