@@ -13,6 +13,8 @@ const (
 	quadratureSteps = 48
 	// gridPoints is the resolution, in singular values, at which the probes are averaged.
 	gridPoints = 4096
+	// zeroNode is the share of the last leading value below which a node stands for zeros.
+	zeroNode = 3e-3
 )
 
 // Spectrum returns all the squared singular values of a, zeros included, in
@@ -45,7 +47,7 @@ func (t Team) EstimateSpectrum(a *CSR, seed uint64) ([]float64, error) {
 	if len(squares) > 10_000 {
 		probes = 16
 	}
-	rules := t.quadratures(g, head.Right, probes, rand.New(rand.NewPCG(seed, 2)))
+	rules := t.quadratures(g, head, probes, rand.New(rand.NewPCG(seed, 2)))
 	fillQuantiles(squares[leadingValues:], rules, head.Values[leadingValues-1])
 	return squares, t.Err()
 }
@@ -57,8 +59,8 @@ type quadrature struct{ nodes, above []float64 }
 // quadratures runs an independent three-term Lanczos recurrence from each random probe:
 //
 //	w = G·q − β·q_previous,  α = w·q,  w ← w − α·q,  β = ‖w‖,  q_next = w/β
-func (t Team) quadratures(g *gram, deflated Dense, probes int, rng *rand.Rand) []quadrature {
-	n, basis := g.order(), []Dense{deflated}
+func (t Team) quadratures(g *gram, head SVD, probes int, rng *rand.Rand) []quadrature {
+	n, basis := g.order(), []Dense{head.Right}
 	previous, q, w := NewDense(n, probes), NewDense(n, probes), NewDense(n, probes)
 	alphas, betas := make([][]float64, probes), make([][]float64, probes)
 	for i := range q.Data {
@@ -66,7 +68,7 @@ func (t Team) quadratures(g *gram, deflated Dense, probes int, rng *rand.Rand) [
 	}
 	t.project(q, basis)
 	beta := normalizeColumns(q)
-	for range min(quadratureSteps, n-deflated.Cols) {
+	for range min(quadratureSteps, n-len(head.Values)) {
 		g.apply(t, w, q)
 		subtractScaled(w, previous, beta)
 		alpha := columnDots(w, q)
@@ -83,15 +85,16 @@ func (t Team) quadratures(g *gram, deflated Dense, probes int, rng *rand.Rand) [
 	}
 	rules := make([]quadrature, probes)
 	for j := range rules {
-		rules[j] = gaussRule(alphas[j], betas[j])
+		rules[j] = gaussRule(alphas[j], betas[j], zeroNode*slices.Min(head.Values))
 	}
 	return rules
 }
 
 // gaussRule turns a recurrence into a quadrature (Golub and Welsch, 1969): the
 // nodes are the tridiagonal matrix's eigenvalues, and the weights the squares
-// of its eigenvectors' first entries. Half of a weight lies either side of its node.
-func gaussRule(alpha, beta []float64) quadrature {
+// of its eigenvectors' first entries. Half of a weight lies either side of its node,
+// but the weight of nodes below floor is all at 0: it is the matrix's null space.
+func gaussRule(alpha, beta []float64, floor float64) quadrature {
 	first := make([]float64, len(alpha))
 	first[0] = 1
 	beta[len(beta)-1] = 0
@@ -101,8 +104,12 @@ func gaussRule(alpha, beta []float64) quadrature {
 	var rule quadrature
 	var total float64
 	for _, i := range descending(alpha) {
+		if alpha[i] < floor*floor {
+			rule.nodes, rule.above = append(rule.nodes, 0), append(rule.above, total)
+			break
+		}
 		weight := first[i] * first[i]
-		rule.nodes = append(rule.nodes, math.Sqrt(max(alpha[i], 0)))
+		rule.nodes = append(rule.nodes, math.Sqrt(alpha[i]))
 		rule.above = append(rule.above, total+weight/2)
 		total += weight
 	}
@@ -125,9 +132,10 @@ func (q quadrature) shareAbove(x float64) float64 {
 }
 
 // fillQuantiles sets squares to the squared quantiles, from top down, of the rules' mean distribution.
+// It leaves alone those that are zero.
 func fillQuantiles(squares []float64, rules []quadrature, top float64) {
 	filled, lastCount, step := 0, 0.0, top/gridPoints
-	for point := gridPoints; point >= 0; point-- {
+	for point := gridPoints; point > 0; point-- {
 		x := float64(point) * step
 		var count float64
 		for _, rule := range rules {

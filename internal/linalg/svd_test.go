@@ -257,6 +257,19 @@ func TestEstimateSpectrum(t *testing.T) {
 	}
 }
 
+func TestEstimateSpectrumKeepsZeros(t *testing.T) {
+	few := textLike(seeded(9), 92, 900, 60)
+	a := &CSR{Cols: few.Cols}
+	for i := range 8 * few.Rows {
+		a.addRow(few.Row(i % few.Rows))
+	}
+	// Two of the rows are empty.
+	got, err := testTeam().EstimateSpectrum(a, 1)
+	if rank := slices.Index(got, 0); err != nil || rank < 87 || rank > 93 {
+		t.Errorf("rank %d and error %v, want about 90", rank, err)
+	}
+}
+
 func BenchmarkSVD(b *testing.B) {
 	a := textLike(seeded(1), 20_000, 15_000, 100)
 	for b.Loop() {
