@@ -28,7 +28,8 @@ const (
 // No judgments are needed to tell the two apart.
 func Fit(ctx context.Context, corpus lsi.Documents, o lsi.Options) (*lsi.Space, error) {
 	space, err := lsi.Fit(ctx, corpus, o)
-	if err != nil || space.Rank() == 0 || space.Drift > 0 {
+	// One dimension cannot tell documents apart, and under a drift the last agreement stands.
+	if err != nil || space.Rank() < 2 || space.Drift > 0 {
 		return space, err
 	}
 	if space.Agreement, err = agreement(ctx, sample{corpus}, space, o); err != nil {
@@ -65,17 +66,19 @@ func agreement(ctx context.Context, documents lsi.Documents, space *lsi.Space, o
 		return 0, nil
 	}
 	s := New([]Segment{{Index: index, Vectors: vectors}}, space, nil)
+	// In a small corpus, any two long lists would overlap by chance.
+	depth := min(trialDepth, 1+documents.Len()/trialDepth)
 	shared := make([]int, trials)
 	linalg.NewTeam(ctx, o.Workers).Each(trials, 1, func(trial, _ int) {
 		source := sources[trial*len(sources)/trials]
 		rng := rand.New(rand.NewPCG(o.Seed, uint64(trial)))
-		shared[trial] = s.overlap(drawTokens(documents.Postings(nil, source), rng), source)
+		shared[trial] = s.overlap(drawTokens(documents.Postings(nil, source), rng), source, depth)
 	})
 	total := 0
 	for _, count := range shared {
 		total += count
 	}
-	return float64(total) / (trials * trialDepth), ctx.Err()
+	return float64(total) / float64(trials*depth), ctx.Err()
 }
 
 // drawTokens returns trialTokens of a document's tokens, without replacement. It overwrites the document.
@@ -98,15 +101,15 @@ func drawTokens(document []bag.Posting, rng *rand.Rand) []bag.Posting {
 }
 
 // overlap counts the documents, other than the source, that both rankings put first.
-func (s *Searcher) overlap(query []bag.Posting, source int) int {
+func (s *Searcher) overlap(query []bag.Posting, source, depth int) int {
 	lexical, _ := s.bm25(query)
 	latent := s.scan(s.space.Fold(query), (*lsi.Probe).NestedCosine)
 	if latent == nil {
 		return 0
 	}
 	lexical[source], latent[source] = 0, 0
-	byWords, shared := s.best(lexical, trialDepth, shown), 0
-	for _, hit := range s.best(latent, trialDepth, shown) {
+	byWords, shared := s.best(lexical, depth, shown), 0
+	for _, hit := range s.best(latent, depth, shown) {
 		if slices.ContainsFunc(byWords, func(other top.Entry) bool { return other.Item == hit.Item }) {
 			shared++
 		}

@@ -194,9 +194,9 @@ func TestAgreement(t *testing.T) {
 	if refit := fit(t, corpus[1:], o); refit.Agreement != apt.Agreement {
 		t.Errorf("a small change moved the agreement from %g to %g", apt.Agreement, refit.Agreement)
 	}
-	o.Rank = lsi.Rank{Fixed: 1}
-	if coarse := fit(t, corpus, o); 2*coarse.Agreement >= apt.Agreement {
-		t.Errorf("agreement is %g at rank 1 and %g at rank %d", coarse.Agreement, apt.Agreement, apt.Rank())
+	o.Rank = lsi.Rank{Fixed: 2}
+	if coarse := fit(t, corpus, o); coarse.Agreement >= 0.7*apt.Agreement {
+		t.Errorf("agreement is %g at rank 2 and %g at rank %d", coarse.Agreement, apt.Agreement, apt.Rank())
 	}
 }
 
