@@ -1,0 +1,163 @@
+package classify
+
+import (
+	"context"
+	"iter"
+	"slices"
+)
+
+// Past any of the first three limits, [Fit] declines and the counts answer alone.
+// A corpus's size is its labelled documents' postings, plus 10 for each document.
+const (
+	// MaxCategories limits the number of labels.
+	MaxCategories = 2_000
+	// MaxSize limits the size. A fit holds 8 bytes for each posting.
+	MaxSize = 50_000_000
+	// MaxWork limits size × categories, which a fit's time follows.
+	MaxWork = 6_000_000_000
+	// MaxWeights limits each machine's weights, and likewise its duals. Past an
+	// equal share of it, a category keeps only its largest.
+	MaxWeights = 4_000_000
+)
+
+const (
+	// fitTolerance is how near the optimum a model's margins are.
+	fitTolerance = 0.05
+	// A smaller weight moves a margin by far less than the tolerance.
+	negligibleWeight = 0.002
+	// Constants are chosen again once changes reach this share of the examples.
+	retuneShare = 0.2
+)
+
+// FitOptions says how to fit. The zero value starts afresh, on one goroutine.
+type FitOptions struct {
+	// Workers is how many goroutines share the work. It does not affect the result.
+	Workers int
+	// Previous is an earlier model of the same corpus, or nil. Its duals are the
+	// starting point, and its constants are kept if few examples have changed.
+	// Its term ids are not used.
+	Previous *Model
+}
+
+// Fit learns the models of [SVM] and [Auto]. It reads the examples once and keeps
+// none of their slices. They should come oldest first, so that cross-validation
+// can hold out stretches of time. It fails only if ctx ends: a corpus past the
+// limits gives a model marked TooLarge, and an empty one a model with no labels.
+func Fit(ctx context.Context, examples iter.Seq[Example], o FitOptions) (*Model, error) {
+	c, err := readCorpus(ctx, examples)
+	switch {
+	case err != nil:
+		return nil, err
+	case c == nil:
+		return &Model{TooLarge: true}, nil
+	case len(c.rows) == 0:
+		return &Model{}, nil
+	}
+	warm := newWarmStart(o.Previous, c)
+	constants, ok := warm.constants(c)
+	if !ok {
+		if constants, err = tune(ctx, c, o.Workers); err != nil {
+			return nil, err
+		}
+	}
+
+	set := newTrainingSet(c.documents, len(c.labels), len(c.terms))
+	plain, weighted := make([]solution, len(c.labels)), make([]solution, len(c.labels))
+	err = set.eachLabel(o.Workers, func(t *trainer) error {
+		warm.load(t.Duals, &warm.Weighted, c.labels[t.label])
+		if err := t.solveWeighted(ctx, constants.C, fitTolerance); err != nil {
+			return err
+		}
+		weighted[t.label] = t.solution()
+		// With no duals of its own, the plain machine starts from the weighted one's.
+		warm.load(t.Duals, &warm.Plain, c.labels[t.label])
+		if err := t.solvePlain(ctx, constants.C, fitTolerance); err != nil {
+			return err
+		}
+		plain[t.label] = t.solution()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Labels: c.labels, Terms: c.terms, IDF: set.idf, Keys: c.keys, Constants: constants}
+	for _, members := range set.members {
+		m.Sizes = append(m.Sizes, uint32(len(members)))
+	}
+	m.Plain, m.Weighted = newMachine(plain, len(m.Terms)), newMachine(weighted, len(m.Terms))
+	return m, nil
+}
+
+// solution is one label's part of a [Machine].
+type solution struct {
+	bias           float32
+	weights, duals vector
+}
+
+func (t *trainer) solution() solution {
+	share := MaxWeights / len(t.set.members)
+	return solution{t.Bias, compress(t.Weights, negligibleWeight, share), compress(t.Duals, 0, share)}
+}
+
+func newMachine(solutions []solution, terms int) Machine {
+	var m Machine
+	var weights, duals []vector
+	for _, s := range solutions {
+		m.Bias = append(m.Bias, s.bias)
+		m.Pruned = m.Pruned || s.weights.cut
+		weights, duals = append(weights, s.weights), append(duals, s.duals)
+	}
+	m.Weights, m.Duals = fromColumns(weights, terms), fromRows(duals)
+	return m
+}
+
+// warmStart is a previous model, matched to the present examples.
+type warmStart struct {
+	*Model
+	row     []int // by previous key: the example's present row, or −1
+	changes int   // examples that have come or gone
+}
+
+func newWarmStart(previous *Model, c *corpus) warmStart {
+	if previous == nil {
+		return warmStart{Model: &Model{}}
+	}
+	rowOf := make(map[uint64]int, len(c.keys))
+	for row, key := range c.keys {
+		rowOf[key] = row
+	}
+	w := warmStart{Model: previous, row: make([]int, len(previous.Keys)), changes: len(c.keys)}
+	for i, key := range previous.Keys {
+		if row, ok := rowOf[key]; ok {
+			w.row[i] = row
+			w.changes--
+			delete(rowOf, key)
+		} else {
+			w.row[i] = -1
+			w.changes++
+		}
+	}
+	return w
+}
+
+// constants returns the previous constants, and whether they still serve.
+func (w warmStart) constants(c *corpus) (Constants, bool) {
+	k := w.Constants
+	k.Changes += w.changes
+	return k, k.HeldOut > 0 && k.MultiLabel == c.multiLabel() && float64(k.Changes) < retuneShare*float64(len(c.rows))
+}
+
+// load overwrites duals with those that m had for the label, if it had any.
+func (w warmStart) load(duals []float32, m *Machine, label string) {
+	at, ok := slices.BinarySearch(w.Labels, label)
+	if !ok || at >= m.Duals.rows() {
+		return
+	}
+	clear(duals)
+	keys, values := m.Duals.row(at)
+	for k, key := range keys {
+		if row := w.row[key]; row >= 0 {
+			duals[row] = values[k]
+		}
+	}
+}
