@@ -7,10 +7,11 @@ import (
 	"github.com/fqstream/fqstream/internal/bag"
 )
 
-// judgeUnfitted is auto without a model: born, or where no word tells the
-// categories apart, each one's share of the documents.
+// judgeUnfitted is auto without a model: born times [sizePrior], or where no word
+// tells the categories apart, each one's share of the documents.
 func (c *Counts) judgeUnfitted(text []bag.Posting, reason Reason) verdict {
-	v := c.born().judge(text)
+	born := c.born()
+	v := born.withPriors(born.judge(text), born.sizePriors)
 	if slices.Max(v.scores) == 0 {
 		v.weight = func(bag.Posting, int) float64 { return 0 }
 		for j, category := range c.categories {
@@ -31,52 +32,54 @@ func (c *Counts) maxConfidence() float64 { return (c.documents + 1) / (c.documen
 //
 //	fitted_c = margin_c + Blend·r_c
 //
-// The model may be old, so born alone gives a second opinion on the same scale.
-// It starts from the best fitted score, and from the best r of a known category:
+// The model may be old, so the counts give a second opinion on the same scale.
+// With p_c like r_c but under the size prior, and maxima over known categories:
 //
-//	counted_c = max(max fitted, anchor) + (2 + Blend)·(r_c − max known r)
+//	counted_c = max(max fitted, Blend/2) + (2 + Blend)·(p_c − max p)
 //	score_c   = t_c·fitted_c + (1 − t_c)·counted_c
 //
-// t_c is the trust in the category times the model's coverage of the text. It is
-// 1 after a fresh fit and 0 for a new category, which thus wins when born ranks
-// it first, or nearly first if no known category claims the text.
+// t_c is the [trust] in the category times the model's coverage of the text. It
+// is near 1 after a fresh fit, and 0 for a new category. So a new one wins when
+// the counts rank it first, or nearly first if no known category claims the text.
 func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
-	born := b.counts.born().judge(text)
+	born := b.counts.born()
+	plain := born.judge(text)
+	counted := born.withPriors(plain, b.priors)
+	topPlain, topCounted := slices.Max(plain.scores), slices.Max(counted.scores)
 	m := b.margins(&b.Weighted, text)
-	topBorn := slices.Max(born.scores)
-	relative := func(c int) float64 { return ratio(born.scores[c], topBorn) }
 
 	fitted := make([]float64, len(m.of))
-	anchor, knownBest := b.Blend/2, 0.0
+	anchor, bestKnown := b.Blend/2, 0.0
 	for c, margin := range m.of {
-		fitted[c] = margin + b.Blend*relative(c)
+		fitted[c] = margin + b.Blend*ratio(plain.scores[c], topPlain)
 		if b.column[c] >= 0 {
-			anchor, knownBest = max(anchor, fitted[c]), max(knownBest, relative(c))
+			anchor, bestKnown = max(anchor, fitted[c]), max(bestKnown, counted.scores[c])
 		}
 	}
-	slope := 2 + b.Blend
+	slope := ratio(2+b.Blend, topCounted)
 	scores := make([]float64, len(fitted))
 	for c := range scores {
 		t := b.trust[c] * m.coverage
-		scores[c] = t*fitted[c] + (1-t)*(anchor+slope*(relative(c)-knownBest))
+		scores[c] = t*fitted[c] + (1-t)*(anchor+slope*(counted.scores[c]-bestKnown))
 	}
 
+	// The second opinion can deny a text a further label, but cannot give it one.
 	top := best(scores)
-	// The second opinion is no evidence that a text has a further label.
 	for c := range fitted {
-		if fitted[c] = min(fitted[c], scores[c]); c == top {
-			fitted[c] = scores[c]
-		}
+		fitted[c] = min(fitted[c], scores[c])
 	}
-	d := b.decide(fitted, top, relative(top))
-	t := b.trust[top] * m.coverage
-	confidence := t*b.confidence(d) + (1-t)*bornConfidence(born.scores, top)
+	fitted[top] = scores[top]
+	d := b.decide(fitted, top, ratio(plain.scores[top], topPlain))
 	sortByScore(d.others, scores)
+
+	// The calibration counts for as much as the model does, unless it rests on little.
+	calibrated := b.trust[top] * m.coverage * float64(b.HeldOut) / (float64(b.HeldOut) + 10)
+	confidence := calibrated*b.confidence(d) + (1-calibrated)*born.confidence(counted.scores, top)
 
 	v := verdict{scores: scores, others: d.others, confidence: min(confidence, b.counts.maxConfidence())}
 	v.weight = func(p bag.Posting, c int) float64 {
 		t := b.trust[c] * m.coverage
-		return t*m.weight(p, c) + (t*b.Blend+(1-t)*slope)*ratio(born.weight(p, c), topBorn)
+		return t*(m.weight(p, c)+b.Blend*ratio(plain.weight(p, c), topPlain)) + (1-t)*slope*counted.weight(p, c)
 	}
 	switch {
 	case b.column[top] < 0:

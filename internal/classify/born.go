@@ -3,6 +3,8 @@ package classify
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fqstream/fqstream/internal/bag"
 )
 
@@ -17,11 +19,14 @@ type born struct {
 	*termIndex
 	categories int
 	amplitude  []float64 // H_w·√P_wc
+	sharpness  float64
+	sizePriors []float64
 }
 
 func newBorn(x *termIndex, categories []bag.Category) *born {
-	totals := make([]float64, len(categories))
+	totals, priors := make([]float64, len(categories)), make([]float64, len(categories))
 	for j, c := range categories {
+		priors[j] = sizePrior(c.Documents)
 		for _, share := range c.Shares {
 			totals[j] += float64(share)
 		}
@@ -45,7 +50,7 @@ func newBorn(x *termIndex, categories []bag.Category) *born {
 			row[k] = weight * math.Sqrt(p)
 		}
 	}
-	return &born{termIndex: x, categories: len(categories), amplitude: cells}
+	return &born{termIndex: x, categories: len(categories), amplitude: cells, sharpness: sharpness(categories), sizePriors: priors}
 }
 
 // entropy returns the entropy of the weights once they are scaled to sum to 1.
@@ -62,6 +67,11 @@ func entropy(weights []float64) float64 {
 	}
 	return math.Log(sum) - logs/sum
 }
+
+// sizePrior returns n^0.2 for a category of n documents. Born treats all
+// categories as equally likely, and where their sizes differ widely the tiny ones
+// then win far too often. Where born decides for auto, its scores get this factor.
+func sizePrior(documents int) float64 { return math.Pow(float64(documents), 0.2) }
 
 // scores returns each category's score for a text of known terms.
 func (b *born) scores(text []bag.Posting) []float64 {
@@ -84,7 +94,7 @@ func (b *born) judge(text []bag.Posting) verdict {
 	scores := b.scores(text)
 	return verdict{
 		scores:     scores,
-		confidence: bornConfidence(scores, best(scores)),
+		confidence: b.confidence(scores, best(scores)),
 		// A term takes the same share of the square as it has of the sum.
 		weight: func(p bag.Posting, c int) float64 {
 			return math.Sqrt(float64(p.Count)*scores[c]) * b.at(b.amplitude, p.Term, c)
@@ -92,21 +102,39 @@ func (b *born) judge(text []bag.Posting) verdict {
 	}
 }
 
-// bornSharpness is the power of born's scores that is roughly proportional to
-// the chance of being right, by cross-validation on news, mail and abstracts.
-const bornSharpness = 5
+// withPriors returns born's verdict with each category's score multiplied by its prior.
+func (b *born) withPriors(v verdict, priors []float64) verdict {
+	scores := floats.MulTo(make([]float64, len(priors)), v.scores, priors)
+	return verdict{
+		scores:     scores,
+		confidence: b.confidence(scores, best(scores)),
+		weight:     func(p bag.Posting, c int) float64 { return priors[c] * v.weight(p, c) },
+	}
+}
 
-// bornConfidence returns score_c^γ/Σ score^γ, or an even share if all are 0.
-func bornConfidence(scores []float64, c int) float64 {
+// sharpness returns the power of born's scores that is roughly proportional to
+// the chance of being right: γ = 1 + 4n/(n + 10), for a mean of n documents a
+// category. The constants come from held-out newswire and Usenet training data.
+func sharpness(categories []bag.Category) float64 {
+	var n float64
+	for _, c := range categories {
+		n += float64(c.Documents) / float64(len(categories))
+	}
+	return 1 + 4*n/(n+10)
+}
+
+// confidence returns score_c^γ/Σ score^γ, or an even share if all are 0.
+func (b *born) confidence(scores []float64, c int) float64 {
 	top := scores[best(scores)]
 	if top == 0 {
 		return 1 / float64(len(scores))
 	}
+	power := func(s float64) float64 { return math.Exp(b.sharpness * math.Log(s/top)) }
 	var sum float64
 	for _, s := range scores {
 		if s > 0 {
-			sum += math.Pow(s/top, bornSharpness)
+			sum += power(s)
 		}
 	}
-	return math.Pow(scores[c]/top, bornSharpness) / sum
+	return power(scores[c]) / sum
 }

@@ -14,11 +14,10 @@ const NoTerm = math.MaxUint32
 type boundModel struct {
 	*Model
 	counts *Counts
-	row    []uint32 // by live term id: the model's row, or NoTerm
-	column []int    // by live category: the model's label, or −1
-	// trust is, by live category, the smaller of its sizes then and now over the
-	// larger: 1 if nothing has changed, and 0 if the model never saw it.
-	trust []float64
+	row    []uint32  // by live term id: the model's row, or NoTerm
+	column []int     // by live category: the model's label, or −1
+	trust  []float64 // by live category; 0 if the model never saw it
+	priors []float64 // by live category, for born
 	// usable says whether the model knows any live category.
 	usable bool
 	// newTermIDF is the weight that a term would get on its first appearance.
@@ -45,10 +44,27 @@ func bind(counts *Counts, m *Model, termIDs []uint32) *boundModel {
 	for column, label := range m.Labels {
 		if c, ok := counts.find(label); ok {
 			then, now := float64(m.Sizes[column]), float64(counts.categories[c].Documents)
-			b.column[c], b.trust[c], b.usable = column, ratio(min(then, now), max(then, now)), true
+			b.column[c], b.trust[c], b.usable = column, trust(then, now), true
 		}
 	}
+	// A small category may only be young, so none counts as smaller than the median.
+	b.priors = slices.Clone(counts.born().sizePriors)
+	median := slices.Sorted(slices.Values(b.priors))[len(b.priors)/2]
+	for c, prior := range b.priors {
+		b.priors[c] = max(prior, median)
+	}
 	return b
+}
+
+// trust returns how far to rely on what a model learnt from a category's documents,
+// of which it saw then and there are now:
+//
+//	(1 − change³)·then²/(then² + 1), with change = 1 − smaller/larger
+//
+// So it falls slowly at first, and a margin learnt from one example counts for half.
+func trust(then, now float64) float64 {
+	change := 1 - ratio(min(then, now), max(then, now))
+	return (1 - change*change*change) * then * then / (then*then + 1)
 }
 
 // margins is a machine's view of one text, by live category.

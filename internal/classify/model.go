@@ -90,8 +90,8 @@ func (m *Model) check() error {
 	if !moderate(m.IDF...) || !moderate(m.Calibration[:]...) || !moderate(m.C, m.Blend, m.Threshold, m.ThresholdSlope) {
 		return errors.New("an idf or a constant is out of range")
 	}
-	if len(m.Labels) > 0 && (m.C < minCost || m.Blend < 0) {
-		return fmt.Errorf("the cost is %g and the blend %g", m.C, m.Blend)
+	if len(m.Labels) > 0 && (m.C < minCost || m.Blend < 0 || m.HeldOut < 0) {
+		return fmt.Errorf("the cost is %g, the blend %g and the held-out count %d", m.C, m.Blend, m.HeldOut)
 	}
 	if err := m.Plain.check(m); err != nil {
 		return fmt.Errorf("plain machine: %w", err)

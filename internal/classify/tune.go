@@ -32,8 +32,8 @@ type trial struct {
 	quality float64
 }
 
-// beats demands a gain of half a document, so that ties keep the defaults.
-func (t trial) beats(other trial) bool { return t.quality > other.quality+0.5 }
+// beats demands a gain of a whole document, so that ties keep the defaults.
+func (t trial) beats(other trial) bool { return t.quality > other.quality+1 }
 
 // tune chooses the constants by cross-validation. The cost climbs from its
 // default while that helps, or else descends; each cost gets its best blend and
