@@ -14,7 +14,7 @@ const (
 	// MaxSize limits the size. A fit holds 8 bytes for each posting.
 	MaxSize = 50_000_000
 	// MaxWork limits size × categories, which a fit's time follows.
-	MaxWork = 6_000_000_000
+	MaxWork = 4_000_000_000
 	// MaxWeights limits each machine's weights, and likewise its duals. Past an
 	// equal share of it, a category keeps only its largest.
 	MaxWeights = 4_000_000
@@ -22,7 +22,7 @@ const (
 
 const (
 	// fitTolerance is how near the optimum a model's margins are.
-	fitTolerance = 0.05
+	fitTolerance = 0.1
 	// A smaller weight moves a margin by far less than the tolerance.
 	negligibleWeight = 0.002
 	// Constants are chosen again once changes reach this share of the examples.

@@ -160,7 +160,7 @@ func (s *Solver) sweep() (worst float32) {
 }
 
 // slack is how far beyond the margin a row may be and stay in the working set.
-const slack = 0.1
+const slack = 0.02
 
 // scan rebuilds the working set from all rows, and returns the largest violation.
 func (s *Solver) scan() (worst float32) {
