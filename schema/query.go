@@ -86,6 +86,8 @@ type CompareQuery struct {
 type CategoriesQuery struct {
 	List
 	ExcludeTerms []string `json:"exclude_terms,omitzero"`
+	// Replay works out the running accuracy now, if no service has scored the newest labelled documents.
+	Replay bool `json:"replay,omitzero"`
 }
 
 // AnalyzeQuery is the request on query.analyze.

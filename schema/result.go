@@ -76,10 +76,14 @@ type Category struct {
 	Terms     []Term `json:"terms"`
 }
 
-// Categories is the reply on query.categories. The largest category comes first.
+// Categories is the reply on query.categories, and the message on
+// scores.categories. The largest category comes first.
 type Categories struct {
 	Header
-	Categories []Category `json:"categories"`
+	// RunningAccuracy is left out until a labelled document has been scored, and Model until one is fitted.
+	RunningAccuracy *RunningAccuracy `json:"running_accuracy,omitzero"`
+	Model           *CategoryModel   `json:"model,omitzero"`
+	Categories      []Category       `json:"categories"`
 }
 
 // FrequencyClass compares the two measures over the terms of one frequency.
