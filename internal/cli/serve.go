@@ -19,14 +19,16 @@ import (
 )
 
 type serveCommand struct {
-	Listen   string      `placeholder:"HOST:PORT" default:"127.0.0.1:4222" help:"Where the broker listens (default 127.0.0.1:4222)."`
-	HTTP     string      `placeholder:"HOST:PORT" default:"127.0.0.1:8080" help:"Where HTTP is served (default 127.0.0.1:8080)."`
-	Insecure bool        `help:"Listen beyond loopback with no --token, so that anyone who can connect may read and write."`
-	Corpus   corpusFlags `embed:""`
+	Listen    string      `placeholder:"HOST:PORT" default:"127.0.0.1:4222" help:"Where the broker listens (default 127.0.0.1:4222)."`
+	HTTP      string      `placeholder:"HOST:PORT" default:"127.0.0.1:8080" help:"Where HTTP is served (default 127.0.0.1:8080)."`
+	Insecure  bool        `help:"Listen beyond loopback with no --token, so that anyone who can connect may read and write."`
+	AllowHost []string    `placeholder:"NAME" help:"Answer HTTP under this host name too. Without --token, only localhost and IP addresses are answered."`
+	Wait      bool        `help:"With --nats, wait for a broker that is not running yet, instead of failing."`
+	Corpus    corpusFlags `embed:""`
 }
 
 func (serveCommand) Help() string {
-	return `It makes the corpus if that is missing, and serves every corpus of the store. With --token, clients must give that token. With --nats it runs no broker and no stage, and serves HTTP alone.
+	return `It makes the corpus if that is missing, and serves every corpus of the store. With --token, clients of the broker and of HTTP must give that token. With --nats it runs no broker and no stage, and serves HTTP alone.
 
     fqstream serve
     fqstream serve --corpus tickets --language de --listen 127.0.0.1:14222`
@@ -34,7 +36,10 @@ func (serveCommand) Help() string {
 
 func (c *serveCommand) Run(a *app) error {
 	settings, err := c.Corpus.newCorpus(a.corpusName())
-	if err = cmp.Or(err, c.checkExposure(a, "--listen", c.Listen)); err != nil {
+	if err == nil && a.Remote.URL == "" {
+		err = c.checkExposure(a, "--listen", c.Listen)
+	}
+	if err = cmp.Or(err, c.checkExposure(a, "--http", c.HTTP)); err != nil {
 		return err
 	}
 	listener, err := web.Listen(c.HTTP)
@@ -56,7 +61,9 @@ func (c *serveCommand) Run(a *app) error {
 		return err
 	}
 	log.Info().Str("broker", address).Str("http", "http://"+listener.Addr().String()).Str("corpus", settings.Name).Msg("ready")
-	return web.Serve(a.ctx, listener, web.Probes(func() *nats.Conn { return conn }))
+	host, _, _ := net.SplitHostPort(c.HTTP) // checkExposure has read it.
+	options := web.Options{Corpus: settings.Name, Token: a.Remote.Token, Hosts: append(c.AllowHost, host), Limits: web.DefaultLimits}
+	return web.Serve(a.ctx, listener, web.Gateway(catalog, options))
 }
 
 // checkExposure refuses to open an unguarded port to other machines by accident.
@@ -75,7 +82,7 @@ func (c *serveCommand) checkExposure(a *app, flag, address string) error {
 // connect starts the broker and the stages, or under --nats only connects.
 func (c *serveCommand) connect(a *app, log zerolog.Logger) (conn *nats.Conn, address string, stop func(), err error) {
 	if a.Remote.URL != "" {
-		conn, err = a.Remote.Connect(a.ctx, log)
+		conn, err = connect(a.ctx, a.Remote, c.Wait, log)
 		return conn, a.Remote.Redacted(), conn.Close, err
 	}
 	// A short command may be about to let the store go.

@@ -1,13 +1,11 @@
-// Package web is the HTTP side of a process.
+// Package web is the HTTP side of a process: probes, the API and the dashboard.
 package web
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -40,12 +38,21 @@ func Listen(address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// Serve answers requests until ctx ends.
+// Serve answers requests until ctx ends, and then gives open ones a moment to finish.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerTime, MaxHeaderBytes: headerBytes, IdleTimeout: idleTime,
+		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	return nil
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	_ = server.Shutdown(draining) // Close cuts off whatever is left.
+	return server.Close()
 }

@@ -1,0 +1,137 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/source"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// listedRejections bounds the refused lines that a receipt names.
+const listedRejections = 100
+
+func (g *gateway) open(r *http.Request) (*store.Corpus, error) {
+	return client.Retry(r.Context(), g.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) {
+		return g.catalog.Open(ctx, r.PathValue("corpus"))
+	})
+}
+
+func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
+	body, release, err := g.readBody(w, r)
+	defer release()
+	if err != nil {
+		return err
+	}
+	corpus, err := g.open(r)
+	if err != nil {
+		return err
+	}
+	records := splitDocuments(body, g.Limits.Documents+1)
+	if len(records) > g.Limits.Documents {
+		return schema.Errorf(schema.CodeTooLarge, "the body has over %d documents, and none was taken: send it in parts", g.Limits.Documents)
+	}
+	// A client that hangs up must not leave half of its documents published.
+	receipt, err := publish(context.WithoutCancel(r.Context()), corpus, records)
+	if err != nil {
+		return err
+	}
+	if receipt.Accepted == 0 && receipt.Rejected > 0 {
+		first := receipt.Rejections[0]
+		return schema.Errorf(schema.CodeBadRequest, "every document was rejected; line %d: %s", first.Line, first.Reason)
+	}
+	return reply(g, w, receipt)
+}
+
+func publish(ctx context.Context, corpus *store.Corpus, records []source.Record) (schema.Receipt, error) {
+	var (
+		receipt schema.Receipt
+		err     error
+	)
+	feeder := client.NewFeeder(ctx, corpus)
+	for _, record := range records {
+		var refusal *document.Refusal
+		if refusal, err = feeder.Feed(record); err != nil {
+			break
+		}
+		if refusal == nil {
+			receipt.Accepted++
+		} else if receipt.Rejected++; receipt.Rejected <= listedRejections {
+			receipt.Rejections = append(receipt.Rejections, schema.RefusedLine{Line: refusal.Line, Reason: refusal.Reason})
+		}
+	}
+	progress, closeErr := feeder.Close()
+	receipt.Header = corpus.Header(progress.LastSeq)
+	return receipt, cmp.Or(err, closeErr)
+}
+
+// splitDocuments returns the first records of a body. If it is well-formed JSON, it
+// may be laid out in any way, or be one array. Otherwise each line stands or falls alone.
+func splitDocuments(body []byte, limit int) []source.Record {
+	if records, err := splitValues(body, limit); err == nil {
+		return records
+	}
+	var records []source.Record
+	number := 0
+	for line := range bytes.Lines(body) {
+		number++
+		if line = document.Trim(bytes.TrimSuffix(line, []byte("\n"))); len(line) > 0 {
+			records = append(records, source.Record{Line: number, Data: line})
+		}
+		if len(records) == limit {
+			break
+		}
+	}
+	return records
+}
+
+var (
+	lenient     = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	errTrailing = errors.New("something follows the documents")
+)
+
+func splitValues(body []byte, limit int) (records []source.Record, err error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient...)
+	if decoder.PeekKind() == '[' {
+		_, _ = decoder.ReadToken() // It was just seen.
+	}
+	inArray := decoder.StackDepth() > 0
+	for line, counted := 1, 0; len(records) < limit; {
+		if inArray && decoder.PeekKind() == ']' {
+			_, _ = decoder.ReadToken()
+			if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+				return nil, errTrailing
+			}
+			break
+		}
+		value, err := decoder.ReadValue()
+		if err == io.EOF { //nolint:errorlint // A wrapped one would mean that the body is cut off.
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		end := int(decoder.InputOffset())
+		start := end - len(value)
+		line, counted = line+bytes.Count(body[counted:start], []byte("\n")), start
+		records = append(records, source.Record{Line: line, Data: oneLine(body[start:end])})
+	}
+	return records, nil
+}
+
+// oneLine relies on a line break in valid JSON being only space.
+func oneLine(value []byte) []byte {
+	if bytes.IndexByte(value, '\n') < 0 {
+		return value
+	}
+	return bytes.ReplaceAll(value, []byte("\n"), []byte(" "))
+}

@@ -1,0 +1,45 @@
+package schema
+
+// The codes of an [Error] that only the HTTP API gives.
+const (
+	// CodeUnauthorized means that the token is missing or wrong.
+	CodeUnauthorized = "unauthorized"
+	// CodeForbidden means that the request came from another site's page, or under an unknown host name.
+	CodeForbidden = "forbidden"
+	// CodeMethodNotAllowed means that the path takes another method.
+	CodeMethodNotAllowed = "method_not_allowed"
+	// CodeTimeout means that the body did not arrive in time.
+	CodeTimeout = "timeout"
+	// CodeTooMany means that the server has too many requests or streams open, or that a stream fell behind.
+	CodeTooMany = "too_many"
+)
+
+// Receipt is the reply to documents sent over HTTP. Its AsOf is the sequence of
+// the last message that the broker confirmed: any later query includes it.
+type Receipt struct {
+	Header
+	Accepted int `json:"accepted"`
+	Rejected int `json:"rejected"`
+	// Rejections holds the first 100 refused lines.
+	Rejections []RefusedLine `json:"rejections"`
+}
+
+// RefusedLine says why a part of a request's body was not taken.
+type RefusedLine struct {
+	// Line is where the document begins in the body, from 1.
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// Corpora is the list of corpora that the HTTP API gives.
+type Corpora struct {
+	Version int `json:"version"`
+	// Default is the corpus that the server was started with.
+	Default string       `json:"default"`
+	Corpora []CorpusName `json:"corpora"`
+}
+
+// CorpusName is an item of [Corpora].
+type CorpusName struct {
+	Name string `json:"name"`
+}
