@@ -18,4 +18,6 @@ type Analyzer struct {
 	// StopWords is the list itself, normalized and sorted, so that a later
 	// change to a built-in list or to the user's file changes no corpus.
 	StopWords []string `json:"stop_words"`
+	// StripHTML says that texts are HTML, of which only the visible content counts.
+	StripHTML bool `json:"strip_html,omitzero"`
 }

@@ -34,6 +34,7 @@ type Analyzer struct {
 	whitespaceOnly bool
 	japanese       bool
 	stem           bool
+	stripHTML      bool
 	maxTermBytes   int
 	stopWords      []string // sorted
 	stemmer        stemmer
@@ -72,6 +73,7 @@ func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
 		whitespaceOnly: settings.Tokenizer == schema.TokenizerWhitespace,
 		japanese:       settings.Language == languageJapanese,
 		stem:           settings.Stem,
+		stripHTML:      settings.StripHTML,
 		maxTermBytes:   maxTermBytes,
 		stopWords:      slices.Clone(settings.StopWords),
 		stemmer:        stemmers[settings.Language],
@@ -85,7 +87,8 @@ func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
 
 // Scan appends the tokens of text to dst, and keeps no reference to either. It
 // may overwrite dst's spare capacity. A word whose term or form is longer than
-// the limit is dropped and counted in oversized.
+// the limit is dropped and counted in oversized. Scan does not strip HTML: give
+// it the result of [Analyzer.Visible].
 func (a *Analyzer) Scan(dst []Token, text []byte) (tokens []Token, oversized int) {
 	a.out = output{tokens: dst}
 	if a.whitespaceOnly {
@@ -132,10 +135,10 @@ func (a *Analyzer) cacheBytes() int {
 	return a.forms.bytes() + a.terms.bytes()
 }
 
-// Terms returns the terms of text in order, and never nil. Like Scan, it adds
-// to the cache.
+// Terms returns the terms of text's visible content in order, and never nil.
+// Like Scan, it adds to the cache.
 func (a *Analyzer) Terms(text string) []string {
-	tokens, _ := a.Scan(nil, []byte(text))
+	tokens, _ := a.Scan(nil, a.Visible([]byte(text)))
 	terms := make([]string, len(tokens))
 	for i, token := range tokens {
 		terms[i] = strings.Clone(a.Term(token.Term))

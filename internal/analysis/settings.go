@@ -39,6 +39,8 @@ type Options struct {
 	StopWords []string
 	// ReplaceStopWords leaves the built-in list out, even if StopWords is empty.
 	ReplaceStopWords bool
+	// StripHTML counts only what [Analyzer.Visible] leaves of a text.
+	StripHTML bool
 }
 
 // Languages returns the valid language codes in order, and then "none".
@@ -80,6 +82,7 @@ func Settings(options Options) (schema.Analyzer, error) {
 		Language:  language,
 		Stem:      !options.NoStem && language != languageNone,
 		StopWords: stopWords,
+		StripHTML: options.StripHTML,
 	}, nil
 }
 
@@ -97,6 +100,7 @@ func whitespaceSettings(options Options) (schema.Analyzer, error) {
 		Tokenizer: schema.TokenizerWhitespace,
 		Language:  languageNone,
 		StopWords: []string{},
+		StripHTML: options.StripHTML,
 	}, nil
 }
 
