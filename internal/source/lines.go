@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"io"
+
+	"github.com/fqstream/fqstream/internal/document"
 )
 
 // lineReader reads lines, and holds no more of one than the limit.
@@ -29,4 +32,27 @@ func (r *lineReader) next() (line []byte, tooLong bool, err error) {
 	}
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 	return line, tooLong || len(line) > r.limit, err
+}
+
+// eachLine passes on the lines that are not blank, trimmed, and rejects those that are too long.
+func (r *reading) eachLine(text *bufio.Reader, handle func(number int, line []byte) error) error {
+	lines := lineReader{input: text, limit: r.limits.DocumentBytes}
+	for number := 1; ; number++ {
+		line, tooLong, err := lines.next()
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
+			return r.readError(number, err)
+		}
+		switch line = document.Trim(line); {
+		case tooLong:
+			err = r.emit(number, line, document.TooLong(r.limits))
+		case len(line) > 0:
+			err = handle(number, line)
+		default:
+			err = nil
+		}
+		if err != nil || last {
+			return err
+		}
+	}
 }

@@ -1,0 +1,89 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// The start of a regular file ends at whichever of these comes first.
+const (
+	startRecords = 1000
+	startBytes   = 4 << 20
+)
+
+// errEnough ends a pass that needs only the first records.
+var errEnough = errors.New("enough has been read")
+
+// evidence is what the start of a file shows. A fault that spoils some records
+// is theirs; one that spoils them all is a mistake in the flags.
+type evidence struct {
+	records, bytes int
+	// objects counts the mapped JSON records that are not deletes or relabels.
+	objects int
+	// names are the first top-level fields of the JSON records.
+	names []string
+
+	hasDocument, hasText, hasTime bool
+	// dayAndMonth is set by a date such as 25/04/2025: one that reads two ways may follow.
+	dayAndMonth bool
+	// These are the first faults of their kinds, with their places.
+	noText, badTime, badEncoding error
+}
+
+// weigh adds a record to the evidence. A stream cannot wait for more, so its first document decides.
+func (r *reading) weigh(line, size int, reason error) error {
+	e := &r.evidence
+	e.records, e.bytes = e.records+1, e.bytes+size
+	switch {
+	case errors.Is(reason, errNoText) && e.noText == nil:
+		e.noText = r.stop(line, reason)
+	case errors.Is(reason, errBadTime) && e.badTime == nil:
+		e.badTime = r.stop(line, reason)
+	case errors.Is(reason, errEncoding) && e.badEncoding == nil && r.layout.Format != FormatJSONLines:
+		e.badEncoding = r.stop(line, reason)
+	}
+	if r.file.stream {
+		if err := r.verdict(); err != nil {
+			return err
+		}
+		if b, missing := r.missingField(); missing {
+			return r.stop(line, fmt.Errorf("the first record has no field %q: correct %s, or if the field is rare, feed a file instead of a pipe; the fields are %s",
+				b.name, b.flag, quoteAll(e.names)))
+		}
+		r.checking = !e.hasDocument
+		return nil
+	}
+	if e.records < startRecords && e.bytes < startBytes {
+		return nil
+	}
+	if err := r.verdict(); err != nil {
+		return err
+	}
+	if _, missing := r.missingField(); missing || e.dayAndMonth {
+		return nil // Only the rest of the file can tell.
+	}
+	return errEnough
+}
+
+// verdict returns the mistake that the evidence shows, if any.
+func (r *reading) verdict() error {
+	switch e := &r.evidence; {
+	case e.badEncoding != nil:
+		return e.badEncoding
+	case e.noText != nil && !e.hasText:
+		return e.noText
+	case !e.hasTime:
+		return e.badTime
+	}
+	return nil
+}
+
+// missingField returns a field that a flag names and no JSON record has had so far.
+func (r *reading) missingField() (binding, bool) {
+	at := slices.IndexFunc(r.bindings, func(b binding) bool { return b.named && !r.found[b] })
+	if at < 0 || r.evidence.objects == 0 {
+		return binding{}, false
+	}
+	return r.bindings[at], true
+}

@@ -1,0 +1,143 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const stdinPath = "-"
+
+// file is one input, named by the user or found in a folder.
+type file struct {
+	path string
+	size int64
+	// stream marks what can be read only once, and so cannot be checked ahead.
+	stream   bool
+	inFolder bool
+	// refused is the reason for not reading a file of a folder.
+	refused error
+	layout  Layout
+}
+
+var formatsByName = map[string]string{
+	"jsonl": FormatJSONLines, "ndjson": FormatJSONLines, "jsonlines": FormatJSONLines, "json": FormatJSON,
+	"csv": FormatCSV, "tsv": FormatTSV, "tab": FormatTSV, "text": FormatText, "txt": FormatText,
+}
+
+func isTable(format string) bool { return format == FormatCSV || format == FormatTSV }
+
+// extension returns a path's extension in lower case, without the dot or a final .gz.
+func extension(path string) string {
+	return strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")), ".")
+}
+
+func (s *settings) formatOf(f *file) string {
+	byExtension := formatsByName[extension(f.path)]
+	switch {
+	case s.Format != "":
+		return s.Format
+	case byExtension != "":
+		return byExtension
+	case s.Lines:
+		return FormatText
+	case s.delimiter != 0 && !f.inFolder:
+		return FormatCSV
+	case f.stream:
+		return FormatJSONLines
+	}
+	return FormatText
+}
+
+// unsupported returns what to do with a file of a well-known kind that no reader takes.
+func unsupported(path string) error {
+	switch kind := extension(path); kind {
+	case "xlsx", "xlsm", "xlsb", "xls", "ods", "numbers":
+		return fmt.Errorf("a .%s workbook cannot be read: save the sheet as CSV UTF-8", kind)
+	case "pdf", "doc", "docx", "odt", "rtf", "pptx":
+		return fmt.Errorf("a .%s document cannot be read: save it as plain text", kind)
+	case "zip", "tar", "tgz", "7z", "bz2", "xz", "zst":
+		return fmt.Errorf("a .%s archive cannot be read: unpack it first", kind)
+	case "parquet", "arrow", "feather", "sqlite":
+		return fmt.Errorf("a .%s table cannot be read: export it as CSV or JSON Lines", kind)
+	}
+	return nil
+}
+
+// list returns the files that a path stands for.
+func list(path string) ([]*file, error) {
+	if path == stdinPath {
+		return []*file{{path: path, stream: true}}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, openError(path, err)
+	}
+	if !info.IsDir() {
+		return []*file{{path: path, size: info.Size(), stream: !info.Mode().IsRegular()}}, nil
+	}
+	files, err := walk(nil, path, []fs.FileInfo{info})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("the folder %s holds no files but hidden ones: check the path", path)
+	}
+	return files, err
+}
+
+// walk appends a folder's files in order of name. It follows links, except
+// those that lead back to the folder or one of its ancestors in the walk.
+func walk(files []*file, folder string, ancestors []fs.FileInfo) ([]*file, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if isHidden(entry.Name()) {
+			continue
+		}
+		found := &file{path: filepath.Join(folder, entry.Name()), inFolder: true}
+		info, err := os.Stat(found.path)
+		switch {
+		case err != nil:
+			found.refused = fmt.Errorf("the file cannot be reached: %w", err)
+		case info.IsDir():
+			if !slices.ContainsFunc(ancestors, func(above fs.FileInfo) bool { return os.SameFile(above, info) }) {
+				if files, err = walk(files, found.path, append(ancestors, info)); err != nil {
+					return nil, err
+				}
+			}
+			continue
+		case !info.Mode().IsRegular():
+			found.refused = errors.New("a pipe or device in a folder is not read: give its own path")
+		default:
+			found.size = info.Size()
+		}
+		files = append(files, found)
+	}
+	return files, nil
+}
+
+// isHidden also knows what Windows, Office and macOS archives leave in folders.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
+		slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+}
+
+// folderLabel returns the name of the folder that holds a file.
+func folderLabel(f *file) (string, error) {
+	if f.stream {
+		return "", fmt.Errorf("%s is in no folder: leave out --folder-labels", f.layout.File)
+	}
+	path, err := filepath.Abs(f.path)
+	return filepath.Base(filepath.Dir(path)), err
+}
+
+func openError(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no file %s: check the path", path)
+	}
+	return err
+}

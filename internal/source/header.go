@@ -1,0 +1,149 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// separators are tried on a header, in order.
+var separators = []rune{',', ';', '\t', '|'}
+
+// noSeparator stands in for the separator of a table of one column, whose commas are text.
+const noSeparator = '\uffff'
+
+// headerRows is how many rows may come before the header, not counting blank lines.
+const headerRows = 100
+
+func tableFormat(separator rune) string {
+	if separator == '\t' {
+		return FormatTSV
+	}
+	return FormatCSV
+}
+
+// findHeader reads up to the first row that names the text column, and leaves
+// rows set to the separator that makes it so. A table with no rows gives io.EOF.
+func (r *reading) findHeader(rows *rowReader) ([]string, error) {
+	candidates := separators
+	if r.delimiter != 0 {
+		candidates = []rune{r.delimiter}
+	}
+	var widest []string // the likeliest header, for the message
+	var widestLine int
+	var fault error
+search:
+	for range headerRows {
+		var header []string
+		var separator rune
+		for _, candidate := range candidates {
+			rows.useSeparator(candidate)
+			cells, err := rows.next()
+			switch {
+			case errors.Is(err, io.EOF):
+				break search
+			case errors.Is(err, errRowTooLong):
+				fault = cmp.Or(fault, r.stop(rows.line, errors.New("the row is too long for a header: check --format")))
+				break search
+			case rows.err != nil:
+				return nil, r.readError(rows.line, err)
+			case errors.Is(err, errOpenQuote) && widest == nil:
+				fault = cmp.Or(fault, r.stop(rows.line, err))
+			case err != nil || isEmptyRow(cells):
+			case len(cells) > len(header) && r.namesText(cells):
+				header, separator = slices.Clone(cells), candidate
+			case len(cells) > len(widest) && len(widest) < 2:
+				widest, widestLine, fault = slices.Clone(cells), rows.line, nil
+				if err := r.checkEncoding(rows.raw); err != nil {
+					fault = r.stop(rows.line, err)
+				}
+			}
+			rows.rewind()
+		}
+		if header != nil {
+			return header, r.takeHeader(rows, separator, len(header))
+		}
+		rows.skipLine()
+	}
+	switch {
+	case fault != nil:
+		return nil, fault
+	case widest == nil && rows.isAtEnd():
+		return nil, io.EOF
+	}
+	return nil, r.stop(max(widestLine, 1), fmt.Errorf(
+		"no header names the column %s: name the text's column with --text-field, or the separator with --delimiter; this row has %s",
+		r.textNames(), quoteAll(widest)))
+}
+
+// takeHeader moves past the header, which has been put back.
+func (r *reading) takeHeader(rows *rowReader, separator rune, width int) error {
+	if width == 1 && r.delimiter == 0 {
+		separator = noSeparator
+	} else {
+		r.layout.Format, r.layout.Separator = tableFormat(separator), string(separator)
+	}
+	rows.useSeparator(separator)
+	_, err := rows.next()
+	r.layout.HeaderLine = rows.line
+	if err = cmp.Or(err, r.checkEncoding(rows.raw)); err != nil {
+		return r.stop(rows.line, err)
+	}
+	return nil
+}
+
+func (r *reading) namesText(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		key := fold(cell)
+		return slices.ContainsFunc(r.bindings, func(b binding) bool { return b.field == fieldText && b.key == key })
+	})
+}
+
+// skipLine drops the first line of a row that has been put back.
+func (rows *rowReader) skipLine() {
+	_, rows.replay, _ = bytes.Cut(rows.replay, newline)
+	rows.line++
+}
+
+func (rows *rowReader) isAtEnd() bool {
+	_, err := rows.next()
+	return errors.Is(err, io.EOF)
+}
+
+// column is a binding's place in a row.
+type column struct {
+	binding
+	index int
+}
+
+// bindColumns finds the columns that feed a document, and notes them in the layout.
+func (r *reading) bindColumns(header []string) ([]column, error) {
+	keys := make([]string, len(header))
+	for i, name := range header {
+		keys[i] = fold(name)
+	}
+	var columns []column
+	for _, b := range r.bindings {
+		index := slices.Index(keys, b.key)
+		if index < 0 {
+			if b.named {
+				return nil, fmt.Errorf("the header has no column %q: correct %s; the columns are %s", b.name, b.flag, quoteAll(header))
+			}
+			continue
+		}
+		if again := slices.Index(keys[index+1:], b.key); again >= 0 {
+			return nil, fmt.Errorf("columns %d and %d are both named %q: rename one, or choose another with %s", index+1, index+again+2, b.name, b.flag)
+		}
+		columns = append(columns, column{b, index})
+		r.layout.use(b.field, trim(header[index]))
+	}
+	for index, name := range header {
+		if keys[index] != "" && !slices.ContainsFunc(columns, func(c column) bool { return c.index == index }) {
+			r.layout.Unused = addName(r.layout.Unused, trim(name))
+		}
+	}
+	return columns, nil
+}

@@ -1,0 +1,65 @@
+package source
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTablesAsPeopleSaveThem(t *testing.T) {
+	var cases []fileCase
+	for _, c := range []struct{ name, line, content string }{
+		{"plain", "2", "id,text,label\n007,\"café, oak\",NA\n"},
+		{"BOM and CRLF", "2", "\ufeffid,text,label\r\n007,\"café, oak\",NA\r\n"},
+		{"CR, and none at the end", "2", "id,text,label\r007,\"café, oak\",NA"},
+		{"quoted with semicolons", "2", "\"id\";\"text\";\"label\"\n007;café, oak;NA\n"},
+		{"tabs", "2", "id\tx\ttext\tlabel\n007\t\tcafé, oak\tNA\n"},
+		{"spaces and empty rows", "4", "ID, Text ,Label\n\n,,\n007 , \"café, oak\", NA\n"},
+		{"titles", "5", "sep=;\n\"5 inch, for March\n\nid;text;label\n007;café, oak;NA\n"},
+		{"header of two lines", "3", "id,\"Owner's\nname\",text,label\n007,Ann,\"café, oak\",NA\n"},
+		{"trailing separators", "2", "id,text,label\n007,\"café, oak\",NA,\n"},
+		{"units, and the header again", "3", "id,text,label,size\n,,,kg\n007,\"café, oak\",NA,1\n\ufeffid,text,label,size\n"},
+		{"padded with zeros", "2", "id;text;label\n007;café, oak\x00\x00;NA\n\x1a"},
+		{"gzip", "2", zipped("id;text;label\n007;café, oak;NA\n")},
+	} {
+		cases = append(cases, fileCase{name: c.name, path: "a.CSV", content: c.content,
+			want: []string{c.line + ` {"id":"007","text":"café, oak","labels":["NA"]}`}})
+	}
+	runCases(t, cases)
+}
+
+func TestTables(t *testing.T) {
+	long := strings.Repeat("oak\n", 100)
+	runCases(t, []fileCase{
+		{name: "UTF-16", path: "a.tsv", content: "\xff\xfet\x00e\x00x\x00t\x00\n\x00\xe9\x00", want: []string{`2 {"text":"é"}`}},
+		{name: "named encoding", path: "a.csv", content: "text\ncaf\xe9", options: Options{Encoding: "windows-1252"}, want: []string{`2 {"text":"café"}`}},
+		{name: "one column", path: "a.csv", content: "text\noak, elm; fir\n\"a, b\"\n", want: []string{`2 {"text":"oak, elm; fir"}`, `3 {"text":"a, b"}`}},
+		{name: "empty", path: "a.csv", content: "\n \n"},
+		{name: "mapped", path: "a.csv", content: "No,Title,Note,Queue,Area,At,URL\n1,Oak,elm,a | b|,x,03/04/2025,u\n",
+			options: Options{IDField: "no", TextField: []string{"title", " NOTE"}, LabelField: []string{"queue"}, TagField: []string{"area"},
+				TimeField: "at", MetaField: []string{"url"}, LabelSeparator: "|", TimeFormat: "%d/%m/%Y", Timezone: "Europe/Paris"},
+			want: []string{`2 {"id":"1","text":"Oak\n\nelm","labels":["a","b"],"tags":["x"],"time":"2025-04-02T22:00:00Z","meta":{"url":"u"}}`}},
+		{name: "ignored", path: "a.csv", content: "text,time\noak,3 min\n", options: Options{IgnoreField: []string{"Time"}}, want: []string{`2 {"text":"oak"}`}},
+		{name: "bare quote", path: "a.csv", content: "title,text\n5\" disk,\"a\n\"\"b\"\"\"\nx,y\n",
+			want: []string{`2 {"title":"5\" disk","text":"a\n\"b\""}`, `4 {"title":"x","text":"y"}`}},
+		{name: "quotation in TSV", path: "a.tsv", content: "text\tid\n\"No\" he said\t1\n", want: []string{`2 {"id":"1","text":"\"No\" he said"}`}},
+		{name: "no quotes", path: "a.tsv", content: "text\tid\n\"No\t1\n", options: Options{NoQuotes: true}, want: []string{`2 {"id":"1","text":"\"No"}`}},
+		{name: "bad rows", path: "a.csv", content: "text,time\noak,2025-03-01\na,b,c\nSum\n\"a\" b,\nfir,soon\nelm,\n",
+			want: []string{`2 {"text":"oak","time":"2025-03-01T00:00:00Z"}`, "3 ! 3 cells and the header 2", "4 ! only 1 of", "5 ! --no-quotes", "6 ! --time-format", `7 {"text":"elm"}`}},
+		{name: "long cell", path: "a.csv", content: "text,id\n\"" + long + "\",1\nelm,2\n", want: []string{"2 ! ends on line 102", `103 {"id":"2","text":"elm"}`}},
+
+		{name: "no text", path: "a.csv", content: "Report\nid;note\n1;oak\n",
+			refused: `a.csv, line 2: no header names the column "text": name the text's column with --text-field, or the separator with --delimiter; this row has "id", "note"`},
+		{name: "twice", path: "a.csv", content: "text,id,Text\n", refused: `line 1: columns 1 and 3 are both named "text"`},
+		{name: "missing", path: "a.csv", content: "text,queue\n", options: Options{LabelField: []string{"que"}}, refused: `no column "que": correct --label-field`},
+		{name: "title like a header", path: "a.csv", content: "Text\nid,text\n1,oak\n", refused: "remove the title"},
+		{name: "open quote", path: "a.csv", content: "id,text\n1,\"oak\n2,elm\n", refused: "line 2: a quoted cell in this row is not closed"},
+		{name: "open quote meets another", path: "a.csv", content: "id,text\n1,\"oak\n2,\"elm\"\n", refused: "line 2: a quoted cell"},
+		{name: "open quote after a bare one", path: "a.csv", content: "id,text\n1\",\"oak\n2,\"elm\"\n", refused: "line 2: a quoted cell"},
+		{name: "invalid UTF-8", path: "a.csv", content: "text\noak\ncaf\xe9\n", refused: "line 3: the text is not valid UTF-8"},
+		{name: "UTF-16 with no mark", path: "a.csv", content: "t\x00e\x00x\x00t\x00\n\x00", refused: "--encoding utf-16le"},
+		{name: "cut-off gzip", path: "a.csv.gz", content: zipped("text\n" + long)[:25], refused: "the gzip data is cut off"},
+		{name: "no time is one", path: "a.csv", content: "text,time\noak,\nelm,3 min\n", refused: `line 3: cannot read the time "3 min"`},
+		{name: "two ways, far down", path: "a.csv", content: "text,time\n" + strings.Repeat("oak,25/03/2025\n", 2000) + "elm,03/04/2025\n",
+			refused: `line 2002: the time "03/04/2025" reads two ways: give --time-format '%d/%m/%Y'`},
+	})
+}

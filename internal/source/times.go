@@ -1,0 +1,155 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // A static image has no zone files.
+
+	"github.com/itchyny/timefmt-go"
+)
+
+var (
+	errBadTime = errors.New("give its form with --time-format, choose another field with --time-field, or leave it out with --ignore-field")
+	errTwoWays = errors.New("reads two ways")
+)
+
+// excelFormat is the time format of a spreadsheet's day numbers.
+const excelFormat = "excel"
+
+// timeParser reads times in a given format, or in any that reads only one way.
+type timeParser struct {
+	format string
+	zone   *time.Location
+}
+
+func newTimeParser(format, zoneName string) (timeParser, error) {
+	zone, known := parseOffset(strings.ToUpper(zoneName))
+	if !known {
+		var err error
+		if zone, err = time.LoadLocation(zoneName); err != nil {
+			return timeParser{}, fmt.Errorf("unknown --timezone %q: use a name such as Europe/Paris, or an offset such as +02:00", zoneName)
+		}
+	}
+	if format != "" && format != excelFormat {
+		// A format must be able to read back its own year, or every time would fall in 1900.
+		example := time.Date(2025, time.March, 14, 15, 9, 26, 0, time.UTC)
+		if back, err := timefmt.Parse(timefmt.Format(example, unpadded.Replace(format)), unpadded.Replace(format)); err != nil || back.Year() != example.Year() {
+			return timeParser{}, fmt.Errorf("--time-format %q does not describe a date with its year: use strftime, as in '%%d/%%m/%%Y %%H:%%M'", format)
+		}
+	}
+	return timeParser{format: unpadded.Replace(format), zone: zone}, nil
+}
+
+// unpadded drops the flag in %-d, since leading zeros are optional anyway.
+var unpadded = strings.NewReplacer("%%", "%%", "%-", "%")
+
+// isNoTime knows how databases and data frames write a missing time.
+func isNoTime(text string) bool {
+	return len(text) <= len("null") && slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", `\n`}, strings.ToLower(text))
+}
+
+// parse reads a time. dayAndMonth marks a form in which other dates read two ways.
+func (p timeParser) parse(text string) (parsed time.Time, dayAndMonth bool, err error) {
+	const longest = 100
+	switch {
+	case len(text) > longest:
+		err = errBadTime
+	case p.format != "":
+		if parsed, err = p.parseFormatted(text); err != nil {
+			return parsed, false, fmt.Errorf("the time %q is no date in the format %q: %w", text, p.format, errBadTime)
+		}
+	default:
+		if parsed, err = time.Parse(time.RFC3339, text); err == nil {
+			break
+		}
+		if number.MatchString(text) {
+			parsed, err = p.parseNumber(text)
+		} else {
+			parsed, dayAndMonth, err = p.parseWritten(text)
+		}
+	}
+	if year := parsed.UTC().Year(); err == nil && (year < 1 || year > 9999) {
+		err = errBadTime
+	}
+	if errors.Is(err, errTwoWays) {
+		return parsed, false, fmt.Errorf("the time %q %w", text, err)
+	} else if err != nil {
+		return parsed, false, fmt.Errorf("cannot read the time %.60q: %w", text, err)
+	}
+	return parsed, dayAndMonth, nil
+}
+
+func (p timeParser) parseFormatted(text string) (time.Time, error) {
+	if p.format == excelFormat {
+		return p.parseDayNumber(text)
+	}
+	parsed, err := timefmt.ParseInLocation(text, p.format, p.zone)
+	if err != nil || parsed.Year() < 1000 { // %Y would take 25 for the year 25.
+		return parsed, errBadTime
+	}
+	// The library turns 31 February into 3 March, and an unknown zone name into UTC.
+	inUTC, _ := timefmt.ParseInLocation(text, p.format, time.UTC)
+	if inUTC.Day() <= 3 && nonzeroDigits(timefmt.Format(inUTC, p.format)) != nonzeroDigits(text) {
+		return parsed, errBadTime
+	}
+	if name, offset := parsed.Zone(); offset == 0 && parsed.Location() != p.zone && !slices.Contains([]string{"", "UTC", "GMT"}, name) {
+		return parsed, errBadTime
+	}
+	return parsed, nil
+}
+
+func nonzeroDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < '1' || r > '9' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// parseDayNumber reads days since 30 December 1899, with the time of day as the fraction.
+func (p timeParser) parseDayNumber(text string) (time.Time, error) {
+	const lastDay = 2958465 // 31 December 9999
+	days, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil || !number.MatchString(text) || days < 1 || days > lastDay {
+		return time.Time{}, errBadTime
+	}
+	whole, fraction := math.Modf(days)
+	return time.Date(1899, time.December, 30+int(whole), 0, 0, int(math.Round(fraction*24*60*60)), 0, p.zone), nil
+}
+
+// number leaves out 1.74E+09, which a spreadsheet has rounded by months.
+var number = regexp.MustCompile(`^-?\d+(?:[.,]\d+)?$`)
+
+// parseNumber reads a date without separators, or a Unix time in the unit that its size shows.
+func (p timeParser) parseNumber(text string) (time.Time, error) {
+	const compact = "20060102150405"
+	if size := len(text); (size == 8 || size == 12 || size == 14) && (text[:2] == "19" || text[:2] == "20") {
+		if parsed, err := time.ParseInLocation(compact[:size], text, p.zone); err == nil && size == 12 {
+			return parsed, fmt.Errorf("%w: give --time-format '%%Y%%m%%d%%H%%M', or write Unix milliseconds as seconds", errTwoWays)
+		} else if err == nil {
+			return parsed, nil
+		}
+	}
+	value, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // Too large a number fails below.
+	switch size := math.Abs(value); {
+	case size < 1e8:
+		return time.Time{}, fmt.Errorf("it could be a year (%%Y), a spreadsheet's day number (excel) or Unix seconds (%%s): %w", errBadTime)
+	case size < 1e11:
+		value *= 1e6
+	case size < 1e14:
+		value *= 1e3
+	case size < 1e17:
+	case size < 1e20:
+		value /= 1e3
+	default:
+		return time.Time{}, errBadTime
+	}
+	return time.UnixMicro(int64(math.Round(value))), nil
+}
