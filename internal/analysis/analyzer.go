@@ -85,11 +85,15 @@ func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
 	return a, nil
 }
 
-// Scan appends the tokens of text to dst, and keeps no reference to either. It
-// may overwrite dst's spare capacity. A word whose term or form is longer than
-// the limit is dropped and counted in oversized. Scan does not strip HTML: give
-// it the result of [Analyzer.Visible].
+// Scan appends the tokens of text's visible content to dst, and keeps no
+// reference to either. It may overwrite dst's spare capacity. A word whose term
+// or form is longer than the limit is dropped and counted in oversized.
 func (a *Analyzer) Scan(dst []Token, text []byte) (tokens []Token, oversized int) {
+	return a.ScanVisible(dst, a.Visible(text))
+}
+
+// ScanVisible is [Analyzer.Scan] for a caller that already has the result of [Analyzer.Visible].
+func (a *Analyzer) ScanVisible(dst []Token, text []byte) (tokens []Token, oversized int) {
 	a.out = output{tokens: dst}
 	if a.whitespaceOnly {
 		a.scanFields(text)
@@ -138,7 +142,7 @@ func (a *Analyzer) cacheBytes() int {
 // Terms returns the terms of text's visible content in order, and never nil.
 // Like Scan, it adds to the cache.
 func (a *Analyzer) Terms(text string) []string {
-	tokens, _ := a.Scan(nil, a.Visible([]byte(text)))
+	tokens, _ := a.Scan(nil, []byte(text))
 	terms := make([]string, len(tokens))
 	for i, token := range tokens {
 		terms[i] = strings.Clone(a.Term(token.Term))

@@ -42,7 +42,7 @@ func TestOnlyBlocksBreakPhrases(t *testing.T) {
 		if got, want := a.Terms(markup), []string{"red", "oak", "elm"}; !slices.Equal(got, want) {
 			t.Fatalf("%s: terms %q, want %q", tokenizer, got, want)
 		}
-		if tokens, _ := a.Scan(nil, a.Visible([]byte(markup))); tokens[1].Join != Space || tokens[2].Join != Break {
+		if tokens, _ := a.Scan(nil, []byte(markup)); tokens[1].Join != Space || tokens[2].Join != Break {
 			t.Errorf("%s: tokens %v, want a space and then a break", tokenizer, tokens)
 		}
 	}

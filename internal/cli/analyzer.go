@@ -23,12 +23,13 @@ type analyzerFlags struct {
 	Language  string `placeholder:"CODE" group:"analyzer" help:"ISO 639-1 code of the stop list and stemmer (default en), or none."`
 	NoStem    bool   `group:"analyzer" help:"Keep words unstemmed."`
 	StopWords string `placeholder:"none|FILE" group:"analyzer" help:"Drop no words, or those of a file, one a line, instead of the built-in list."`
+	StripHTML bool   `name:"strip-html" group:"analyzer" help:"Count only the visible text of HTML."`
 	Tokenizer string `placeholder:"whitespace" group:"analyzer" help:"Split on white space and do nothing else."`
 }
 
 // settings returns the analyzer that the flags describe.
 func (f analyzerFlags) settings() (schema.Analyzer, error) {
-	options := analysis.Options{Language: f.Language, Tokenizer: f.Tokenizer, NoStem: f.NoStem, ReplaceStopWords: f.StopWords != ""}
+	options := analysis.Options{Language: f.Language, Tokenizer: f.Tokenizer, NoStem: f.NoStem, StripHTML: f.StripHTML, ReplaceStopWords: f.StopWords != ""}
 	if f.StopWords != "" && f.StopWords != "none" {
 		var err error
 		if options.StopWords, err = readStopWords(f.StopWords); err != nil {
@@ -75,6 +76,8 @@ func (f analyzerFlags) check(corpus schema.Corpus) error {
 		return contradiction("--language "+f.Language, "has the language "+stored.Language)
 	case f.NoStem && stored.Stem:
 		return contradiction("--no-stem", "stems")
+	case f.StripHTML && !stored.StripHTML:
+		return contradiction("--strip-html", "counts markup as text")
 	case f.StopWords == "":
 		return nil
 	}

@@ -17,22 +17,17 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// inputFlags name the documents that a command reads.
-type inputFlags struct {
-	Paths []string `arg:"" name:"path" help:"JSON Lines files, gzipped or not; - is standard input."`
-}
-
-func (f inputFlags) open(a *app) (*source.Source, error) { return source.Open(f.Paths, a.stdin) }
-
 type feedCommand struct {
+	DryRun bool        `help:"Show how the files are read, and which records would be rejected; publish nothing."`
 	Input  inputFlags  `embed:""`
 	Corpus corpusFlags `embed:""`
 }
 
 func (feedCommand) Help() string {
-	return `Each line is a document, {"id": "a1", "text": "…", "labels": ["…"]}; a correction, {"id": "a1", "relabel": ["…"]}; or a removal, {"id": "a1", "delete": true}. A known id replaces its document. A missing corpus is made, except under --nats.
+	return `In JSON Lines, each line is a document, {"id": "a1", "text": "…", "labels": ["…"]}; a correction, {"id": "a1", "relabel": ["…"]}; or a removal, {"id": "a1", "delete": true}. A known id replaces its document. A missing corpus is made, except under --nats.
 
     fqstream feed news.jsonl.gz
+    fqstream feed --dry-run tickets.csv --text-field body --time-field opened
     tail -f feed.jsonl | fqstream feed --corpus live -`
 }
 
@@ -58,6 +53,9 @@ func (c *feedCommand) Run(a *app) error {
 	input, err := c.Input.open(a)
 	if err != nil {
 		return err
+	}
+	if c.DryRun {
+		return a.rehearse(settings, input)
 	}
 	var result fed
 	err = a.connected(toCreate, func(s *session) error {
@@ -91,12 +89,10 @@ func (c *feedCommand) find(s *session, settings schema.Corpus) (*store.Corpus, e
 
 // feeding is a feed under way. Its reader may outlive it, blocked on a pipe.
 type feeding struct {
-	*session
-	feeder *client.Feeder
-
-	mu       sync.Mutex
-	rejected int
-	over     bool
+	feeder     *client.Feeder
+	rejections rejections
+	// last is where the latest record began. Only the reader may use it until it has ended.
+	last source.Record
 }
 
 // feed publishes the input, and waits until it is committed.
@@ -108,26 +104,27 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	// What was read before an interruption is still published, unless a second signal comes.
 	publishing, stopPublishing := context.WithCancel(context.WithoutCancel(s.ctx))
 	defer stopPublishing()
-	f := &feeding{session: s, feeder: client.NewFeeder(publishing, corpus)}
+	f := &feeding{feeder: client.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
 	stopBar := s.status.Bytes("feeding", input.Size(), input.BytesRead)
 	defer stopBar()
 	read := make(chan error, 1)
 	go func() { read <- input.Each(corpus.Settings().Limits, f.record) }()
-	var readErr error
+	var (
+		readErr error
+		last    source.Record
+	)
 	select {
 	case readErr = <-read:
+		last = f.last
 	case <-f.feeder.Failed():
 	case <-s.ctx.Done():
 		readErr = context.Cause(s.ctx)
 	}
 	progress, err := f.feeder.Close()
-	rejected := f.finish()
+	rejected := f.rejections.finish("see `fqstream rejected`, or send standard error to a file")
 	stopBar()
-	if err = cmp.Or(err, readErr); err != nil {
-		if progress.Lines > 0 {
-			err = fmt.Errorf("%w (the broker has confirmed the first %s, which will be counted)", err, render.Counted(progress.Lines, "line"))
-		}
-		return fed{}, err
+	if err != nil || readErr != nil {
+		return fed{}, &partialFeed{cause: cmp.Or(err, readErr), confirmed: progress.Lines, last: last, inDoubt: err != nil}
 	}
 
 	defer s.status.Spin("counting")()
@@ -141,29 +138,69 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	return fed{Header: corpus.Header(after.Tally.AsOf), Accepted: progress.Lines - rejected, Rejected: rejected}, nil
 }
 
+func (f *feeding) record(record source.Record) error {
+	refusal, err := f.feeder.Feed(record)
+	if f.last = record; refusal != nil && err == nil {
+		f.rejections.note(refusal.File, refusal.Line, refusal.Reason)
+	}
+	return err
+}
+
+// partialFeed is the failure of a feed that had begun. It says what the corpus has received.
+type partialFeed struct {
+	cause     error
+	confirmed int
+	// last is the last record that was read, if the reading has ended.
+	last source.Record
+	// inDoubt says that a message went unconfirmed, which the broker may have stored all the same.
+	inDoubt bool
+}
+
+func (p *partialFeed) Unwrap() error { return p.cause }
+
+func (p *partialFeed) Error() string {
+	const again = "Feeding again is safe for records with ids; the others would count twice"
+	first := render.Counted(p.confirmed, "record")
+	switch {
+	case p.confirmed == 0 && p.inDoubt:
+		return fmt.Sprintf("%v. The broker confirmed no record", p.cause)
+	case p.confirmed == 0:
+		return fmt.Sprintf("%v. Nothing was published", p.cause)
+	case p.inDoubt:
+		return fmt.Sprintf("%v. Published: the first %s, and perhaps one more message, which the broker did not confirm. %s", p.cause, first, again)
+	case p.last.File != "":
+		first += fmt.Sprintf(", up to and including the one at %s, line %d", p.last.File, p.last.Line)
+	}
+	return fmt.Sprintf("%v. Published: the first %s. Not published: everything after that. %s", p.cause, first, again)
+}
+
+// rejections counts and reports refused records, from a reader that may outlive its command.
+type rejections struct {
+	status *render.Status
+	mu     sync.Mutex
+	count  int
+	over   bool
+}
+
 // shownRejections keeps a wholly wrong file from scrolling a terminal away.
 const shownRejections = 20
 
-func (f *feeding) record(record source.Record) error {
-	refusal, err := f.feeder.Feed(record)
-	if refusal == nil || err != nil {
-		return err
+func (r *rejections) note(file string, line int, reason string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.count++; !r.over && (r.count <= shownRejections || !r.status.AtTerminal()) {
+		r.status.Note("%s:%d: %s", file, line, reason)
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.rejected++; !f.over && (f.rejected <= shownRejections || !f.status.AtTerminal()) {
-		f.status.Note("%s:%d: %s", refusal.File, refusal.Line, refusal.Reason)
-	}
-	return nil
 }
 
-func (f *feeding) finish() (rejected int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.over = true; f.rejected > shownRejections && f.status.AtTerminal() {
-		f.status.Note("… and %s more: see `fqstream rejected`, or send standard error to a file.", render.Count(f.rejected-shownRejections))
+// finish returns the count, and gives the advice on finding those that were not shown.
+func (r *rejections) finish(advice string) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.over = true; r.count > shownRejections && r.status.AtTerminal() {
+		r.status.Note("… and %s more: %s.", render.Count(r.count-shownRejections), advice)
 	}
-	return f.rejected
+	return r.count
 }
 
 type deleteCommand struct {

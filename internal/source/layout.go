@@ -50,10 +50,10 @@ func addName(names []string, name string) []string {
 	return append(names, name)
 }
 
-// String describes the layout for people, in lines with no final line end.
-func (l Layout) String() string {
+// Describe returns the layout as lines for people.
+func (l Layout) Describe() []string {
 	if l.Refused != "" {
-		return fmt.Sprintf("%s: not read: %s", l.File, l.Refused)
+		return []string{fmt.Sprintf("%s: not read: %s", l.File, l.Refused)}
 	}
 	facts := []string{l.Format}
 	for _, fact := range []struct {
@@ -79,5 +79,5 @@ func (l Layout) String() string {
 	if len(l.Unused) > 0 {
 		lines = append(lines, "  unused: "+quoteAll(l.Unused))
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }

@@ -21,25 +21,25 @@ const (
 
 // Options says how to read files. The zero value reads each by its extension.
 type Options struct {
-	Format       string `group:"Reading files" placeholder:"FORMAT" help:"Read every file as jsonl, json, csv, tsv or text. By default the extension decides, and a pipe is jsonl."`
-	Lines        bool   `group:"Reading files" help:"Take each line of a text file or pipe as a document."`
-	FolderLabels bool   `group:"Reading files" help:"Label each document with the name of its file's folder."`
+	Format       string `group:"files" placeholder:"FORMAT" help:"Read every file as jsonl, json, csv, tsv or text. By default the extension decides, and a pipe is jsonl."`
+	Lines        bool   `group:"files" help:"Take each line of a text file or pipe as a document."`
+	FolderLabels bool   `group:"files" help:"Label each document with the name of its file's folder."`
 
-	IDField     string   `group:"Reading files" placeholder:"NAME" name:"id-field" help:"Column or field (a.b if nested) of the id. Default: id."`
-	TextField   []string `group:"Reading files" placeholder:"NAME" sep:"none" help:"Column or field of the text; repeat to join several. Default: text."`
-	TitleField  string   `group:"Reading files" placeholder:"NAME" help:"Column or field of the title. Default: title."`
-	LabelField  []string `group:"Reading files" placeholder:"NAME" sep:"none" help:"Column or field of labels; repeatable. Default: label and labels."`
-	TagField    []string `group:"Reading files" placeholder:"NAME" sep:"none" help:"Column or field of tags; repeatable. Default: tag and tags."`
-	TimeField   string   `group:"Reading files" placeholder:"NAME" help:"Column or field of the time. Default: time."`
-	MetaField   []string `group:"Reading files" placeholder:"NAME" sep:"none" help:"Column or field to keep in meta, which comes back with hits; repeatable."`
-	IgnoreField []string `group:"Reading files" placeholder:"NAME" sep:"none" help:"Leave out a column or field that is read by default, such as time; repeatable."`
+	IDField     string   `group:"files" placeholder:"NAME" name:"id-field" help:"Column or field (a.b if nested) of the id. Default: id."`
+	TextField   []string `group:"files" placeholder:"NAME" sep:"none" help:"Column or field of the text; repeat to join several. Default: text."`
+	TitleField  string   `group:"files" placeholder:"NAME" help:"Column or field of the title. Default: title."`
+	LabelField  []string `group:"files" placeholder:"NAME" sep:"none" help:"Column or field of labels; repeatable. Default: label and labels."`
+	TagField    []string `group:"files" placeholder:"NAME" sep:"none" help:"Column or field of tags; repeatable. Default: tag and tags."`
+	TimeField   string   `group:"files" placeholder:"NAME" help:"Column or field of the time. Default: time."`
+	MetaField   []string `group:"files" placeholder:"NAME" sep:"none" help:"Column or field to keep in meta, which comes back with hits; repeatable."`
+	IgnoreField []string `group:"files" placeholder:"NAME" sep:"none" help:"Leave out a column or field that is read by default, such as time; repeatable."`
 
-	LabelSeparator string `group:"Reading files" placeholder:"TEXT" help:"Split a cell of labels or tags at this text, such as '|'."`
-	Delimiter      string `group:"Reading files" placeholder:"CHAR" help:"Separator of a table's cells: one character, or tab. By default the header shows it."`
-	NoQuotes       bool   `group:"Reading files" help:"Take quotation marks in a table as ordinary text."`
-	Timezone       string `group:"Reading files" placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Paris or +02:00. Default: UTC."`
-	TimeFormat     string `group:"Reading files" placeholder:"FORMAT" help:"How times are written, in strftime form (%d/%m/%Y), or excel for a spreadsheet's day numbers."`
-	Encoding       string `group:"Reading files" placeholder:"NAME" help:"Encoding of files with no byte-order mark, such as windows-1252. Default: utf-8."`
+	LabelSeparator string `group:"files" placeholder:"TEXT" help:"Split a cell of labels or tags at this text, such as '|'."`
+	Delimiter      string `group:"files" placeholder:"CHAR" help:"Separator of a table's cells: one character, or tab. By default the header shows it."`
+	NoQuotes       bool   `group:"files" help:"Take quotation marks in a table as ordinary text."`
+	Timezone       string `group:"files" placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Paris or +02:00. Default: UTC."`
+	TimeFormat     string `group:"files" placeholder:"FORMAT" help:"How times are written, in strftime form (%d/%m/%Y), or excel for a spreadsheet's day numbers."`
+	Encoding       string `group:"files" placeholder:"NAME" help:"Encoding of files with no byte-order mark, such as windows-1252. Default: utf-8."`
 }
 
 // Validate reports wrong usage. It reads no file.

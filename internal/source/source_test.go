@@ -158,7 +158,7 @@ func TestLayoutsAndPreview(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, layout := range s.Layouts() {
-		got = append(got, strings.Split(layout.String(), "\n")...)
+		got = append(got, layout.Describe()...)
 	}
 	expectRecords(t, got, []string{
 		`3 {"id":"1","text":"oak"}`, `1 {"text":"fir","Label":"A"}`,
