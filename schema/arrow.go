@@ -45,6 +45,7 @@ var tables = map[string][]arrow.Field{
 		{Name: "meta", Type: stringType},
 		{Name: "preview", Type: stringType},
 		{Name: "postings", Type: bytesType},
+		{Name: "runs", Type: bytesType},
 	},
 	"batch.terms": {
 		{Name: "term", Type: stringType},
@@ -81,6 +82,7 @@ var tables = map[string][]arrow.Field{
 		{Name: "preview", Type: stringType},
 		{Name: "tokens", Type: uint32Type},
 		{Name: "postings", Type: bytesType},
+		{Name: "runs", Type: bytesType},
 	},
 	"segment.removals": {
 		{Name: "row", Type: uint64Type},

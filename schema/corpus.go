@@ -1,6 +1,12 @@
 package schema
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/xhit/go-str2duration/v2"
+)
 
 // Corpus is the stored description of a corpus.
 type Corpus struct {
@@ -10,6 +16,7 @@ type Corpus struct {
 	Incarnation string        `json:"incarnation"`
 	Analyzer    Analyzer      `json:"analyzer"`
 	Limits      Limits        `json:"limits"`
+	Counting    Counting      `json:"counting"`
 	Storage     Storage       `json:"storage"`
 	Model       Model         `json:"model"`
 	Trends      TrendSettings `json:"trends"`
@@ -31,6 +38,32 @@ type Limits struct {
 	MetaBytes int `json:"meta_bytes"`
 	// Depth bounds the nesting of JSON objects and arrays.
 	Depth int `json:"depth"`
+}
+
+// Counting says which documents a corpus counts, and what of them. It never changes.
+type Counting struct {
+	// Clock is [ClockDocument] or [ClockArrival], or empty to let the first document decide.
+	Clock string `json:"clock"`
+	// Dedupe drops a document whose term counts equal those of a live one.
+	Dedupe bool `json:"dedupe"`
+	// Phrases keeps which terms stand side by side.
+	Phrases bool `json:"phrases"`
+	// FirstWindow holds until a control record in the stream changes it.
+	FirstWindow Window `json:"first_window"`
+}
+
+// The clocks that give a document its time.
+const (
+	ClockDocument = "document"
+	ClockArrival  = "arrival"
+)
+
+// Window bounds the documents that a corpus keeps. Zero means no bound.
+type Window struct {
+	// Span keeps the documents newer than the watermark less this.
+	Span Duration `json:"span"`
+	// Documents keeps this many of the most recently written.
+	Documents uint64 `json:"documents"`
 }
 
 // Storage says how the broker keeps a corpus.
@@ -62,17 +95,20 @@ type Job struct {
 	Off  bool `json:"off"`
 }
 
-// Duration is a span of time, written in JSON as a string such as "1m30s".
+// Duration is a span of time, written in JSON as a string such as "1m30s". "7d" is read too.
 type Duration time.Duration
 
-func (d Duration) String() string { return time.Duration(d).String() }
+func (d Duration) String() string { return str2duration.String(time.Duration(d)) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+	parsed, err := str2duration.ParseDuration(strings.ToLower(string(text)))
+	if err != nil {
+		return fmt.Errorf("%.40q is not a span of time: write it as 30s, 90m, 24h or 7d", text)
+	}
 	*d = Duration(parsed)
-	return err
+	return nil
 }

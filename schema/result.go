@@ -124,4 +124,7 @@ type Rejections struct {
 type Config struct {
 	Header
 	Settings Corpus `json:"settings"`
+	// Clock and Window are those in force at AsOf. Clock is empty until it is decided.
+	Clock  string `json:"clock"`
+	Window Window `json:"window"`
 }

@@ -41,7 +41,7 @@ func takeOver(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) (*a
 	if err != nil {
 		return nil, err
 	}
-	tables, err := stats.Resume(checkpoint)
+	tables, err := stats.Resume(checkpoint, corpus.Settings().Counting)
 	if err != nil {
 		return nil, fmt.Errorf("corpus %q: %w", corpus.Name(), err)
 	}
@@ -105,6 +105,9 @@ func (a *aggregator) applyFromStream(ctx context.Context) error {
 	}
 	if !found {
 		return a.skipGap(ctx, seq)
+	}
+	if raw.Control {
+		return a.tables.ApplyControl(seq, raw.Data)
 	}
 	b := a.counter.Count(raw)
 	a.apply(ctx, counted{&b.Messages[0], stats.NewDictionary(b)})

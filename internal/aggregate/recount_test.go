@@ -4,18 +4,23 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/schema"
 )
 
-var seeds = flag.Int("seeds", 12, "how many seeded histories the central test runs")
+var seeds = flag.Int("seeds", 16, "how many seeded histories the central test runs")
 
 // The promise: whatever befalls batches and aggregators, every committed manifest
 // holds exactly the counts of one plain pass over the stream up to its as_of.
@@ -24,7 +29,12 @@ func TestCountsEqualARecount(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0))}
-			w.corpus = testbed.Corpus(t, env, testbed.Settings(t, fmt.Sprint("c", seed)))
+			settings := testbed.Settings(t, fmt.Sprint("c", seed))
+			settings.Counting = schema.Counting{Clock: schema.ClockDocument, Dedupe: seed&1 != 0, Phrases: seed&2 != 0}
+			if w.windowed = seed&4 != 0; w.windowed {
+				settings.Counting.FirstWindow = w.randomWindow()
+			}
+			w.corpus = testbed.Corpus(t, env, settings)
 			w.run()
 		})
 	}
@@ -34,9 +44,10 @@ var errCrash = errors.New("crashed on purpose")
 
 // world plays producers, ingest workers and a faulty network around real aggregators and a real broker.
 type world struct {
-	t      *testing.T
-	random *rand.Rand
-	corpus *store.Corpus
+	t        *testing.T
+	random   *rand.Rand
+	corpus   *store.Corpus
+	windowed bool
 
 	messages [][]testbed.Edit
 	unsent   []batch.Raw // confirmed, and not yet in any batch
@@ -47,6 +58,7 @@ type world struct {
 	active  *aggregator
 	deposed []*aggregator
 	reader  *store.Reader // follows every commit, as a scorer does
+	phrases answer.PhraseTable
 	asOf    uint64
 }
 
@@ -79,14 +91,41 @@ func (w *world) restart() {
 	testbed.Must(w.t, err)
 }
 
+// randomWindow has either bound, both or neither.
+func (w *world) randomWindow() schema.Window {
+	return schema.Window{Span: schema.Duration(w.random.IntN(4)) * schema.Duration(6*time.Second), Documents: 4 * w.random.Uint64N(4)}
+}
+
+// randomEdit gives times that mostly rise, and texts that often repeat in another order.
+func (w *world) randomEdit() testbed.Edit {
+	edit := testbed.RandomEdit(w.random, 25)
+	if len(w.messages) < 10 || w.random.IntN(6) > 0 {
+		edit.Time = int64(1000 + len(w.messages) - w.random.IntN(12))
+	}
+	if edit.Text != nil && w.random.IntN(4) == 0 {
+		edit.Text = &[]string{"w1 w2 w2", "w2 w1 w2", "w1 w1 w2", "w2 w1", ""}[w.random.IntN(5)]
+	}
+	return edit
+}
+
 func (w *world) publish() {
 	edits := make([]testbed.Edit, w.random.IntN(6))
 	for i := range edits {
-		edits[i] = testbed.RandomEdit(w.random, 25)
+		edits[i] = w.randomEdit()
 	}
-	w.messages = append(w.messages, edits)
-	seq, err := w.corpus.Publish(w.t.Context(), fmt.Sprint(len(w.messages)), testbed.Lines(edits))
+	var (
+		seq uint64
+		err error
+	)
+	if id := fmt.Sprint(len(w.messages)); w.windowed && w.random.IntN(15) == 0 {
+		window := w.randomWindow()
+		edits = []testbed.Edit{{Window: &window}}
+		seq, err = w.corpus.PublishControl(w.t.Context(), id, stats.Control{Version: 1, WindowSpan: &window.Span, WindowDocuments: &window.Documents})
+	} else {
+		seq, err = w.corpus.Publish(w.t.Context(), id, testbed.Lines(edits))
+	}
 	testbed.Must(w.t, err)
+	w.messages = append(w.messages, edits)
 	raw, _, err := w.corpus.Message(w.t.Context(), seq)
 	testbed.Must(w.t, err)
 	w.unsent = append(w.unsent, raw)
@@ -219,7 +258,27 @@ func (w *world) verify(reader *store.Reader) {
 		w.t.Fatalf("as_of went back from %d to %d", w.asOf, snapshot.Tally.AsOf)
 	}
 	w.asOf = snapshot.Tally.AsOf
-	if err := testbed.Recount(w.messages[:w.asOf]).Differs(snapshot); err != nil {
+	counting := w.corpus.Settings().Counting
+	want := testbed.RecountAs(counting, w.messages[:w.asOf])
+	if err := want.Differs(snapshot); err != nil {
 		w.t.Fatalf("as of %d: %v", w.asOf, err)
+	}
+	if counting.Phrases {
+		w.verifyPhrases(snapshot, want.Pairs())
+	}
+}
+
+func (w *world) verifyPhrases(snapshot *stats.Snapshot, want map[string]uint64) {
+	w.t.Helper()
+	phrases, err := w.phrases.Phrases(snapshot, nil, schema.PhrasesQuery{List: schema.List{Top: new(0)}})
+	testbed.Must(w.t, err)
+	got := map[string]uint64{}
+	for _, phrase := range phrases.Terms {
+		if got[phrase.Term] = phrase.Frequency; phrase.Display != phrase.Term {
+			w.t.Errorf("%q is shown as %q", phrase.Term, phrase.Display)
+		}
+	}
+	if !maps.Equal(got, want) {
+		w.t.Fatalf("as of %d the pairs are\n%v\nand should be\n%v", w.asOf, got, want)
 	}
 }

@@ -53,6 +53,8 @@ type Line struct {
 	Preview      string
 	// Postings is packed by bag.Pack, and names no term twice.
 	Postings []byte
+	// Runs is packed by bag.PackWord, and empty unless the corpus keeps phrases.
+	Runs []byte
 }
 
 // Term is an entry of a batch's dictionary.

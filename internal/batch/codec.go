@@ -42,7 +42,8 @@ var (
 		columnar.Strings(func(l *Line) *[]string { return &l.Tags }),
 		columnar.String(func(l *Line) *string { return &l.Meta }),
 		columnar.String(func(l *Line) *string { return &l.Preview }),
-		columnar.Bytes(func(l *Line) *[]byte { return &l.Postings }))
+		columnar.Bytes(func(l *Line) *[]byte { return &l.Postings }),
+		columnar.Bytes(func(l *Line) *[]byte { return &l.Runs }))
 	termTable = columnar.NewTable("batch.terms",
 		columnar.String(func(t *Term) *string { return &t.Term }),
 		columnar.String(func(t *Term) *string { return &t.Display }),

@@ -20,11 +20,14 @@ type Raw struct {
 	Seq     uint64
 	Arrival time.Time
 	Data    []byte
+	// Control marks a change of settings, which only the aggregator reads.
+	Control bool
 }
 
 // Counter analyzes messages. Each goroutine needs its own.
 type Counter struct {
 	incarnation string
+	phrases     bool
 	parser      *document.Parser
 	analyzer    *analysis.Analyzer
 	dictionary  dictionary
@@ -48,7 +51,7 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Counter{incarnation: corpus.Incarnation, parser: document.NewParser(corpus.Limits), analyzer: analyzer}, nil
+	return &Counter{incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, parser: document.NewParser(corpus.Limits), analyzer: analyzer}, nil
 }
 
 // Count returns the batch of these messages. Bad lines travel in it as
@@ -70,6 +73,9 @@ func (c *Counter) MarkerFor(seq uint64) *Batch {
 }
 
 func (c *Counter) countMessage(raw Raw) Message {
+	if raw.Control {
+		return Message{Seq: raw.Seq, Kind: Marker}
+	}
 	message := Message{Seq: raw.Seq, Arrival: raw.Arrival.UnixMicro()}
 	if isIndentedObject(raw.Data) {
 		c.countLine(&message, raw, 1, document.Trim(raw.Data))
@@ -107,9 +113,14 @@ func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) 
 	c.postings = c.dictionary.count(c.postings[:0], c.tokens, c.analyzer)
 	start := len(c.packed)
 	c.packed = bag.Pack(c.packed, c.postings)
+	runsStart := len(c.packed)
+	if c.phrases {
+		c.packed = c.dictionary.packRuns(c.packed, c.tokens, c.analyzer)
+	}
+	c.dictionary.endDocument(c.postings)
 	message.Lines = append(message.Lines, Line{
 		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta,
-		Preview: preview(parsed.Title, parsed.Text), Postings: c.packed[start:],
+		Preview: preview(parsed.Title, parsed.Text), Postings: c.packed[start:runsStart], Runs: c.packed[runsStart:],
 	})
 }
 

@@ -42,10 +42,23 @@ func (d *dictionary) count(dst []bag.Posting, tokens []analysis.Token, analyzer 
 		dst = append(dst, bag.Posting{Term: slot.number - 1, Count: 1})
 		slot.posting = uint32(len(dst))
 	}
-	for _, p := range dst {
-		d.slots[d.terms[p.Term]].posting = 0
+	return dst
+}
+
+// packRuns appends the tokens of the document just counted that have a neighbour.
+func (d *dictionary) packRuns(dst []byte, tokens []analysis.Token, analyzer *analysis.Analyzer) []byte {
+	for i, token := range tokens {
+		if token.Join != analysis.Break || i+1 < len(tokens) && tokens[i+1].Join != analysis.Break {
+			dst = bag.PackWord(dst, d.slots[token.Term].posting-1, uint8(token.Join), analyzer.Term(token.Term), analyzer.Form(token.Form))
+		}
 	}
 	return dst
+}
+
+func (d *dictionary) endDocument(postings []bag.Posting) {
+	for _, p := range postings {
+		d.slots[d.terms[p.Term]].posting = 0
+	}
 }
 
 // finish returns the batch's terms, and starts the next batch.

@@ -40,6 +40,7 @@ type commands struct {
 	Stats      statsCommand      `cmd:"" group:"ask" help:"Show a corpus's totals."`
 	Terms      termsCommand      `cmd:"" group:"ask" help:"Rank representative terms."`
 	Categories categoriesCommand `cmd:"" group:"ask" help:"Show each category's size and terms."`
+	Phrases    phrasesCommand    `cmd:"" group:"ask" help:"Rank the pairs of words that go together."`
 	Classify   classifyCommands  `embed:""`
 	Latent     latentCommands    `embed:""`
 	Trends     trendCommands     `embed:""`
@@ -83,6 +84,7 @@ var groups = []kong.Group{
 	{Key: "files", Title: "Reading files:"},
 	{Key: "model", Title: "The LSI model:"},
 	{Key: "analyzer", Title: "Analyzer (fixed when the corpus is made):"},
+	{Key: "counting", Title: "Counting (fixed when the corpus is made):"},
 	{Key: "settings", Title: "Corpus settings (changed only by `config set`):"},
 	{Key: "common", Title: "Common flags:"},
 	{Key: "broker", Title: "A running broker:"},

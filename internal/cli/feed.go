@@ -84,7 +84,7 @@ func (c *feedCommand) find(s *session, settings schema.Corpus) (*store.Corpus, e
 	if err != nil {
 		return nil, err
 	}
-	return corpus, c.Corpus.check(corpus.Settings())
+	return corpus, c.Corpus.checkAgainst(s, corpus)
 }
 
 // feeding is a feed under way. Its reader may outlive it, blocked on a pipe.

@@ -78,17 +78,30 @@ func (configSetCommand) Help() string {
 	return `Running workers follow the change within seconds.
 
     fqstream config set --period terms=10s --size terms=500
+    fqstream config set --window 7d
     fqstream config set --off terms
     fqstream config set --max-bytes 2GiB`
 }
 
 func (c *configSetCommand) Run(a *app) error {
 	return a.showConfig(toRead, func(s *session) (*store.Corpus, error) {
-		return retry(s, func(ctx context.Context) (*store.Corpus, error) {
+		corpus, err := s.open()
+		if err != nil {
+			return nil, err
+		}
+		config, err := retry(s, corpus.Config)
+		if err = cmp.Or(err, c.Corpus.Counting.checkFixed(config)); err != nil {
+			return nil, err
+		}
+		corpus, err = retry(s, func(ctx context.Context) (*store.Corpus, error) {
 			return s.catalog.Update(ctx, a.corpusName(), func(corpus *schema.Corpus) error {
 				return cmp.Or(c.Corpus.Analyzer.check(*corpus), c.Corpus.Settings.apply(corpus))
 			})
 		})
+		if err != nil {
+			return nil, err
+		}
+		return corpus, c.Corpus.Counting.changeWindow(s, corpus)
 	})
 }
 
@@ -100,13 +113,14 @@ func (a *app) showConfig(why purpose, find func(*session) (*store.Corpus, error)
 		if err != nil {
 			return err
 		}
-		manifest, err := retry(s, corpus.Manifest)
-		config = schema.Config{Header: corpus.Header(manifest.Tally.AsOf), Settings: corpus.Settings()}
+		config, err = retry(s, corpus.Config)
 		return err
 	})
 	if err == nil {
 		show(a, config, func(config schema.Config) {
-			a.page.Pairs(append(fixed(config.Settings), changeable(config.Settings)...))
+			counting := config.Settings.Counting
+			counting.Clock = config.Clock
+			a.page.Pairs(slices.Concat(fixed(config.Settings), countingSettings(counting), windowSettings(config.Window), changeable(config.Settings)))
 		})
 	}
 	return err

@@ -97,14 +97,20 @@ func changeable(corpus schema.Corpus) [][2]string {
 
 // check refuses a flag that contradicts the corpus's settings.
 func (f settingFlags) check(stored schema.Corpus) error {
-	given := stored
-	if err := f.apply(&given); err != nil {
+	wanted := stored
+	if err := f.apply(&wanted); err != nil {
 		return err
 	}
-	wanted := changeable(given)
-	for i, has := range changeable(stored) {
-		if has != wanted[i] {
-			return fmt.Errorf("corpus %q has %s: %s, not %s; leave the flag out, or change it with `fqstream config set`", stored.Name, has[0], has[1], wanted[i][1])
+	return contradiction(stored.Name, changeable(stored), changeable(wanted), useConfigSet)
+}
+
+const useConfigSet = "change it with `fqstream config set`"
+
+// contradiction returns an error for the first setting that a corpus has and the flags do not want.
+func contradiction(corpus string, has, wanted [][2]string, remedy string) error {
+	for i, setting := range has {
+		if setting != wanted[i] {
+			return fmt.Errorf("corpus %q has %s: %s, not %s; leave the flag out, or %s", corpus, setting[0], setting[1], wanted[i][1], remedy)
 		}
 	}
 	return nil
@@ -113,6 +119,7 @@ func (f settingFlags) check(stored schema.Corpus) error {
 // corpusFlags describe a corpus to make, or to check an existing one against.
 type corpusFlags struct {
 	Analyzer analyzerFlags `embed:""`
+	Counting countingFlags `embed:""`
 	Settings settingFlags  `embed:""`
 }
 
@@ -124,11 +131,17 @@ func (f corpusFlags) newCorpus(name string) (schema.Corpus, error) {
 		return schema.Corpus{}, err
 	}
 	settings := store.DefaultSettings(name, analyzer)
+	settings.Counting = f.Counting.over(settings.Counting)
 	return settings, f.Settings.apply(&settings)
 }
 
-func (f corpusFlags) check(stored schema.Corpus) error {
-	return cmp.Or(f.Analyzer.check(stored), f.Settings.check(stored))
+// checkAgainst refuses a flag that contradicts an existing corpus.
+func (f corpusFlags) checkAgainst(s *session, corpus *store.Corpus) error {
+	config, err := retry(s, corpus.Config)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(f.Analyzer.check(config.Settings), f.Counting.check(config), f.Settings.check(config.Settings))
 }
 
 // ensure returns the command's corpus, which it makes with these settings if it is missing.
@@ -138,7 +151,7 @@ func (f corpusFlags) ensure(s *session, settings schema.Corpus) (corpus *store.C
 		return corpus, err
 	})
 	if err == nil && !created {
-		err = f.check(corpus.Settings())
+		err = f.checkAgainst(s, corpus)
 	}
 	return corpus, created, err
 }

@@ -86,7 +86,7 @@ func gather(ctx context.Context, messages jetstream.MessagesContext, batchLimit 
 		if err != nil {
 			return nil, 0, err
 		}
-		raws = append(raws, batch.Raw{Seq: meta.Sequence.Stream, Arrival: meta.Timestamp, Data: message.Data()})
+		raws = append(raws, batch.Raw{Seq: meta.Sequence.Stream, Arrival: meta.Timestamp, Data: message.Data(), Control: store.IsControl(message.Subject())})
 		if size += messageBytes + len(message.Data()); meta.NumPending == 0 || size >= min(fullBytes, batchLimit/3) {
 			return raws, size, nil
 		}

@@ -98,6 +98,6 @@ func answerRejected(ctx context.Context, c *corpus, q schema.List) (*schema.Reje
 }
 
 func answerConfig(ctx context.Context, c *corpus, _ schema.Query) (*schema.Config, error) {
-	manifest, err := c.Manifest(ctx)
-	return &schema.Config{Header: c.Header(manifest.Tally.AsOf), Settings: c.Settings()}, err
+	config, err := c.Config(ctx)
+	return &config, err
 }

@@ -19,7 +19,7 @@ import (
 type handler func(ctx context.Context, c *corpus, body []byte) (api.Pages, error)
 
 // handlers holds every query, by name.
-var handlers = table(countRoutes, classifyRoutes, latentRoutes, trendRoutes, operationsRoutes, exportRoutes)
+var handlers = table(countRoutes, phraseRoutes, classifyRoutes, latentRoutes, trendRoutes, operationsRoutes, exportRoutes)
 
 type route struct {
 	name   string

@@ -18,6 +18,8 @@ import (
 // job is work that one scorer at a time does as commits arrive.
 type job struct {
 	name string
+	// applies, if it is not nil, says whether a corpus has this job at all.
+	applies func(schema.Corpus) bool
 	// run works from the newest snapshot, and publishes a result of this size.
 	run func(ctx context.Context, c *corpus, size int) error
 	// position returns the as_of that the job has dealt with, whichever scorer
@@ -25,7 +27,7 @@ type job struct {
 	position func(ctx context.Context, c *corpus) (uint64, error)
 }
 
-var jobs = slices.Concat([]job{termsJob}, classifyJobs, latentJobs, trendJobs)
+var jobs = slices.Concat([]job{termsJob, phrasesJob}, classifyJobs, latentJobs, trendJobs)
 
 const (
 	// commitPoll makes up for a lost signal.
@@ -42,10 +44,14 @@ func (c *corpus) runJobs(ctx context.Context) error {
 	}
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
-	runners := make([]*runner, len(jobs))
-	for i, j := range jobs {
-		runners[i] = &runner{job: j, corpus: c, lease: c.Lease(j.name, c.env.ID), committed: make(chan uint64, 1)}
-		group.Go(func() error { return runners[i].loop(ctx) })
+	var runners []*runner
+	for _, j := range jobs {
+		if j.applies != nil && !j.applies(c.Settings()) {
+			continue
+		}
+		r := &runner{job: j, corpus: c, lease: c.Lease(j.name, c.env.ID), committed: make(chan uint64, 1)}
+		runners = append(runners, r)
+		group.Go(func() error { return r.loop(ctx) })
 	}
 	group.Go(func() error {
 		for {

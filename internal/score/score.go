@@ -33,6 +33,7 @@ type corpus struct {
 	// alive ends when the corpus is dropped or the process stops.
 	alive context.Context
 
+	phrases  phraseState
 	classify classifyState
 	latent   latentState
 	trends   trendState

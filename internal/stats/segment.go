@@ -32,6 +32,8 @@ type Document struct {
 	Tokens uint32
 	// Postings is f_ij, packed by bag.Pack.
 	Postings []byte
+	// Runs holds the terms that stand side by side, packed by bag.PackWord.
+	Runs []byte
 }
 
 var (
@@ -48,7 +50,8 @@ var (
 		columnar.String(func(d *Document) *string { return &d.Meta }),
 		columnar.String(func(d *Document) *string { return &d.Preview }),
 		columnar.Number(func(d *Document) *uint32 { return &d.Tokens }),
-		columnar.Bytes(func(d *Document) *[]byte { return &d.Postings }))
+		columnar.Bytes(func(d *Document) *[]byte { return &d.Postings }),
+		columnar.Bytes(func(d *Document) *[]byte { return &d.Runs }))
 	removalTable = columnar.NewTable("segment.removals",
 		columnar.Number(func(row *uint64) *uint64 { return row }))
 )
@@ -64,7 +67,7 @@ type Segment struct {
 	tokens                       []uint32
 	ids                          *array.String
 	labels, tags                 *array.List
-	postings                     *array.Binary
+	postings, runs               *array.Binary
 }
 
 func newSegment(documents []Document, removals []uint64) *Segment {
@@ -95,6 +98,7 @@ func bindSegment(documents, removals arrow.Record) (*Segment, error) {
 		labels:   column("labels").(*array.List),
 		tags:     column("tags").(*array.List),
 		postings: column("postings").(*array.Binary),
+		runs:     column("runs").(*array.Binary),
 	}
 	if !slices.IsSorted(segment.rows) {
 		return nil, fmt.Errorf("%w: its rows are out of order", columnar.ErrDamaged)

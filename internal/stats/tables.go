@@ -1,42 +1,13 @@
 package stats
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/bag"
 	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/document"
-)
-
-// Tally is everything about a corpus's counts that is not a table. The manifest stores it.
-type Tally struct {
-	// AsOf is the stream sequence of the last message applied.
-	AsOf uint64 `json:"as_of"`
-	// Documents is N, Terms is M and Tokens is F.
-	Documents  uint64 `json:"documents"`
-	Terms      uint64 `json:"terms"`
-	Tokens     uint64 `json:"tokens"`
-	Categories uint64 `json:"categories"`
-
-	Rejected       uint64 `json:"rejected"`
-	Duplicates     uint64 `json:"duplicates"`
-	Late           uint64 `json:"late"`
-	OversizedTerms uint64 `json:"oversized_terms"`
-	Gaps           uint64 `json:"gaps"`
-
-	// NextRow is the row that the next document gets, and TermSlots bounds the term ids.
-	NextRow   uint64 `json:"next_row"`
-	TermSlots int    `json:"term_slots"`
-	// Clock is empty until the first document decides it.
-	Clock string `json:"clock"`
-	// Watermark is the newest time seen, in microseconds since 1970. It means nothing while NextRow is 0.
-	Watermark int64 `json:"watermark"`
-}
-
-// The values of [Tally.Clock].
-const (
-	clockDocument = "document"
-	clockArrival  = "arrival"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // Checkpoint is the whole of a corpus's counts, in immutable pieces.
@@ -54,6 +25,10 @@ type Tables struct {
 	rows       map[string]uint64 // of the live documents, by id
 	labelUses  map[string]*int
 
+	window window
+	// fingerprints holds the live documents' term counts, and is nil unless duplicates are dropped.
+	fingerprints *fingerprints
+
 	sealed *Documents
 	head   head
 	seals  int
@@ -70,7 +45,7 @@ type head struct {
 }
 
 // Resume returns tables that go on from a checkpoint. The zero checkpoint is an empty corpus.
-func Resume(from Checkpoint) (*Tables, error) {
+func Resume(from Checkpoint, counting schema.Counting) (*Tables, error) {
 	vocabulary, err := loadVocabulary(from.TermParts, from.Tally.TermSlots)
 	if err != nil {
 		return nil, err
@@ -79,12 +54,22 @@ func Resume(from Checkpoint) (*Tables, error) {
 		tally: from.Tally, vocabulary: vocabulary, sealed: new(Documents).With(from.Segments),
 		rows: make(map[string]uint64, from.Tally.Documents), labelUses: map[string]*int{},
 	}
+	t.tally.Clock = cmp.Or(t.tally.Clock, counting.Clock)
+	if counting.Dedupe {
+		t.fingerprints = newFingerprints()
+	}
 	var labels []string
 	for ref := range t.sealed.All() {
 		t.rows[strings.Clone(ref.ID())] = ref.Row()
 		labels = ref.Labels(labels[:0])
 		t.countLabels(labels, +1)
+		if t.fingerprints != nil {
+			t.postings = ref.Postings(t.postings[:0])
+			t.fingerprints.add(t.postings)
+		}
 	}
+	t.window.Window = t.tally.WindowInForce(counting)
+	t.queueAll()
 	return t, nil
 }
 
@@ -137,9 +122,14 @@ func (t *Tables) SkipTo(seq uint64) {
 func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	added := Document{
 		Written: t.tally.NextRow, ID: line.ID, Time: t.advanceWatermark(line.Time, arrival),
-		Labels: line.Labels, Tags: line.Tags, Meta: line.Meta, Preview: line.Preview,
+		Labels: line.Labels, Tags: line.Tags, Meta: line.Meta, Preview: line.Preview, Runs: line.Runs,
 	}
+	t.expire()
 	t.remove(line.ID)
+	if t.isLate(added.Time) {
+		t.tally.Late++
+		return
+	}
 	t.postings = bag.Unpack(t.postings[:0], line.Postings)
 	for i, p := range t.postings {
 		if dictionary.ids[p.Term] == 0 {
@@ -147,6 +137,10 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 		}
 		t.postings[i].Term = dictionary.ids[p.Term] - 1
 		added.Tokens += p.Count
+	}
+	if t.fingerprints != nil && !t.fingerprints.add(t.postings) {
+		t.tally.Duplicates++
+		return
 	}
 	length := LengthOf(uint64(added.Tokens))
 	for _, p := range t.postings {
@@ -156,26 +150,7 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	added.Postings = t.head.pack(t.postings)
 	t.tally.Tokens += uint64(added.Tokens)
 	t.appendRow(added)
-}
-
-// advanceWatermark returns the time that the corpus's clock gives a document.
-func (t *Tables) advanceWatermark(own, arrival int64) int64 {
-	if t.tally.Clock == "" {
-		if t.tally.Clock = clockDocument; own == document.NoTime {
-			t.tally.Clock = clockArrival
-		}
-	}
-	first := t.tally.NextRow == 0
-	switch {
-	case t.tally.Clock == clockArrival || own == document.NoTime && first:
-		own = arrival
-	case own == document.NoTime:
-		return t.tally.Watermark
-	}
-	if seen := min(own, arrival); first || seen > t.tally.Watermark {
-		t.tally.Watermark = seen
-	}
-	return own
+	t.trim()
 }
 
 func (t *Tables) relabel(id string, labels []string) {
@@ -196,6 +171,9 @@ func (t *Tables) remove(id string) {
 		t.vocabulary.sums[p.Term].remove(uint64(p.Count), length)
 		t.vocabulary.changedSums.add(p.Term)
 	}
+	if t.fingerprints != nil {
+		t.fingerprints.remove(t.postings)
+	}
 	t.tally.Tokens -= uint64(removed.Tokens)
 }
 
@@ -205,7 +183,7 @@ func (t *Tables) appendRow(added Document) {
 	added.Row, added.Seq = t.tally.NextRow, t.tally.AsOf
 	t.tally.NextRow++
 	t.head.documents = append(t.head.documents, added)
-	t.head.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings)
+	t.head.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
 	for _, names := range [][]string{added.Labels, added.Tags} {
 		for _, name := range names {
 			t.head.bytes += len(name)
@@ -213,6 +191,7 @@ func (t *Tables) appendRow(added Document) {
 	}
 	t.rows[strings.Clone(added.ID)] = added.Row
 	t.countLabels(added.Labels, +1)
+	t.window.enqueue(added.Row, added.Written, added.Time)
 }
 
 // takeRow removes a document from the documents table, leaving the term sums alone.
@@ -221,7 +200,7 @@ func (t *Tables) takeRow(id string) (taken Document, found bool) {
 	if !found {
 		return Document{}, false
 	}
-	if firstUnsealed := t.tally.NextRow - uint64(len(t.head.documents)); row >= firstUnsealed {
+	if firstUnsealed := t.firstUnsealed(); row >= firstUnsealed {
 		taken, t.head.documents[row-firstUnsealed] = t.head.documents[row-firstUnsealed], Document{}
 	} else {
 		ref, _ := t.sealed.AtRow(row)
@@ -232,6 +211,8 @@ func (t *Tables) takeRow(id string) (taken Document, found bool) {
 	t.countLabels(taken.Labels, -1)
 	return taken, true
 }
+
+func (t *Tables) firstUnsealed() uint64 { return t.tally.NextRow - uint64(len(t.head.documents)) }
 
 func (t *Tables) countLabels(labels []string, change int) {
 	for _, label := range labels {
@@ -271,6 +252,9 @@ func (t *Tables) Seal() Checkpoint {
 	}
 	t.sealed, t.head = t.sealed.compacted(), head{}
 	t.vocabulary.seal()
+	if t.window.isCluttered(len(t.rows)) {
+		t.queueAll()
+	}
 	t.seals++
 	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
 	t.tally.Terms, t.tally.TermSlots = uint64(len(t.vocabulary.ids)), len(t.vocabulary.sums)

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -17,7 +20,23 @@ var ErrFull = errors.New("the stream is full")
 // Publish appends a message of documents, and returns its confirmed sequence.
 // The broker drops a repeat of the same id for two minutes.
 func (c *Corpus) Publish(ctx context.Context, id string, lines []byte) (uint64, error) {
-	ack, err := c.js.Publish(ctx, c.subject(schema.SubjectDocs), lines, jetstream.WithMsgID(id), jetstream.WithExpectStream(c.docs.name))
+	return c.appendMessage(ctx, schema.SubjectDocs, id, lines)
+}
+
+// PublishControl appends a change of settings, as [Corpus.Publish] does documents.
+func (c *Corpus) PublishControl(ctx context.Context, id string, control stats.Control) (uint64, error) {
+	record, err := json.Marshal(control)
+	if err != nil {
+		return 0, err
+	}
+	return c.appendMessage(ctx, subjectControl, id, record)
+}
+
+// IsControl reports whether a message of the docs stream with this subject is a control record.
+func IsControl(subject string) bool { return strings.HasSuffix(subject, "."+subjectControl) }
+
+func (c *Corpus) appendMessage(ctx context.Context, subject, id string, data []byte) (uint64, error) {
+	ack, err := c.js.Publish(ctx, c.subject(subject), data, jetstream.WithMsgID(id), jetstream.WithExpectStream(c.docs.name))
 	if hasCode(err, codeStreamFull) {
 		return 0, fmt.Errorf("%w: %w", ErrFull, err)
 	}
@@ -57,7 +76,7 @@ func (c *Corpus) Message(ctx context.Context, seq uint64) (raw batch.Raw, found 
 	if err != nil {
 		return batch.Raw{}, false, err
 	}
-	return batch.Raw{Seq: seq, Arrival: message.Time, Data: message.Data}, true, nil
+	return batch.Raw{Seq: seq, Arrival: message.Time, Data: message.Data, Control: IsControl(message.Subject)}, true, nil
 }
 
 // PurgeCommitted frees the messages that a confirmed manifest includes.

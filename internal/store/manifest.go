@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -44,6 +45,16 @@ func (c *Corpus) Manifest(ctx context.Context) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("corpus %q needs the feature %q, and was %w", c.Name(), manifest.Features[0], columnar.ErrTooNew)
 	}
 	return manifest, nil
+}
+
+// Config returns the corpus's settings, with the clock and the window that are in force.
+func (c *Corpus) Config(ctx context.Context) (schema.Config, error) {
+	manifest, err := c.Manifest(ctx)
+	settings, tally := c.Settings(), manifest.Tally
+	return schema.Config{
+		Header: c.Header(tally.AsOf), Settings: settings,
+		Clock: cmp.Or(tally.Clock, settings.Counting.Clock), Window: tally.WindowInForce(settings.Counting),
+	}, err
 }
 
 // Commits returns a channel that is signalled after most commits, until stop is

@@ -1,0 +1,149 @@
+package answer
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/analysis"
+	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// PhraseTable keeps a corpus's pairs from one snapshot to the next. The zero
+// value is empty. It is not for concurrent use, and snapshots must come in order.
+type PhraseTable struct {
+	pairs   stats.Pairs
+	counted stats.Documents
+}
+
+// Phrases ranks pairs of terms by √f times Eq. 19's logarithm over word × next
+// word. The root lets tightly bound pairs compete with merely frequent ones.
+func (t *PhraseTable) Phrases(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.PhrasesQuery) (*schema.Phrases, error) {
+	top, err := Top(q.List)
+	if err != nil {
+		return nil, err
+	}
+	pairs, scope, slots := &t.pairs, phraseScope(snapshot, q), len(snapshot.Terms.Sums)
+	if q.Tag != "" || q.Category != nil {
+		pairs = new(stats.Pairs)
+		pairs.Change(scope, slices.Values([]stats.Ref{}), slots)
+	} else {
+		pairs.Change(snapshot.Documents.AddedSince(&t.counted), snapshot.Documents.RemovedSince(&t.counted), slots)
+		t.counted = *snapshot.Documents
+	}
+	if q.Category != nil {
+		if _, found := snapshot.Categories.Find(string(*q.Category)); !found {
+			return nil, NoCategory(string(*q.Category))
+		}
+	}
+
+	names := snapshot.Terms.Names
+	candidates, scores := scorePairs(pairs, excluded(snapshot.Terms, analyzer, q.ExcludeTerms), top)
+	name := func(i int) string { return names[candidates[i].First].Term + " " + names[candidates[i].Second].Term }
+	reply, votes := &schema.Phrases{Terms: []schema.Phrase{}}, map[stats.Pair]*spellingVote{}
+	best := rank.Top(scores, top, name)
+	for _, i := range best {
+		frequency := pairs.Counts[candidates[i]]
+		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(i), Score: scores[i], Frequency: frequency})
+		votes[candidates[i]] = &spellingVote{wanted: min(frequency, spellingSample)}
+	}
+	countVotes(votes, scope, names)
+	for at, i := range best {
+		reply.Terms[at].Display = votes[candidates[i]].winner()
+	}
+	return reply, nil
+}
+
+func phraseScope(snapshot *stats.Snapshot, q schema.PhrasesQuery) iter.Seq[stats.Ref] {
+	return func(yield func(stats.Ref) bool) {
+		var labels []string
+		for ref := range Tagged(snapshot, q.Tag) {
+			if q.Category != nil {
+				if labels = ref.Labels(labels[:0]); !slices.Contains(labels, string(*q.Category)) {
+					continue
+				}
+			}
+			if !yield(ref) {
+				return
+			}
+		}
+	}
+}
+
+// scorePairs returns pairs among which the top ones are, with their scores.
+func scorePairs(pairs *stats.Pairs, hidden map[uint32]bool, top int) (candidates []stats.Pair, scores []float64) {
+	floor, logTotal, raiseAt := math.Inf(-1), math.Log(float64(pairs.Total)), 2*top
+	for pair, count := range pairs.Counts {
+		// The logarithm cannot pass ln F, which soon rules out the millions of rare pairs.
+		weight := math.Sqrt(float64(count))
+		if weight*logTotal < floor || hidden[pair.First] || hidden[pair.Second] {
+			continue
+		}
+		score := weight * feature.CellInformation(count, pairs.AsFirst[pair.First], pairs.AsSecond[pair.Second], pairs.Total)
+		if score < floor {
+			continue
+		}
+		if candidates, scores = append(candidates, pair), append(scores, score); len(scores) == raiseAt {
+			floor, raiseAt = slices.Sorted(slices.Values(scores))[len(scores)-top], 2*raiseAt
+		}
+	}
+	return candidates, scores
+}
+
+// spellingSample is how many of a phrase's occurrences choose its display form.
+const spellingSample = 25
+
+type spellingVote struct {
+	wanted uint64
+	cast   []string
+}
+
+// winner returns the commonest spelling, and of those the first in byte order.
+func (v *spellingVote) winner() (spelling string) {
+	slices.Sort(v.cast)
+	for start, most, i := 0, 0, 0; i < len(v.cast); i++ {
+		if v.cast[i] != v.cast[start] {
+			start = i
+		}
+		if i-start >= most {
+			spelling, most = v.cast[i], i-start+1
+		}
+	}
+	return spelling
+}
+
+// countVotes reads documents until every phrase has been seen as often as it wants.
+func countVotes(votes map[stats.Pair]*spellingVote, documents iter.Seq[stats.Ref], names []stats.Name) {
+	var reader stats.PairReader
+	begins := make([]bool, len(names))
+	for pair := range votes {
+		begins[pair.First] = true
+	}
+	open := len(votes)
+	for ref := range documents {
+		if open == 0 {
+			return
+		}
+		for pair, words := range reader.Of(ref) {
+			if !begins[pair.First] {
+				continue
+			}
+			if vote := votes[pair]; vote != nil && vote.wanted > 0 {
+				vote.cast = append(vote.cast, spell(words, names[pair.First].Term, names[pair.Second].Term))
+				if vote.wanted--; vote.wanted == 0 {
+					open--
+				}
+			}
+		}
+	}
+}
+
+var joiners = [...]string{analysis.Space: " ", analysis.Hyphen: "-", analysis.Touching: ""}
+
+func spell(words []bag.Word, first, second string) string {
+	return string(words[1].AppendForm(append(words[0].AppendForm(nil, first), joiners[words[1].Join]...), second))
+}
