@@ -147,6 +147,7 @@ type CategoryModel struct {
 
 var classifierTables = map[string][]arrow.Field{
 	"classifier.fit": {
+		{Name: "as_of", Type: uint64Type},
 		{Name: "documents", Type: uint64Type},
 		{Name: "next_row", Type: uint64Type},
 		{Name: "too_large", Type: uint8Type},

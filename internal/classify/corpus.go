@@ -116,7 +116,7 @@ func readCorpus(ctx context.Context, examples iter.Seq[Example]) (*corpus, error
 		}
 		c.add(slices.Clip(block), labels)
 		block = block[len(block):]
-		c.keys = append(c.keys, labelledKey(e))
+		c.keys = append(c.keys, LabelledKey(e))
 	}
 	c.sortLabels(labelOf)
 	return c, nil
@@ -136,9 +136,9 @@ func (c *corpus) sortLabels(labelOf map[string]int) {
 	}
 }
 
-// labelledKey mixes an example's labels into its key, in any order, so that a
+// LabelledKey mixes an example's labels into its key, in any order, so that a
 // relabelled document counts as a change and inherits no duals.
-func labelledKey(e Example) uint64 {
+func LabelledKey(e Example) uint64 {
 	var sum uint64
 	for _, label := range e.Labels {
 		hash := fnv.New64a()

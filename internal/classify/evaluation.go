@@ -108,7 +108,7 @@ func (e *Evaluation) Add(labels, predicted []string, confidence float64) {
 	b := &e.bands[min(int(confidence*confidenceBands), confidenceBands-1)]
 	b.answered++
 	b.confidence += confidence
-	if sameSet(labels, predicted) {
+	if SameSet(labels, predicted) {
 		b.right++
 		e.right++
 	}

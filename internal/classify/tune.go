@@ -193,12 +193,12 @@ func (t trial) outcomes() []outcome {
 		scores = h.blended(scores, t.Blend)
 		top := best(scores)
 		d := t.decide(scores, top, float64(h.born[top]))
-		outcomes[i] = outcome{signs: d.signs, right: sameSet(append(d.others, top), h.labels)}
+		outcomes[i] = outcome{signs: d.signs, right: SameSet(append(d.others, top), h.labels)}
 	}
 	return outcomes
 }
 
-// sameSet reports whether two lists of distinct items hold the same ones.
-func sameSet[T comparable](a, b []T) bool {
+// SameSet reports whether two lists of distinct items hold the same ones.
+func SameSet[T comparable](a, b []T) bool {
 	return len(a) == len(b) && !slices.ContainsFunc(a, func(item T) bool { return !slices.Contains(b, item) })
 }

@@ -16,7 +16,6 @@ var countRoutes = []route{
 	handle(api.Terms, answerTerms),
 	handle(api.Documents, answerDocuments),
 	handle(api.Compare, answerCompare),
-	handle(api.Categories, answerCategories),
 	handle(api.Analyze, answerAnalyze),
 	handle(api.Rejected, answerRejected),
 	handle(api.Config, answerConfig),
@@ -63,16 +62,6 @@ func answerDocuments(ctx context.Context, c *corpus, q schema.DocumentsQuery) (*
 
 func answerCompare(ctx context.Context, c *corpus, q schema.CompareQuery) (*schema.Comparison, error) {
 	return fromSnapshot(ctx, c, scopeNeed(q.Scope), func(s *stats.Snapshot) (*schema.Comparison, error) { return answer.Compare(s, q) })
-}
-
-func answerCategories(ctx context.Context, c *corpus, q schema.CategoriesQuery) (*schema.Categories, error) {
-	analyzer, err := c.analyzer()
-	if err != nil {
-		return nil, err
-	}
-	return fromSnapshot(ctx, c, store.NeedCategories, func(s *stats.Snapshot) (*schema.Categories, error) {
-		return answer.Categories(s, analyzer, q)
-	})
 }
 
 func answerAnalyze(ctx context.Context, c *corpus, q schema.AnalyzeQuery) (*schema.Analysis, error) {

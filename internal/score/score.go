@@ -19,6 +19,8 @@ import (
 // scorer is the stage's state in one process.
 type scorer struct {
 	env worker.Env
+	// startedAll says that every corpus older than the scorer has a cursor for its predictions.
+	startedAll bool
 
 	mu      sync.Mutex
 	corpora map[string]*corpus // by name
@@ -43,6 +45,7 @@ type corpus struct {
 // ready, if that is not nil, once the broker will send it queries.
 func Run(ctx context.Context, env worker.Env, ready func()) error {
 	s := &scorer{env: env, corpora: map[string]*corpus{}}
+	s.startedAll = startAllPredictions(ctx, env) == nil // A corpus that failed is tried again below.
 	stop, err := s.serveQueries(ctx)
 	if err != nil {
 		return err
@@ -52,7 +55,13 @@ func Run(ctx context.Context, env worker.Env, ready func()) error {
 		ready()
 	}
 	return worker.Run(ctx, env, "score", func(ctx context.Context, stored *store.Corpus) worker.Session {
-		return s.add(ctx, stored).runJobs
+		c := s.add(ctx, stored)
+		return func(ctx context.Context) error {
+			if err := s.startPredictions(ctx, c); err != nil {
+				return err
+			}
+			return c.runJobs(ctx)
+		}
 	})
 }
 
@@ -88,7 +97,7 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 		s.mu.Unlock()
 		if c != nil && c.Settings().Incarnation == current.Settings().Incarnation {
 			c.Refresh(current)
-			return c, nil
+			return c, s.startPredictions(ctx, c)
 		}
 		if !worker.Sleep(ctx, poll) {
 			break

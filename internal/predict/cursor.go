@@ -1,0 +1,78 @@
+package predict
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+const (
+	cursorVersion = 1
+	// recentDocuments is how many answers the running accuracy is over.
+	recentDocuments = 1000
+)
+
+// Cursor is how far the predictions have come. It also holds the running
+// accuracy, so that the two are stored as one and no answer is counted twice.
+type Cursor struct {
+	Version int `json:"version"`
+	// AsOf is the last message whose documents have all been predicted.
+	AsOf uint64 `json:"as_of"`
+	// Row is the next row to look at.
+	Row uint64 `json:"row"`
+	// Arrived is where the pass over the rows began. A relabelled document is an
+	// arrival only if its text came at or after this row.
+	Arrived uint64 `json:"arrived"`
+	// Recent has a character for each of the last labelled arrivals, oldest first: 1 if it was predicted exactly, or 0.
+	Recent string `json:"recent"`
+	Scored uint64 `json:"scored"`
+	Right  uint64 `json:"right"`
+}
+
+// CursorAt returns the cursor that passes over all that a commit holds.
+func CursorAt(tally stats.Tally) Cursor {
+	return Cursor{Version: cursorVersion, AsOf: tally.AsOf, Row: tally.NextRow, Arrived: tally.NextRow}
+}
+
+// Encode returns the cursor as JSON.
+func (c *Cursor) Encode() []byte {
+	data, _ := json.Marshal(c) // Numbers and digits cannot fail.
+	return data
+}
+
+// DecodeCursor reads what [Cursor.Encode] wrote.
+func DecodeCursor(data []byte) (*Cursor, error) {
+	var c Cursor
+	if err := json.Unmarshal(data, &c); err != nil {
+		return nil, fmt.Errorf("the cursor of the predictions is %w: %w", columnar.ErrDamaged, err)
+	}
+	if c.Version > cursorVersion {
+		return nil, fmt.Errorf("the cursor of the predictions was %w", columnar.ErrTooNew)
+	}
+	return &c, nil
+}
+
+func (c *Cursor) record(right bool) {
+	outcome := "0"
+	if c.Scored++; right {
+		c.Right++
+		outcome = "1"
+	}
+	c.Recent = c.Recent[max(0, len(c.Recent)+1-recentDocuments):] + outcome
+}
+
+// Accuracy returns the running accuracy, or nil if no document has been scored.
+func (c *Cursor) Accuracy() *schema.RunningAccuracy {
+	if c.Scored == 0 || c.Recent == "" {
+		return nil
+	}
+	return &schema.RunningAccuracy{
+		AsOf: c.AsOf, Accuracy: float64(strings.Count(c.Recent, "1")) / float64(len(c.Recent)), Documents: len(c.Recent),
+		OverallAccuracy: float64(c.Right) / float64(c.Scored), OverallDocuments: c.Scored,
+	}
+}

@@ -1,0 +1,128 @@
+// Package predict applies the category models to a corpus's snapshots: it fits
+// and encodes them, answers queries, and scores documents as they arrive. It
+// touches no broker, disk or clock.
+package predict
+
+import (
+	"context"
+	"hash/fnv"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/fqstream/fqstream/internal/classify"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Model is a fit to one snapshot's labelled documents. It never changes.
+type Model struct {
+	fit classify.Model
+	// terms names the fit's terms, whose ids may since have passed to others.
+	terms []string
+	// asOf and nextRow are the snapshot's, and documents counts its labelled ones.
+	asOf, nextRow, documents uint64
+
+	sortKeys sync.Once
+	keys     []uint64
+}
+
+// Fit learns from a snapshot's labelled documents. previous, which may be nil, is where it starts.
+func Fit(ctx context.Context, snapshot *stats.Snapshot, previous *Model, workers int) (*Model, error) {
+	options := classify.FitOptions{Workers: workers}
+	if previous != nil {
+		options.Previous = &previous.fit
+	}
+	fit, err := classify.Fit(ctx, func(yield func(classify.Example) bool) {
+		var e classify.Example
+		for ref := range labelled(snapshot.Documents.All()) {
+			e = classify.Example{Key: keyOf(ref.ID()), Labels: ref.Labels(e.Labels[:0]), Postings: ref.Postings(e.Postings[:0])}
+			if !yield(e) {
+				return
+			}
+		}
+	}, options)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{
+		fit: *fit, terms: make([]string, len(fit.Terms)),
+		asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: count(labelled(snapshot.Documents.All())),
+	}
+	for i, id := range fit.Terms {
+		m.terms[i] = snapshot.Terms.Names[id].Term
+	}
+	return m, nil
+}
+
+// Stale reports whether a later snapshot's labelled documents differ from those
+// of the fit. Every change makes a new row or removes one.
+func (m *Model) Stale(snapshot *stats.Snapshot) bool {
+	for range labelled(snapshot.Documents.From(m.nextRow)) {
+		return true
+	}
+	return count(labelled(snapshot.Documents.All())) != m.documents
+}
+
+// Describe says how the fit stands to a later snapshot.
+func (m *Model) Describe(snapshot *stats.Snapshot) *schema.CategoryModel {
+	var reason classify.Reason
+	switch {
+	case m.fit.TooLarge:
+		reason = classify.TooLarge
+	case m.fit.Weighted.Pruned:
+		reason = classify.Pruned
+	}
+	return &schema.CategoryModel{AsOf: m.asOf, Documents: m.documents, Stale: m.Stale(snapshot), Reason: string(reason), Message: reason.Message()}
+}
+
+// termIDs returns the id that each of the fit's terms has now. Most have kept theirs.
+func (m *Model) termIDs(terms *stats.Terms) []uint32 {
+	ids := slices.Clone(m.fit.Terms)
+	for i, id := range ids {
+		if holds(terms, id, m.terms[i]) {
+			continue
+		}
+		var found bool
+		if ids[i], found = terms.ID(m.terms[i]); !found {
+			ids[i] = classify.NoTerm
+		}
+	}
+	return ids
+}
+
+// learnt reports whether the fit had a document with this id and these labels.
+func (m *Model) learnt(id string, labels []string) bool {
+	m.sortKeys.Do(func() { m.keys = slices.Sorted(slices.Values(m.fit.Keys)) })
+	_, found := slices.BinarySearch(m.keys, classify.LabelledKey(classify.Example{Key: keyOf(id), Labels: labels}))
+	return found
+}
+
+// holds reports whether an id stands for this term.
+func holds(terms *stats.Terms, id uint32, term string) bool {
+	return int(id) < len(terms.Names) && terms.Sums[id].Documents > 0 && terms.Names[id].Term == term
+}
+
+func keyOf(id string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(id)) // It never fails.
+	return hash.Sum64()
+}
+
+func labelled(refs iter.Seq[stats.Ref]) iter.Seq[stats.Ref] {
+	return func(yield func(stats.Ref) bool) {
+		var labels []string
+		for ref := range refs {
+			if labels = ref.Labels(labels[:0]); len(labels) > 0 && !yield(ref) {
+				return
+			}
+		}
+	}
+}
+
+func count(refs iter.Seq[stats.Ref]) (n uint64) {
+	for range refs {
+		n++
+	}
+	return n
+}
