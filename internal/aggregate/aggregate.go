@@ -10,10 +10,11 @@ import (
 
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/worker"
+	"github.com/fqstream/fqstream/schema"
 )
 
 const (
-	role        = "aggregate"
+	role        = schema.StageAggregate
 	standbyPoll = 500 * time.Millisecond
 	// unclaimedAfter is how long a corpus is left for a process with fewer to take.
 	unclaimedAfter = 2 * time.Second
@@ -24,11 +25,11 @@ var errHandedOver = errors.New("handed over to a process with fewer corpora")
 // Run aggregates this process's share of the corpora until ctx ends.
 func Run(ctx context.Context, env worker.Env) error {
 	share := &share{processes: 1, held: map[*store.Corpus]context.CancelCauseFunc{}}
-	var announcing sync.WaitGroup
-	defer announcing.Wait()
+	var counting sync.WaitGroup
+	defer counting.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	announcing.Go(func() { share.follow(ctx, env) })
+	counting.Go(func() { share.follow(ctx, env) })
 	return worker.Run(ctx, env, role, func(ctx context.Context, corpus *store.Corpus) worker.Session {
 		share.addCorpora(+1)
 		context.AfterFunc(ctx, func() { share.addCorpora(-1) })

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/worker"
 )
@@ -33,16 +31,11 @@ const (
 	orphanAge = 10 * time.Minute
 )
 
-// arrival is a batch, with its own sequence in the counts stream.
-type arrival struct {
-	batch *batch.Batch
-	seq   uint64
-}
-
 // loop decides when the aggregator rescues, commits and collects.
 type loop struct {
 	*aggregator
 	arrivals <-chan arrival
+	free     func(through uint64)
 
 	lastCommit, lastArrival time.Time
 	batchesRead             uint64
@@ -57,19 +50,12 @@ type loop struct {
 
 // aggregate keeps a corpus's counts until it fails or ctx ends.
 func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) error {
-	if err := corpus.ProvisionCounts(ctx); err != nil {
-		return err
-	}
-	batches, err := corpus.PullBatches(ctx)
-	if err != nil {
-		return err
-	}
-	defer batches.Stop()
-	arrivals := make(chan arrival, 2)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return receive(ctx, batches, arrivals, log) })
+	inbox := &inbox{corpus: corpus, log: log, arrivals: make(chan arrival, 2), used: make(chan uint64, 1)}
+	group.Go(func() error { return inbox.receive(ctx) })
+	group.Go(func() error { return inbox.purge(ctx) })
 	group.Go(func() error {
-		first, err := awaitWork(ctx, corpus, arrivals)
+		first, err := awaitWork(ctx, corpus, inbox.arrivals)
 		if err != nil {
 			return err
 		}
@@ -77,7 +63,7 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 		if err != nil {
 			return err
 		}
-		l := &loop{aggregator: a, arrivals: arrivals, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed}
+		l := &loop{aggregator: a, arrivals: inbox.arrivals, free: inbox.free, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed}
 		defer l.tidy(ctx)
 		if err := l.take(ctx, first); err != nil {
 			return err
@@ -85,29 +71,6 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 		return l.run(ctx)
 	})
 	return group.Wait()
-}
-
-func receive(ctx context.Context, batches jetstream.MessagesContext, arrivals chan<- arrival, log zerolog.Logger) error {
-	for {
-		message, err := batches.Next(jetstream.NextContext(ctx))
-		if err != nil {
-			return err
-		}
-		meta, err := message.Metadata()
-		if err != nil {
-			return err
-		}
-		decoded, err := batch.Decode(message.Data())
-		if err != nil {
-			log.Warn().Err(err).Msg("ignoring a batch; its messages will be read from the stream")
-			continue
-		}
-		select {
-		case arrivals <- arrival{decoded, meta.Sequence.Stream}:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }
 
 // awaitWork returns when there is something to count, so that a corpus that is
@@ -193,10 +156,10 @@ func (l *loop) commitAndFree(ctx context.Context) error {
 		return err
 	}
 	l.compacting, l.lastArrival = l.tables.NeedsCompaction(), time.Now()
-	if len(l.waiting) > 0 {
-		return nil // A successor could use those batches.
+	if len(l.waiting) == 0 { // Otherwise a successor could use those batches.
+		l.free(l.batchesRead)
 	}
-	return l.corpus.PurgeBatches(ctx, l.batchesRead)
+	return nil
 }
 
 // poll collects garbage, and starts a rescue if confirmed messages have stood still for two polls.

@@ -43,15 +43,10 @@ func (s *share) hold(corpus *store.Corpus, handOver context.CancelCauseFunc) (re
 	}
 }
 
-// follow announces this process and counts the others, until ctx ends.
+// follow counts the aggregator processes, until ctx ends.
 func (s *share) follow(ctx context.Context, env worker.Env) {
-	presence := env.Catalog.Presence(role, env.ID)
-	defer presence.Release(ctx)
 	for alive := true; alive; alive = worker.Sleep(ctx, store.LeaseRenewal) {
 		// On a failure the last count stands; the corpora's own sessions report the cause.
-		if held, _ := presence.Hold(ctx); !held {
-			continue
-		}
 		if processes, err := env.Catalog.CountPresent(ctx, role); err == nil {
 			s.rebalance(max(processes, 1))
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -73,14 +74,10 @@ func transient(err error) bool {
 	if failure, ok := errors.AsType[*schema.Error](err); ok {
 		return failure.Code == schema.CodeUnavailable
 	}
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		const noLeader, offline = 10008, 10118
-		return api.ErrorCode == noLeader || api.ErrorCode == offline
-	}
 	for _, cause := range []error{errDisconnected, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse} {
 		if errors.Is(err, cause) {
 			return true
 		}
 	}
-	return false
+	return store.Leaderless(err)
 }

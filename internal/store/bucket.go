@@ -1,15 +1,15 @@
 package store
 
 import (
-	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,18 +17,20 @@ import (
 	"github.com/fqstream/fqstream/internal/columnar"
 )
 
-// Bucket is an Object Store of immutable objects. No name is ever written
-// twice, since a failed overwrite breaks the old object.
+// Bucket is an Object Store of immutable objects, which the `nats` tool can read.
+//
+// It moves chunks by single requests, and not through the library's Put and Get.
+// Those cannot send a lost chunk again, and Get needs a consumer, which a cluster
+// may place on a server that has just died.
 type Bucket struct {
 	name   string
 	stream *stream
-
-	mu     sync.Mutex
-	cached jetstream.ObjectStore
+	// replicas is the same stream, read from any server. That is faster, but may lag.
+	replicas *stream
 }
 
 func newBucket(js jetstream.JetStream, name string) *Bucket {
-	return &Bucket{name: name, stream: &stream{js: js, name: "OBJ_" + name}}
+	return &Bucket{name: name, stream: &stream{js: js, name: "OBJ_" + name}, replicas: &stream{js: js, name: "OBJ_" + name, direct: true}}
 }
 
 func (b *Bucket) provision(ctx context.Context, replicas int) error {
@@ -36,152 +38,160 @@ func (b *Bucket) provision(ctx context.Context, replicas int) error {
 	return err
 }
 
-func (b *Bucket) handle(ctx context.Context) (jetstream.ObjectStore, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.cached == nil {
-		handle, err := b.stream.js.ObjectStore(ctx, b.name)
-		if err != nil {
-			return nil, err
-		}
-		b.cached = handle
-	}
-	return b.cached, nil
+func (b *Bucket) chunkSubject(id string) string { return "$O." + b.name + ".C." + id }
+func (b *Bucket) infoPrefix() string            { return "$O." + b.name + ".M." }
+
+func (b *Bucket) infoSubject(name string) string {
+	return b.infoPrefix() + base64.URLEncoding.EncodeToString([]byte(name))
 }
 
-// transferLimit is how long moving an object may take, at a slow megabyte a second.
-func transferLimit(size uint64) time.Duration {
-	return apiTimeout + time.Duration(size>>20)*time.Second
+func digest(data []byte) string {
+	hash := sha256.New()
+	hash.Write(data)
+	return jetstream.GetObjectDigestValue(hash)
 }
 
+// put stores an object under a name that has never been used. Each chunk is
+// appended by compare-and-set, so one that is sent twice is stored once.
 func (b *Bucket) put(ctx context.Context, name string, data []byte) error {
 	const chunkBytes = 512 << 10 // Each chunk costs a disk sync.
-	ctx, cancel := context.WithTimeout(ctx, transferLimit(uint64(len(data))))
-	defer cancel()
-	handle, err := b.handle(ctx)
-	if err != nil {
-		return err
+	info := jetstream.ObjectInfo{ObjectMeta: jetstream.ObjectMeta{Name: name}, Bucket: b.name, NUID: rand.Text(), Size: uint64(len(data))}
+	digested := make(chan string, 1)
+	go func() { digested <- digest(data) }()
+	var revision uint64
+	for chunk := range slices.Chunk(data, min(chunkBytes, int(b.stream.js.Conn().MaxPayload())-headerBytes)) {
+		var err error
+		if revision, err = (cell{b.stream, b.chunkSubject(info.NUID)}).swap(ctx, revision, chunk); err != nil {
+			return err
+		}
+		info.Chunks++
 	}
-	chunk := min(chunkBytes, int(b.stream.js.Conn().MaxPayload())-headerBytes, len(data))
-	_, err = handle.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}}, bytes.NewReader(data))
+	info.Digest = <-digested
+	encoded, err := json.Marshal(info)
+	if err == nil {
+		_, err = cell{b.stream, b.infoSubject(name)}.swap(ctx, 0, encoded)
+	}
 	return err
 }
 
-// errNoObject means that an object is not there, or not yet on the replica that answered.
+// errNoObject means that the stream's leader does not have an object, or all of it.
 var errNoObject = errors.New("missing")
 
 func (b *Bucket) get(ctx context.Context, name string) ([]byte, error) {
-	handle, err := b.handle(ctx)
+	info, err := b.describe(ctx, b.infoSubject(name))
 	if err != nil {
 		return nil, err
 	}
-	info, err := handle.GetInfo(ctx, name)
+	data, err := b.gather(ctx, b.replicas, info)
+	if err != nil && ctx.Err() == nil {
+		// Only the leader's word is final: a replica may not have caught up.
+		data, err = b.gather(ctx, b.stream, info)
+	}
+	return data, err
+}
+
+func (b *Bucket) gather(ctx context.Context, from *stream, info *jetstream.ObjectInfo) ([]byte, error) {
+	data, hash := make([]byte, 0, info.Size), sha256.New()
+	for next := uint64(1); uint64(len(data)) < info.Size; {
+		chunk, err := from.get(ctx, next, jetstream.WithGetMsgSubject(b.chunkSubject(info.NUID)))
+		if err != nil {
+			return nil, objectError(err)
+		}
+		data, next = append(data, chunk.Data...), chunk.Sequence+1
+		hash.Write(chunk.Data)
+	}
+	if jetstream.GetObjectDigestValue(hash) != info.Digest {
+		return nil, fmt.Errorf("%w: its SHA-256 is not the one that was stored with it", columnar.ErrDamaged)
+	}
+	return data, nil
+}
+
+func (b *Bucket) describe(ctx context.Context, infoSubject string) (*jetstream.ObjectInfo, error) {
+	message, err := b.stream.last(ctx, infoSubject)
 	if err != nil {
 		return nil, objectError(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, transferLimit(info.Size))
-	defer cancel()
-	object, err := handle.Get(ctx, name)
-	if err != nil {
-		return nil, objectError(err)
+	info := new(jetstream.ObjectInfo)
+	if err := json.Unmarshal(message.Data, info); err != nil {
+		return nil, fmt.Errorf("%w: its description cannot be read: %w", columnar.ErrDamaged, err)
 	}
-	defer func() { _ = object.Close() }() // Reading reports every failure that matters.
-	data := make([]byte, info.Size+1)     // Reading past the end checks the digest.
-	size, err := io.ReadFull(object, data)
-	if !errors.Is(err, io.ErrUnexpectedEOF) && err != nil {
-		return nil, objectError(err)
+	if info.ModTime = message.Time; info.Deleted {
+		return nil, errNoObject
 	}
-	return data[:size], nil
+	return info, nil
 }
 
 func objectError(err error) error {
-	switch {
-	case errors.Is(err, jetstream.ErrObjectNotFound):
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return errNoObject
-	case errors.Is(err, jetstream.ErrDigestMismatch):
-		return fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
 	}
 	return err
 }
 
 // remove purges an object. The library's Delete would leave a marker for ever.
 func (b *Bucket) remove(ctx context.Context, name string) error {
-	handle, err := b.handle(ctx)
-	if err != nil {
-		return err
-	}
-	info, err := handle.GetInfo(ctx, name)
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
+	info, err := b.describe(ctx, b.infoSubject(name))
+	if errors.Is(err, errNoObject) {
 		return nil
 	}
+	if err == nil {
+		err = b.stream.purge(ctx, jetstream.WithPurgeSubject(b.infoSubject(name)))
+	}
 	if err != nil {
 		return err
 	}
-	for _, subject := range []string{b.subject("M", base64.URLEncoding.EncodeToString([]byte(name))), b.subject("C", info.NUID)} {
-		if err := b.stream.purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.stream.purge(ctx, jetstream.WithPurgeSubject(b.chunkSubject(info.NUID)))
 }
 
-func (b *Bucket) subject(kind, last string) string { return "$O." + b.name + "." + kind + "." + last }
+// names lists the objects in one request.
+func (b *Bucket) names(ctx context.Context) ([]string, error) {
+	subjects, err := b.stream.subjects(ctx, b.infoPrefix()+"*")
+	var names []string
+	for _, subject := range subjects {
+		if name, err := base64.URLEncoding.DecodeString(strings.TrimPrefix(subject, b.infoPrefix())); err == nil {
+			names = append(names, string(name))
+		}
+	}
+	return names, err
+}
 
+// list describes the objects, at a request for each.
 func (b *Bucket) list(ctx context.Context) ([]*jetstream.ObjectInfo, error) {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
-	handle, err := b.handle(ctx)
+	names, err := b.names(ctx)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := handle.List(ctx)
-	if errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return nil, nil
+	var objects []*jetstream.ObjectInfo
+	for _, name := range names {
+		switch info, err := b.describe(ctx, b.infoSubject(name)); {
+		case err == nil:
+			objects = append(objects, info)
+		case !errors.Is(err, errNoObject):
+			return nil, err
+		}
 	}
-	return objects, err
+	return objects, nil
 }
 
 // removeOrphanChunks purges what interrupted puts left, if it is older than minAge.
-// It works from the subjects that the stream's leader reports, since a listing can
-// lag, and gives up if it cannot read whose chunks are whose.
 func (b *Bucket) removeOrphanChunks(ctx context.Context, minAge time.Duration) error {
-	info, err := b.stream.info(ctx, b.subject("*", "*"))
+	info, err := b.stream.info(ctx, b.chunkSubject("*"))
+	if err != nil || uint64(2*len(info.State.Subjects)) == info.State.NumSubjects {
+		return err
+	}
+	objects, err := b.list(ctx)
 	if err != nil {
 		return err
 	}
-	handle, err := b.stream.handle(ctx)
-	if err != nil {
-		return err
-	}
-	chunks := map[string]bool{}
-	for subject := range info.State.Subjects {
-		if strings.HasPrefix(subject, b.subject("C", "")) {
-			chunks[subject] = true
-		}
-	}
-	if 2*len(chunks) == len(info.State.Subjects) {
-		return nil
+	for _, object := range objects {
+		delete(info.State.Subjects, b.chunkSubject(object.NUID))
 	}
 	for subject := range info.State.Subjects {
-		if strings.HasPrefix(subject, b.subject("C", "")) {
-			continue
-		}
-		var object jetstream.ObjectInfo
-		message, err := handle.GetLastMsgForSubject(ctx, subject)
-		if err == nil {
-			err = json.Unmarshal(message.Data, &object)
-		}
-		if err != nil {
-			return err
-		}
-		delete(chunks, b.subject("C", object.NUID))
-	}
-	for subject := range chunks {
-		last, err := handle.GetLastMsgForSubject(ctx, subject)
+		last, err := b.stream.last(ctx, subject)
 		if err == nil && info.TimeStamp.Sub(last.Time) >= minAge {
 			err = b.stream.purge(ctx, jetstream.WithPurgeSubject(subject))
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
 			return err
 		}
 	}

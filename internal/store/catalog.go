@@ -5,10 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -21,8 +19,6 @@ import (
 const (
 	catalogPrefix  = "fq._corpora."
 	catalogChanged = "fq._changed"
-	// apiTimeout outlasts the election of a new stream leader.
-	apiTimeout = 10 * time.Second
 )
 
 // Catalog is the list of corpora on one broker.
@@ -138,11 +134,10 @@ func (c *Catalog) notFound(ctx context.Context, name string) error {
 
 // Names lists the corpora, including any that are being made or removed.
 func (c *Catalog) Names(ctx context.Context) ([]string, error) {
-	info, err := c.entries.info(ctx, catalogPrefix+"*")
+	names, err := c.entries.subjects(ctx, catalogPrefix+"*")
 	if err != nil {
 		return nil, explain(ignoreMissing(err))
 	}
-	names := slices.Sorted(maps.Keys(info.State.Subjects))
 	for i := range names {
 		names[i] = strings.TrimPrefix(names[i], catalogPrefix)
 	}
@@ -197,10 +192,11 @@ func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *C
 
 // replicate makes the catalog at least as available as a corpus with this many replicas.
 func (c *Catalog) replicate(ctx context.Context, replicas int) error {
-	if info, err := c.entries.info(ctx, ""); err == nil && info.Config.Replicas >= replicas {
-		return nil
+	info, err := c.entries.info(ctx, "")
+	if ignoreMissing(err) != nil || err == nil && info.Config.Replicas >= replicas {
+		return err
 	}
-	_, err := c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 		Name: c.entries.name, Subjects: []string{catalogPrefix + "*"}, MaxMsgsPerSubject: 1, Replicas: replicas,
 	})
 	if err != nil {

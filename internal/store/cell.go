@@ -3,6 +3,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -22,11 +23,7 @@ type cell struct {
 
 // read returns the value and its revision, which is 0 if there is none.
 func (c cell) read(ctx context.Context) ([]byte, uint64, error) {
-	handle, err := c.stream.handle(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	message, err := handle.GetLastMsgForSubject(ctx, c.subject)
+	message, err := c.stream.last(ctx, c.subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, 0, nil
 	}
@@ -37,33 +34,47 @@ func (c cell) read(ctx context.Context) ([]byte, uint64, error) {
 }
 
 // swap stores a value if the cell is still at this revision, and returns the new one.
+// Finding the same value already in its place is success, since that may be an earlier copy of this request.
 func (c cell) swap(ctx context.Context, revision uint64, value []byte) (uint64, error) {
-	ack, err := c.stream.js.Publish(ctx, c.subject, value, jetstream.WithRetryAttempts(0),
-		jetstream.WithExpectStream(c.stream.name), jetstream.WithExpectLastSequencePerSubject(revision))
-	if hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) || hasCode(err, jetstream.JSErrCodeStreamWrongLastSequenceConstant) {
+	return resend(ctx, len(value), func(ctx context.Context) (uint64, error) {
+		ack, err := c.stream.js.Publish(ctx, c.subject, value, jetstream.WithRetryAttempts(0),
+			jetstream.WithExpectStream(c.stream.name), jetstream.WithExpectLastSequencePerSubject(revision))
+		if err == nil {
+			return ack.Sequence, nil
+		}
+		refused := hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) || hasCode(err, jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+		if !refused && !errors.Is(err, jetstream.ErrNoStreamResponse) {
+			return 0, err
+		}
+		switch stored, now, err := c.read(ctx); {
+		case err != nil:
+			return 0, err
+		case now == revision:
+			return 0, errUndecided
+		case now > revision && bytes.Equal(stored, value):
+			return now, nil
+		}
 		return 0, errConflict
-	}
-	if err != nil {
-		return 0, err
-	}
-	return ack.Sequence, nil
+	})
 }
 
 // clear empties the cell if it is still at this revision.
 func (c cell) clear(ctx context.Context, revision uint64) error {
-	handle, err := c.stream.handle(ctx)
-	if err != nil {
-		return err
-	}
-	return handle.DeleteMsg(ctx, revision)
+	_, err := call(ctx, c.stream, func(ctx context.Context, handle jetstream.Stream) (struct{}, error) {
+		return struct{}{}, handle.DeleteMsg(ctx, revision)
+	})
+	return err
 }
 
 // JetStream's error codes that the client library does not name.
 const (
-	codeNoStorage       jetstream.ErrorCode = 10047
-	codeSubjectsOverlap jetstream.ErrorCode = 10065
-	codeNotClustered    jetstream.ErrorCode = 10074
-	codeStreamFull      jetstream.ErrorCode = 10077
+	codeNoLeader          jetstream.ErrorCode = 10008
+	codeOffline           jetstream.ErrorCode = 10118
+	codeNoStorage         jetstream.ErrorCode = 10047
+	codeSubjectsOverlap   jetstream.ErrorCode = 10065
+	codeNotClustered      jetstream.ErrorCode = 10074
+	codeStreamFull        jetstream.ErrorCode = 10077
+	codeDuplicateUnderWay jetstream.ErrorCode = 10158
 )
 
 func hasCode(err error, code jetstream.ErrorCode) bool {

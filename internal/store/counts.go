@@ -24,7 +24,7 @@ func (c *Corpus) ProvisionCounts(ctx context.Context) error {
 
 // PublishBatch sends an encoded batch to the aggregator.
 func (c *Corpus) PublishBatch(ctx context.Context, encoded []byte) error {
-	_, err := c.js.Publish(ctx, c.subject(subjectCounts), encoded, jetstream.WithExpectStream(c.counts.name))
+	_, err := c.counts.publish(ctx, c.subject(subjectCounts), NewID(), encoded)
 	return err
 }
 

@@ -29,32 +29,19 @@ type Lease struct {
 
 // Lease returns the lease on one kind of work for this corpus, which holder does not yet hold.
 func (c *Corpus) Lease(work, holder string) *Lease {
-	return c.catalog.lease(c.Settings().Incarnation+"."+work, holder)
-}
-
-// Presence returns the lease by which a worker tells the others of its role that it is alive.
-func (c *Catalog) Presence(role, worker string) *Lease { return c.lease("_"+role+"."+worker, worker) }
-
-func (c *Catalog) lease(key, holder string) *Lease {
-	return &Lease{catalog: c, cell: cell{c.leases, leasePrefix + key}, holder: holder}
-}
-
-// CountPresent returns the number of workers of a role that hold their [Catalog.Presence].
-func (c *Catalog) CountPresent(ctx context.Context, role string) (int, error) {
-	info, err := c.leases.info(ctx, leasePrefix+"_"+role+".*")
-	if err != nil {
-		return 0, err
-	}
-	return len(info.State.Subjects), nil
+	return &Lease{catalog: c.catalog, cell: cell{c.catalog.leases, leasePrefix + c.Settings().Incarnation + "." + work}, holder: holder}
 }
 
 // provisionLeases makes the stream of leases. It lives in memory, so that none outlasts the broker.
 func (c *Catalog) provisionLeases(ctx context.Context) error {
 	replicas := 1
-	if info, err := c.entries.info(ctx, ""); err == nil {
+	info, err := c.entries.info(ctx, "")
+	if err == nil {
 		replicas = info.Config.Replicas
+	} else if ignoreMissing(err) != nil {
+		return err // A guess could strip the stream of its replicas.
 	}
-	_, err := c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 		Name: c.leases.name, Subjects: []string{leasePrefix + ">"}, Storage: jetstream.MemoryStorage,
 		MaxMsgsPerSubject: 1, MaxAge: leaseTTL, Replicas: replicas,
 	})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,9 +28,9 @@ const (
 type Reader struct {
 	corpus *Corpus
 
-	termsMu   sync.Mutex
-	termParts []string
-	terms     *stats.Terms
+	termsMu  sync.Mutex
+	manifest Manifest // the one that terms belongs to
+	terms    *stats.Terms
 
 	documentsMu sync.Mutex
 	segments    map[string]*stats.Segment
@@ -82,11 +81,12 @@ func (r *Reader) loadTerms(ctx context.Context) (Manifest, *stats.Terms, error) 
 	r.termsMu.Lock()
 	defer r.termsMu.Unlock()
 	manifest, err := r.corpus.Manifest(ctx)
-	if err != nil || slices.Equal(manifest.TermParts, r.termParts) {
-		return manifest, r.terms, err
+	if err != nil || manifest.revision <= r.manifest.revision {
+		// A leader that has been cut off answers with its last manifest for some seconds, and as_of must not go back.
+		return r.manifest, r.terms, err
 	}
 	known := 0
-	for known < min(len(r.termParts), len(manifest.TermParts)) && r.termParts[known] == manifest.TermParts[known] {
+	for known < min(len(r.manifest.TermParts), len(manifest.TermParts)) && r.manifest.TermParts[known] == manifest.TermParts[known] {
 		known++
 	}
 	base := r.terms
@@ -101,7 +101,7 @@ func (r *Reader) loadTerms(ctx context.Context) (Manifest, *stats.Terms, error) 
 	if err != nil {
 		return manifest, nil, err
 	}
-	r.terms, r.termParts = terms, manifest.TermParts
+	r.terms, r.manifest = terms, manifest
 	return manifest, terms, nil
 }
 
@@ -133,7 +133,7 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 	group.SetLimit(atOnce)
 	for i, name := range names {
 		group.Go(func() error {
-			data, err := corpus.segments.getPatiently(ctx, name)
+			data, err := corpus.Object(ctx, name)
 			if err == nil {
 				pieces[i], err = decode(data)
 			}
@@ -146,21 +146,11 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 	return pieces, group.Wait()
 }
 
-// getPatiently allows for a replica that has not yet heard of a new object.
-func (b *Bucket) getPatiently(ctx context.Context, name string) ([]byte, error) {
-	const firstWait, lastWait = 10 * time.Millisecond, time.Second
-	for wait := firstWait; ; wait *= 2 {
-		data, err := b.get(ctx, name)
-		if !errors.Is(err, errNoObject) {
-			return data, err
-		}
-		if wait > lastWait {
-			return nil, fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(wait):
-		}
+// Object returns the bytes of a segment or term part that a manifest names.
+func (c *Corpus) Object(ctx context.Context, name string) ([]byte, error) {
+	data, err := c.segments.get(ctx, name)
+	if errors.Is(err, errNoObject) {
+		err = fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
 	}
+	return data, err
 }

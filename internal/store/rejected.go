@@ -23,7 +23,19 @@ func (c *Corpus) PublishRejections(ctx context.Context, rejections []schema.Reje
 		id := fmt.Sprintf("%d-%d", rejection.AsOf, i)
 		messages[i] = &nats.Msg{Subject: c.subject(schema.SubjectRejected), Data: data, Header: nats.Header{jetstream.MsgIDHeader: {id}}}
 	}
-	return c.rejected.publishAll(ctx, messages)
+	for some := range slices.Chunk(messages, unconfirmedMessages) {
+		_, err := resend(ctx, 0, func(ctx context.Context) (struct{}, error) {
+			err := c.rejected.publishAll(ctx, some)
+			if hasCode(err, codeDuplicateUnderWay) {
+				err = errUndecided
+			}
+			return struct{}{}, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Rejections returns the last refused lines of the messages up to a sequence,

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/schema"
 )
@@ -16,6 +18,7 @@ type Result struct {
 	AsOf uint64
 
 	revision uint64
+	stored   time.Time
 }
 
 func (c *Corpus) resultCell(job string) cell {
@@ -24,13 +27,16 @@ func (c *Corpus) resultCell(job string) cell {
 
 // Result returns the last message that a job published.
 func (c *Corpus) Result(ctx context.Context, job string) (Result, error) {
-	data, revision, err := c.resultCell(job).read(ctx)
-	if err != nil || revision == 0 {
+	message, err := c.state.last(ctx, c.resultCell(job).subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return Result{}, nil
+	}
+	if err != nil {
 		return Result{}, err
 	}
 	var header schema.Header
-	_ = json.Unmarshal(data, &header) // What cannot be read counts as as_of 0, and is replaced.
-	return Result{Data: data, AsOf: header.AsOf, revision: revision}, nil
+	_ = json.Unmarshal(message.Data, &header) // What cannot be read counts as as_of 0, and is replaced.
+	return Result{Data: message.Data, AsOf: header.AsOf, revision: message.Sequence, stored: message.Time}, nil
 }
 
 // PublishResult stores a job's result, which the broker then republishes on the

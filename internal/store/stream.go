@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,43 +15,60 @@ import (
 type stream struct {
 	js   jetstream.JetStream
 	name string
+	// direct lets any replica answer reads, if the stream allows it. Otherwise the leader does.
+	direct bool
 
-	mu     sync.Mutex
-	cached jetstream.Stream
+	cached atomic.Pointer[jetstream.Stream]
 }
 
-// handle must not be used for Info, which would race with other users of it.
-func (s *stream) handle(ctx context.Context) (jetstream.Stream, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.cached == nil {
-		handle, err := s.js.Stream(ctx, s.name)
-		if err != nil {
-			return nil, err
+// call sends a request about the stream until it is answered.
+func call[T any](ctx context.Context, s *stream, request func(context.Context, jetstream.Stream) (T, error)) (T, error) {
+	return resend(ctx, 0, func(ctx context.Context) (none T, err error) {
+		if s.cached.Load() == nil {
+			handle, err := s.js.Stream(ctx, s.name)
+			if err != nil {
+				return none, err
+			}
+			config := &handle.CachedInfo().Config // The library chooses whom to ask by this.
+			config.AllowDirect = config.AllowDirect && s.direct
+			s.cached.Store(&handle)
 		}
-		s.cached = handle
-	}
-	return s.cached, nil
+		return request(ctx, *s.cached.Load())
+	})
 }
 
 // info returns the stream's state, with the subjects that match the filter if there is one.
 func (s *stream) info(ctx context.Context, subjects string) (*jetstream.StreamInfo, error) {
-	handle, err := s.js.Stream(ctx, s.name)
+	return resend(ctx, 0, func(ctx context.Context) (*jetstream.StreamInfo, error) {
+		handle, err := s.js.Stream(ctx, s.name)
+		if err != nil {
+			return nil, err
+		}
+		info := handle.CachedInfo()
+		if subjects != "" {
+			info, err = handle.Info(ctx, jetstream.WithSubjectFilter(subjects))
+		}
+		if err == nil && info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
+			return nil, errUndecided // A replica with no leader answers from what it has, which may be old.
+		}
+		return info, err
+	})
+}
+
+// subjects lists the subjects that match the filter and hold a message, in order.
+func (s *stream) subjects(ctx context.Context, filter string) ([]string, error) {
+	info, err := s.info(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	if subjects == "" {
-		return handle.CachedInfo(), nil
-	}
-	return handle.Info(ctx, jetstream.WithSubjectFilter(subjects))
+	return slices.Sorted(maps.Keys(info.State.Subjects)), nil
 }
 
 func (s *stream) purge(ctx context.Context, option jetstream.StreamPurgeOpt) error {
-	handle, err := s.handle(ctx)
-	if err != nil {
-		return err
-	}
-	return handle.Purge(ctx, option)
+	_, err := call(ctx, s, func(ctx context.Context, handle jetstream.Stream) (struct{}, error) {
+		return struct{}{}, handle.Purge(ctx, option)
+	})
+	return err
 }
 
 // purgeThrough removes the messages up to and including seq, which must not pass the stream's end.
@@ -61,22 +79,42 @@ func (s *stream) purgeThrough(ctx context.Context, seq uint64) error {
 	return s.purge(ctx, jetstream.WithPurgeSequence(seq+1))
 }
 
-func (s *stream) get(ctx context.Context, seq uint64) (*jetstream.RawStreamMsg, error) {
-	handle, err := s.handle(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return handle.GetMsg(ctx, seq)
+func (s *stream) get(ctx context.Context, seq uint64, options ...jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
+	return call(ctx, s, func(ctx context.Context, handle jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+		return handle.GetMsg(ctx, seq, options...)
+	})
 }
 
-// publishAll appends messages in order, with a bounded number unconfirmed.
+func (s *stream) last(ctx context.Context, subject string) (*jetstream.RawStreamMsg, error) {
+	return call(ctx, s, func(ctx context.Context, handle jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+		return handle.GetLastMsgForSubject(ctx, subject)
+	})
+}
+
+// publish appends a message once, however often it has to be sent, and returns its sequence.
+func (s *stream) publish(ctx context.Context, subject, id string, data []byte) (uint64, error) {
+	return resend(ctx, len(data), func(ctx context.Context) (uint64, error) {
+		ack, err := s.js.Publish(ctx, subject, data, jetstream.WithMsgID(id), jetstream.WithExpectStream(s.name))
+		if hasCode(err, codeDuplicateUnderWay) {
+			return 0, errUndecided
+		}
+		if err != nil {
+			return 0, err
+		}
+		return ack.Sequence, nil
+	})
+}
+
+const unconfirmedMessages = 128
+
+// publishAll appends messages in order, with a bounded number unconfirmed. It leaves them unchanged.
 func (s *stream) publishAll(ctx context.Context, messages []*nats.Msg) error {
-	const inFlight = 128
-	for some := range slices.Chunk(messages, inFlight) {
+	for some := range slices.Chunk(messages, unconfirmedMessages) {
 		futures := make([]jetstream.PubAckFuture, len(some))
 		for i, message := range some {
+			own := &nats.Msg{Subject: message.Subject, Header: maps.Clone(message.Header), Data: message.Data}
 			var err error
-			if futures[i], err = s.js.PublishMsgAsync(message, jetstream.WithExpectStream(s.name), jetstream.WithStallWait(apiTimeout)); err != nil {
+			if futures[i], err = s.js.PublishMsgAsync(own, jetstream.WithExpectStream(s.name), jetstream.WithStallWait(apiTimeout)); err != nil {
 				return err
 			}
 		}

@@ -160,17 +160,17 @@ func (w *Writer) step(name string) error {
 // retireInherited retires what earlier writers left. No later manifest can name
 // an object of a lower epoch that this one does not.
 func (w *Writer) retireInherited(ctx context.Context) error {
-	objects, err := w.corpus.segments.list(ctx)
+	names, err := w.corpus.segments.names(ctx)
 	if err != nil {
 		return err
 	}
-	for _, object := range objects {
+	for _, name := range names {
 		var epoch uint64
-		if _, err := fmt.Sscanf(object.Name, "%d-", &epoch); err != nil || epoch >= w.manifest.Epoch {
+		if _, err := fmt.Sscanf(name, "%d-", &epoch); err != nil || epoch >= w.manifest.Epoch {
 			continue
 		}
-		if !slices.Contains(w.manifest.TermParts, object.Name) && !slices.Contains(w.manifest.Segments, object.Name) {
-			w.retired = append(w.retired, retiredObject{object.Name, time.Now()})
+		if !slices.Contains(w.manifest.TermParts, name) && !slices.Contains(w.manifest.Segments, name) {
+			w.retired = append(w.retired, retiredObject{name, time.Now()})
 		}
 	}
 	return nil

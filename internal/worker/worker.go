@@ -4,6 +4,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -56,6 +57,13 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	host, _ := os.Hostname() // It is only shown to people.
+	presence, err := env.Catalog.Presence(schema.Worker{Stage: name, ID: env.ID, Host: host, PID: os.Getpid(), Started: time.Now().UTC()})
+	if err != nil {
+		return err
+	}
+	s.sessions.Go(func() { announce(ctx, presence) })
+
 	changed := make(chan struct{}, 1)
 	stop, err := env.Catalog.OnChange(func() { Signal(changed) })
 	if err != nil {
@@ -84,6 +92,14 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 		if conn.IsClosed() {
 			return errors.Join(nats.ErrConnectionClosed, conn.LastError())
 		}
+	}
+}
+
+// announce keeps a worker listed until ctx ends.
+func announce(ctx context.Context, presence *store.Lease) {
+	defer presence.Release(ctx)
+	for alive := true; alive; alive = Sleep(ctx, store.LeaseRenewal) {
+		_, _ = presence.Hold(ctx) // The corpora's own sessions report a broker in trouble.
 	}
 }
 

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// apiTimeout outlasts the election of a new stream leader.
+const apiTimeout = 10 * time.Second
+
+// errUndecided is an answer that is no better than silence: an earlier copy of the request is still under way.
+var errUndecided = errors.New("the broker has not decided yet")
+
+var errSilent = fmt.Errorf("JetStream does not answer, and may have lost its quorum: %w", context.DeadlineExceeded)
+
+// Leaderless reports whether an error says that a cluster has yet to elect a leader.
+func Leaderless(err error) bool { return hasCode(err, codeNoLeader) || hasCode(err, codeOffline) }
+
+// resend makes a request that is harmless to repeat, and makes it again every
+// second until one copy is answered. A cluster drops what it is sent while it has
+// no leader, and says nothing; waiting out one long time limit would turn a short
+// election into a long outage. Earlier copies stay open, so a slow broker still gets its time.
+//
+// size is the bytes that the request or its reply may move. Each megabyte earns it another second.
+func resend[T any](ctx context.Context, size int, request func(context.Context) (T, error)) (T, error) {
+	type answer struct {
+		value T
+		err   error
+	}
+	transfer := time.Duration(size>>20) * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, apiTimeout+transfer, errSilent)
+	defer cancel()
+	answers := make(chan answer)
+	for {
+		go func() {
+			if value, err := request(ctx); !errors.Is(err, errUndecided) && !Leaderless(err) {
+				select {
+				case answers <- answer{value, err}:
+				case <-ctx.Done():
+				}
+			}
+		}()
+		select {
+		case first := <-answers:
+			return first.value, first.err
+		case <-ctx.Done():
+			return answer{}.value, context.Cause(ctx)
+		case <-time.After(time.Second + transfer):
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Status reads a corpus's health from the broker alone, so it needs no worker to be running.
+func (c *Corpus) Status(ctx context.Context) (*schema.Status, error) {
+	manifest, err := c.Manifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := c.docs.info(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	status := &schema.Status{Header: c.Header(manifest.Tally.AsOf), Confirmed: docs.State.LastSeq}
+	if status.Workers, err = c.workers(ctx); err != nil {
+		return nil, err
+	}
+	if status.Lag, err = c.lag(ctx, manifest, docs); err != nil {
+		return nil, err
+	}
+	if status.Models, err = c.modelAges(ctx); err != nil {
+		return nil, err
+	}
+	status.Storage, err = c.storage(ctx)
+	return status, err
+}
+
+func (c *Corpus) workers(ctx context.Context) ([]schema.Worker, error) {
+	workers, err := c.catalog.Workers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	active, _, err := c.Lease(schema.StageAggregate, "").cell.read(ctx)
+	for i, worker := range workers {
+		workers[i].Standby = worker.Stage == schema.StageAggregate && worker.ID != string(active)
+	}
+	return workers, ignoreMissing(err)
+}
+
+func (c *Corpus) lag(ctx context.Context, manifest Manifest, docs *jetstream.StreamInfo) ([]schema.Lag, error) {
+	delivered, err := c.deliveredToIngest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ingest, err := c.streamLag(ctx, schema.StageIngest, max(delivered, manifest.Tally.AsOf), docs)
+	if err != nil {
+		return nil, err
+	}
+	aggregate, err := c.streamLag(ctx, schema.StageAggregate, manifest.Tally.AsOf, docs)
+	if err != nil {
+		return nil, err
+	}
+	if c.Settings().Jobs[schema.JobTerms].Off {
+		return []schema.Lag{ingest, aggregate}, nil
+	}
+	score, err := c.scoreLag(ctx, manifest, docs.TimeStamp)
+	return []schema.Lag{ingest, aggregate, score}, err
+}
+
+// deliveredToIngest returns the last sequence that an ingest worker has taken.
+func (c *Corpus) deliveredToIngest(ctx context.Context) (uint64, error) {
+	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
+		return c.js.Consumer(ctx, c.docs.name, schema.StageIngest)
+	})
+	if err == nil {
+		return consumer.CachedInfo().Delivered.Stream, nil
+	}
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return 0, nil
+	}
+	return 0, err
+}
+
+// streamLag measures a stage that has dealt with the docs stream through this sequence.
+func (c *Corpus) streamLag(ctx context.Context, stage string, through uint64, docs *jetstream.StreamInfo) (schema.Lag, error) {
+	lag := schema.Lag{Stage: stage}
+	if through >= docs.State.LastSeq {
+		return lag, nil
+	}
+	lag.Messages = docs.State.LastSeq - through
+	oldest, found, err := c.Message(ctx, max(through+1, docs.State.FirstSeq))
+	if found { // Otherwise it has been committed since.
+		lag.Seconds = secondsBetween(oldest.Arrival, docs.TimeStamp)
+	}
+	return lag, err
+}
+
+// scoreLag measures the terms job, the only one that follows every commit.
+func (c *Corpus) scoreLag(ctx context.Context, manifest Manifest, now time.Time) (schema.Lag, error) {
+	lag := schema.Lag{Stage: schema.StageScore}
+	result, err := c.Result(ctx, schema.JobTerms)
+	if err != nil || result.AsOf >= manifest.Tally.AsOf {
+		return lag, err
+	}
+	lag.Messages = manifest.Tally.AsOf - result.AsOf
+	// The messages are purged, so the wait is dated by the first trace of a commit after that result.
+	committed, err := c.state.last(ctx, c.subject(subjectManifest))
+	if err != nil {
+		return lag, err
+	}
+	objects, err := c.segments.list(ctx)
+	since := committed.Time
+	for _, object := range objects {
+		if object.ModTime.After(result.stored) && object.ModTime.Before(since) {
+			since = object.ModTime
+		}
+	}
+	lag.Seconds = secondsBetween(since, now)
+	return lag, err
+}
+
+func secondsBetween(from, to time.Time) float64 {
+	return float64(max(to.Sub(from), 0).Milliseconds()) / 1000
+}
+
+func (c *Corpus) modelAges(ctx context.Context) ([]schema.ModelStatus, error) {
+	prefix := c.subject(subjectModel) + "."
+	subjects, err := c.state.subjects(ctx, prefix+"*")
+	if err != nil {
+		return nil, err
+	}
+	var models []schema.ModelStatus
+	for _, subject := range subjects {
+		kind := strings.TrimPrefix(subject, prefix)
+		model, err := c.Model(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		if model.Object != "" {
+			models = append(models, schema.ModelStatus{
+				Kind: kind, ModelAsOf: model.AsOf, Fitted: model.Fitted, AgeSeconds: secondsBetween(model.Fitted, time.Now()),
+			})
+		}
+	}
+	return models, nil
+}
+
+func (c *Corpus) storage(ctx context.Context) (schema.StorageStatus, error) {
+	storage := schema.StorageStatus{Storage: c.Settings().Storage}
+	for stream, total := range map[*stream]*uint64{
+		c.docs: &storage.WaitingBytes, c.segments.stream: &storage.CountsBytes, c.models.stream: &storage.ModelsBytes,
+		c.state: &storage.ResultsBytes, c.rejected: &storage.ResultsBytes,
+		c.Predictions.stream: &storage.ResultsBytes, c.Alerts.stream: &storage.ResultsBytes,
+	} {
+		info, err := stream.info(ctx, "")
+		if err != nil {
+			return schema.StorageStatus{}, err
+		}
+		*total += info.State.Bytes
+	}
+	return storage, nil
+}
