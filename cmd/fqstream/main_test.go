@@ -32,6 +32,8 @@ func TestMain(m *testing.M) {
 //	signal INT|TERM|KILL NAME     signal what was started and wait for it; but for KILL it must exit with 0
 //	serve ARG...                  start `fqstream serve` on free ports, under the name serve, and wait
 //	                              until it is ready; $NATS and $HTTP are then its two URLs
+//	broker                        start a plain nats-server with no workers; $NATS is then its URL
+//	build NAME...                 build these programs of cmd/ into $WORK/bin
 //
 // Whatever still runs when a script ends is killed.
 func TestScripts(t *testing.T) {
@@ -53,6 +55,8 @@ func TestScripts(t *testing.T) {
 			"awaitfile": command(2, awaitFile),
 			"signal":    command(2, signal),
 			"serve":     command(0, serve),
+			"broker":    command(0, func(ts *testscript.TestScript, _ []string) { ts.Setenv("NATS", testbed.Broker(t)) }),
+			"build":     command(1, build),
 		},
 	})
 }
@@ -75,6 +79,16 @@ func exits(ts *testscript.TestScript, args []string) {
 	ts.Check(err)
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+func build(ts *testscript.TestScript, names []string) {
+	compiler := exec.Command("go", "build", "-o", ts.Getenv("WORK")+"/bin/")
+	for _, name := range names {
+		compiler.Args = append(compiler.Args, "../"+name)
+	}
+	if output, err := compiler.CombinedOutput(); err != nil {
+		ts.Fatalf("%v:\n%s", err, output)
 	}
 }
 
