@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,6 +35,7 @@ func TestMain(m *testing.M) {
 //	                              until it is ready; $NATS and $HTTP are then its two URLs
 //	broker                        start a plain nats-server with no workers; $NATS is then its URL
 //	build NAME...                 build these programs of cmd/ into $WORK/bin
+//	repeat COUNT TEXT FILE        replace REPEAT in the file with that many copies of the text
 //
 // Whatever still runs when a script ends is killed.
 func TestScripts(t *testing.T) {
@@ -57,6 +59,7 @@ func TestScripts(t *testing.T) {
 			"serve":     command(0, serve),
 			"broker":    command(0, func(ts *testscript.TestScript, _ []string) { ts.Setenv("NATS", testbed.Broker(t)) }),
 			"build":     command(1, build),
+			"repeat":    command(3, repeat),
 		},
 	})
 }
@@ -90,6 +93,13 @@ func build(ts *testscript.TestScript, names []string) {
 	if output, err := compiler.CombinedOutput(); err != nil {
 		ts.Fatalf("%v:\n%s", err, output)
 	}
+}
+
+func repeat(ts *testscript.TestScript, args []string) {
+	count, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	text := strings.ReplaceAll(ts.ReadFile(args[2]), "REPEAT", strings.Repeat(args[1], count))
+	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(text), 0o600))
 }
 
 func await(ts *testscript.TestScript, args []string) {
