@@ -29,46 +29,51 @@ type band struct {
 
 // Report sums up an [Evaluation]. A ratio with a zero denominator is 0.
 type Report struct {
-	Documents int
+	Documents int `json:"documents"`
 	// Answered counts the documents with at least one predicted label.
-	Answered int
+	Answered int `json:"answered"`
 	// Accuracy is the share of all documents whose predicted labels are exactly the true ones.
-	Accuracy float64
-	MicroF1  float64
+	Accuracy float64 `json:"accuracy"`
+	MicroF1  float64 `json:"micro_f1"`
 	// MacroF1 is the mean F1 of the labels that were true or predicted at least once.
-	MacroF1 float64
+	MacroF1 float64 `json:"macro_f1"`
 	// CalibrationError is the mean distance between confidence and accuracy, over
 	// the answered documents grouped by tenths of confidence.
-	CalibrationError float64
+	CalibrationError float64 `json:"calibration_error"`
 	// Categories is sorted by label.
-	Categories []CategoryReport
+	Categories []CategoryReport `json:"categories"`
 	// Confusions is sorted by count, the worst first, then by labels.
-	Confusions []Confusion
+	Confusions []Confusion `json:"confusions"`
 	// Coverage is sorted by rising MinConfidence.
-	Coverage []Coverage
+	Coverage []Coverage `json:"coverage"`
 }
 
 // CategoryReport is how one label fared.
 type CategoryReport struct {
-	Label string
+	Label string `json:"label"`
 	// Support counts the documents that have the label, and Predicted those given it.
-	Support, Predicted    int
-	Precision, Recall, F1 float64
+	Support   int     `json:"support"`
+	Predicted int     `json:"predicted"`
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+	F1        float64 `json:"f1"`
 }
 
 // Confusion counts the documents that missed one label and wrongly got another.
 type Confusion struct {
-	Label, Predicted string
-	Count            int
+	Label     string `json:"label"`
+	Predicted string `json:"predicted"`
+	Count     int    `json:"count"`
 }
 
 // Coverage is what a minimum confidence would have kept.
 type Coverage struct {
-	MinConfidence float64
-	Answered      int
+	MinConfidence float64 `json:"min_confidence"`
+	Answered      int     `json:"answered"`
 	// Coverage is Answered as a share of all documents, and Precision is the
 	// share of Answered that was exactly right.
-	Coverage, Precision float64
+	Coverage  float64 `json:"coverage"`
+	Precision float64 `json:"precision"`
 }
 
 // Add records one document, with distinct labels on each side. Predicting

@@ -63,16 +63,6 @@ func (c *termsCommand) Run(a *app) error {
 	return askAndShow(a, api.Terms, query, func(terms *schema.Terms) { a.page.Terms(terms, unit) })
 }
 
-type categoriesCommand struct {
-	Exclude excludeFlags `embed:""`
-	List    listFlags    `embed:""`
-}
-
-func (c *categoriesCommand) Run(a *app) error {
-	query := schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms}
-	return askAndShow(a, api.Categories, query, func(reply *schema.Categories) { a.page.Categories(reply.Categories) })
-}
-
 type documentsCommand struct {
 	Scope scopeFlags `embed:""`
 	List  listFlags  `embed:""`

@@ -39,14 +39,15 @@ func Options(q schema.ClassifyQuery) (classify.Options, error) {
 	if err := o.Validate(); err != nil {
 		return o, badRequest(err)
 	}
-	if o.MixtureWeight != nil && !usesMixture(o) {
+	if o.MixtureWeight != nil && !UsesMixture(q) {
 		return o, badRequest(errors.New("the mixture weight would change nothing: it needs mixture smoothing and fq-sigma, fq-pi, n-bayes or tfidf-cos"))
 	}
 	return o, nil
 }
 
-func usesMixture(o classify.Options) bool {
-	return o.Method.Smoothed() && (o.Smoothing == "" || o.Smoothing == classify.Mixture)
+// UsesMixture reports whether a query's scores depend on the mixture weight.
+func UsesMixture(q schema.ClassifyQuery) bool {
+	return classify.Method(q.Method).Smoothed() && (q.Smoothing == "" || q.Smoothing == string(classify.Mixture))
 }
 
 // BatchSize returns how many documents one request may hold.
@@ -82,7 +83,7 @@ func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer
 	if options.Method.Fitted() {
 		reply.ModelAsOf = p.modelAsOf()
 	}
-	if reply.MixtureWeight = q.MixtureWeight; usesMixture(options) && q.MixtureWeight == nil && len(p.Snapshot.Categories) > 0 {
+	if reply.MixtureWeight = q.MixtureWeight; UsesMixture(q) && q.MixtureWeight == nil && len(p.Snapshot.Categories) > 0 {
 		reply.MixtureWeight = new(p.counts.MixtureWeight())
 	}
 	r := &reading{Predictor: p, options: options, analyzer: analyzer}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -68,7 +67,7 @@ func (p *Page) Categories(categories []schema.Category) {
 	}
 	rows := make([][]string, len(categories))
 	for i, c := range categories {
-		rows[i] = []string{cmp.Or(c.Label, `""`), Count(c.Documents), Words(c.Terms)}
+		rows[i] = []string{label(c.Label), Count(c.Documents), Words(c.Terms)}
 	}
 	p.Table([]Column{Text("category"), Number("documents"), Text("terms")}, rows)
 }
