@@ -49,6 +49,18 @@ func Retry[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Con
 	}
 }
 
+// CaughtUp waits until the corpus's counts include all that is confirmed now, and returns their manifest.
+func CaughtUp(ctx context.Context, corpus *store.Corpus) (store.Manifest, error) {
+	confirmed, err := Retry(ctx, corpus.Conn(), func(ctx context.Context) (uint64, error) {
+		_, last, err := corpus.Extent(ctx)
+		return last, err
+	})
+	if err != nil {
+		return store.Manifest{}, err
+	}
+	return Committed(ctx, corpus, confirmed)
+}
+
 func whileConnected[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Context) (T, error)) (result T, err error) {
 	lost := conn.StatusChanged(nats.RECONNECTING, nats.DISCONNECTED, nats.CLOSED)
 	defer conn.RemoveStatusListener(lost)

@@ -41,11 +41,12 @@ func NewCatalog(conn *nats.Conn) (*Catalog, error) {
 func (c *Catalog) Conn() *nats.Conn { return c.js.Conn() }
 
 // A corpus is several streams, which cannot be made or removed at once. Its entry
-// says which of the two is under way, so that whoever comes next can finish it.
+// says which of these is under way, so that whoever comes next can finish it.
 const (
-	phaseCreating = "creating"
-	phaseReady    = "ready"
-	phaseDropping = "dropping"
+	phaseCreating  = "creating"
+	phaseRestoring = "restoring"
+	phaseReady     = "ready"
+	phaseDropping  = "dropping"
 )
 
 type entry struct {
@@ -175,10 +176,8 @@ func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *C
 		case err != nil:
 		case found.Phase == phaseReady:
 			return c.corpus(found), found.Incarnation == settings.Incarnation, nil
-		case found.Phase == phaseCreating:
-			err = c.finishCreating(ctx, found)
-		case found.Phase == phaseDropping:
-			err = c.finishDropping(ctx, found)
+		case found.Phase != "":
+			err = c.settle(ctx, found)
 		default:
 			if err = c.replicate(ctx, settings.Storage.Replicas); err == nil {
 				err = c.write(ctx, &entry{Corpus: settings}, phaseCreating)
@@ -188,6 +187,19 @@ func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *C
 			return nil, false, fmt.Errorf("create corpus %q: %w", settings.Name, explain(err))
 		}
 	}
+}
+
+// settle moves on an entry that another process left between phases.
+func (c *Catalog) settle(ctx context.Context, found entry) error {
+	switch found.Phase {
+	case phaseCreating:
+		return c.finishCreating(ctx, found)
+	case phaseRestoring:
+		return c.dropIfAbandoned(ctx, found)
+	case phaseDropping:
+		return c.finishDropping(ctx, found)
+	}
+	return fmt.Errorf("the phase %q of corpus %q was %w", found.Phase, found.Name, columnar.ErrTooNew)
 }
 
 // replicate makes the catalog at least as available as a corpus with this many replicas.
@@ -206,7 +218,7 @@ func (c *Catalog) replicate(ctx context.Context, replicas int) error {
 }
 
 func (c *Catalog) finishCreating(ctx context.Context, found entry) error {
-	if err := c.corpus(found).provision(ctx); err != nil {
+	if err := c.corpus(found).provision(ctx, 0); err != nil {
 		// Settings that the broker refuses must not keep the name from better ones.
 		if c.write(ctx, &found, phaseDropping) == nil {
 			_ = c.finishDropping(ctx, found) // The next create or drop finishes it.

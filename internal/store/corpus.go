@@ -129,21 +129,31 @@ func (c *Corpus) rejectedConfig() jetstream.StreamConfig {
 	})
 }
 
-// provision makes the corpus's streams. It can be repeated.
-func (c *Corpus) provision(ctx context.Context) error {
-	replicas := c.Settings().Storage.Replicas
+// provision makes the corpus's streams, with the first message to come after asOf. It can be repeated.
+func (c *Corpus) provision(ctx context.Context, asOf uint64) error {
+	replicas, docs := c.Settings().Storage.Replicas, c.docsConfig()
+	if asOf > 0 {
+		docs.FirstSeq = asOf + 1
+	}
+	if err := errors.Join(c.segments.provision(ctx, replicas), c.models.provision(ctx, replicas)); err != nil {
+		return err
+	}
 	for _, config := range []jetstream.StreamConfig{
-		c.docsConfig(), c.countsConfig(), c.stateConfig(), c.rejectedConfig(), c.Predictions.config(replicas), c.Alerts.config(replicas),
+		c.countsConfig(), c.stateConfig(), c.rejectedConfig(), c.Predictions.config(replicas), c.Alerts.config(replicas), docs,
 	} {
-		_, err := c.js.CreateStream(ctx, config)
-		if hasCode(err, codeSubjectsOverlap) && c.removeLeftover(ctx, config.Subjects[0]) {
-			_, err = c.js.CreateStream(ctx, config)
-		}
-		if err != nil {
+		if err := c.createStream(ctx, config); err != nil {
 			return err
 		}
 	}
-	return errors.Join(c.segments.provision(ctx, replicas), c.models.provision(ctx, replicas))
+	return nil
+}
+
+func (c *Corpus) createStream(ctx context.Context, config jetstream.StreamConfig) error {
+	_, err := c.js.CreateStream(ctx, config)
+	if hasCode(err, codeSubjectsOverlap) && c.removeLeftover(ctx, config.Subjects[0]) {
+		_, err = c.js.CreateStream(ctx, config)
+	}
+	return err
 }
 
 // removeLeftover deletes a stream that a slow worker made again after its corpus was dropped.

@@ -133,24 +133,29 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 	group.SetLimit(atOnce)
 	for i, name := range names {
 		group.Go(func() error {
-			data, err := corpus.Object(ctx, name)
-			if err == nil {
-				pieces[i], err = decode(data)
-			}
-			if err != nil {
-				return fmt.Errorf("object %s of corpus %q: %w", name, corpus.Name(), err)
-			}
-			return nil
+			var err error
+			pieces[i], err = load(ctx, corpus, name, decode)
+			return err
 		})
 	}
 	return pieces, group.Wait()
 }
 
-// Object returns the bytes of a segment or term part that a manifest names.
-func (c *Corpus) Object(ctx context.Context, name string) ([]byte, error) {
-	data, err := c.segments.get(ctx, name)
+func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([]byte) (T, error)) (piece T, err error) {
+	data, err := corpus.segments.get(ctx, name)
 	if errors.Is(err, errNoObject) {
 		err = fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
 	}
-	return data, err
+	if err == nil {
+		piece, err = decode(data)
+	}
+	if err != nil {
+		err = fmt.Errorf("object %s of corpus %q: %w", name, corpus.Name(), err)
+	}
+	return piece, err
+}
+
+// Object returns the bytes of a segment or term part that a manifest names.
+func (c *Corpus) Object(ctx context.Context, name string) ([]byte, error) {
+	return load(ctx, c, name, func(data []byte) ([]byte, error) { return data, nil })
 }
