@@ -1,9 +1,8 @@
 package schema
 
 import (
+	"encoding/json"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The values of [TrendSettings.Sensitivity]. A higher one alerts on less evidence.
@@ -63,7 +62,7 @@ type TrendExample struct {
 	Time    time.Time `json:"time"`
 	Preview string    `json:"preview"`
 	// Meta is left out if it passes 1 KiB.
-	Meta jsontext.Value `json:"meta,omitempty"`
+	Meta json.RawMessage `json:"meta,omitzero"`
 }
 
 // TrendSeries is a run of equal intervals that ends with the recent period.

@@ -41,7 +41,7 @@ type sample struct {
 	Time    time.Time      `json:"time,omitzero"`
 	Labels  []string       `json:"labels,omitempty"`
 	Tags    []string       `json:"tags,omitempty"`
-	Meta    jsontext.Value `json:"meta,omitempty"`
+	Meta    jsontext.Value `json:"meta,omitzero"`
 	Title   string         `json:"title,omitzero"`
 	Text    string         `json:"text,omitzero"`
 }
@@ -117,7 +117,10 @@ func (r *rehearsal) sampleOf(record source.Record, line document.Line) sample {
 	if line.Time != document.NoTime {
 		s.Time = time.UnixMicro(line.Time).UTC()
 	}
-	s.Labels, s.Tags, s.Meta = line.Labels, line.Tags, jsontext.Value(line.Meta)
+	if line.Meta != "" {
+		s.Meta = jsontext.Value(line.Meta)
+	}
+	s.Labels, s.Tags = line.Labels, line.Tags
 	s.Title, s.Text = document.Excerpt(r.analyzer.Visible(line.Title)), document.Excerpt(r.analyzer.Visible(line.Text))
 	return s
 }

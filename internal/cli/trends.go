@@ -1,12 +1,77 @@
 package cli
 
-import "github.com/fqstream/fqstream/schema"
+import (
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/trend"
+	"github.com/fqstream/fqstream/schema"
+)
 
-type trendCommands struct{}
+type trendCommands struct {
+	Trends trendsCommand `cmd:"" group:"ask" help:"Show the terms that are rising."`
+	Alerts alertsCommand `cmd:"" group:"ask" help:"List the latest alerts that a running service published."`
+}
+
+type trendsCommand struct {
+	Recent      *schema.Duration `placeholder:"SPAN" help:"Compare this much time before the watermark with all before it. The default is the corpus's setting."`
+	Category    *string          `placeholder:"LABEL" help:"Compare one category with its own past."`
+	Tag         string           `placeholder:"TAG" help:"Answer as if only the documents with this tag existed."`
+	History     bool             `help:"List the alerts that the stored documents give, and publish none."`
+	Sensitivity string           `placeholder:"low|medium|high" help:"For --history. The default is the corpus's setting."`
+	Exclude     excludeFlags     `embed:""`
+	Top         *int             `placeholder:"N" help:"How many to list (default 20, and all under --history); 0 lists all."`
+}
+
+func (trendsCommand) Help() string {
+	return `Time is the corpus's own: the recent period ends at the watermark, the newest time seen.
+
+    fqstream trends --recent 6h --category sport
+    fqstream trends --history --sensitivity high`
+}
+
+func (c *trendsCommand) Run(a *app) error {
+	return askAndShow(a, api.Trends, schema.TrendsQuery{
+		List: schema.List{Top: c.Top}, Recent: c.Recent, Sensitivity: c.Sensitivity, History: c.History,
+		Category: (*schema.Name)(c.Category), Tag: c.Tag, ExcludeTerms: c.Exclude.ExcludeTerms,
+	}, a.page.Trends)
+}
+
+type alertsCommand struct {
+	List listFlags `embed:""`
+}
+
+func (c *alertsCommand) Run(a *app) error {
+	return askAndShow(a, api.Alerts, c.List.list(), func(reply *schema.Alerts) {
+		if len(reply.Alerts) == 0 {
+			a.page.Line("No alert has been published. Only a running service publishes them; `fqstream trends --history` needs none.")
+			return
+		}
+		a.page.Alerts(reply.Alerts)
+	})
+}
+
+func init() {
+	viewers[schema.SubjectScores+"."+schema.JobTrends] = view(func(page *render.Page, trends *schema.Trends, top int) {
+		trends.Terms = first(trends.Terms, top)
+		page.Trends(trends)
+	})
+	viewers[schema.SubjectAlerts] = view(func(page *render.Page, alert *schema.Alert, top int) {
+		alert.Examples = first(alert.Examples, top)
+		page.Alert(*alert)
+	})
+}
 
 // alertFlags are the settings of the corpus's trends and alerts.
-type alertFlags struct{}
+type alertFlags struct {
+	Recent      *schema.Duration `placeholder:"SPAN" group:"settings" help:"The period that trends and alerts compare with all before it (default 24h)."`
+	Sensitivity string           `placeholder:"low|medium|high" group:"settings" help:"How readily a rising term gives an alert (default medium)."`
+}
 
-func (alertFlags) apply(*schema.TrendSettings) error { return nil }
+func (f alertFlags) apply(settings *schema.TrendSettings) (err error) {
+	*settings, err = trend.Settings(*settings, f.Recent, f.Sensitivity)
+	return err
+}
 
-func alertSettings(schema.TrendSettings) [][2]string { return nil }
+func alertSettings(settings schema.TrendSettings) [][2]string {
+	return [][2]string{{"recent", settings.Recent.String()}, {"sensitivity", settings.Sensitivity}}
+}

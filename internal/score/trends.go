@@ -1,7 +1,67 @@
 package score
 
-var trendRoutes = []route{}
+import (
+	"context"
 
-var trendJobs = []job{}
+	"github.com/go-json-experiment/json"
 
-type trendState struct{}
+	"github.com/fqstream/fqstream/internal/answer"
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+var trendRoutes = []route{
+	handle(api.Trends, answerTrends),
+	handle(api.Alerts, answerAlerts),
+}
+
+var trendJobs = []job{
+	{name: schema.JobTrends, run: func(ctx context.Context, c *corpus, size int) error {
+		trends, err := answerTrends(ctx, c, schema.TrendsQuery{List: schema.List{Top: &size}})
+		if err != nil {
+			return err
+		}
+		return publish(ctx, c, schema.JobTrends, api.Trends, trends)
+	}},
+	{name: schema.JobAlerts, run: publishAlerts, position: func(ctx context.Context, c *corpus) (uint64, error) {
+		err := c.trends.load(ctx, c.Alerts)
+		return c.trends.reached.AsOf, err
+	}},
+}
+
+func answerTrends(ctx context.Context, c *corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+	analyzer, err := c.analyzer()
+	if err != nil {
+		return nil, err
+	}
+	return fromSnapshot(ctx, c, store.NeedDocuments, func(s *stats.Snapshot) (*schema.Trends, error) {
+		return answer.Trends(s, analyzer, c.Settings(), q)
+	})
+}
+
+func answerAlerts(ctx context.Context, c *corpus, q schema.List) (*schema.Alerts, error) {
+	top, err := answer.Top(q)
+	if err != nil {
+		return nil, err
+	}
+	events, err := c.Alerts.Last(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := c.Manifest(ctx)
+	return &schema.Alerts{Header: c.Header(manifest.Tally.AsOf), Alerts: decodeAlerts(events)}, err
+}
+
+// decodeAlerts skips what is not an alert, since anyone may publish on the subject.
+func decodeAlerts(events [][]byte) []schema.Alert {
+	alerts := make([]schema.Alert, 0, len(events))
+	for _, data := range events {
+		var alert schema.Alert
+		if json.Unmarshal(data, &alert) == nil && alert.Term != "" {
+			alerts = append(alerts, alert)
+		}
+	}
+	return alerts
+}

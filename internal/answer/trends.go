@@ -1,0 +1,41 @@
+package answer
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/analysis"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/trend"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Trends lists the terms that are rising, or the alerts that the stored documents give.
+func Trends(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+	top, topErr := Top(q.List)
+	settings, settingsErr := trend.Settings(corpus.Trends, q.Recent, q.Sensitivity)
+	if err := cmp.Or(topErr, settingsErr); err != nil {
+		return nil, err
+	}
+	scope := trend.Scope{Category: (*string)(q.Category), Tag: q.Tag, Hidden: excluded(snapshot.Terms, analyzer, q.ExcludeTerms)}
+	if q.Category != nil && scope.Empty(snapshot) {
+		return nil, NoCategory(*scope.Category)
+	}
+	if !q.History {
+		return trend.Rising(snapshot, scope, time.Duration(settings.Recent), top), nil
+	}
+	reply := trend.Rising(snapshot, scope, time.Duration(settings.Recent), 1)
+	reply.Terms, reply.Series = []schema.Trend{}, nil
+	_, reply.Alerts = trend.NewRule(settings, corpus.Jobs[schema.JobAlerts].Size).Advance(snapshot, scope, trend.Start())
+	switch {
+	case len(reply.Alerts) > 0:
+		reply.Reason = ""
+	case reply.PastDocuments > 0:
+		reply.Reason = fmt.Sprintf("no term has risen enough for an alert at %s sensitivity", settings.Sensitivity)
+	}
+	if q.Top != nil && top > 0 {
+		reply.Alerts = reply.Alerts[max(0, len(reply.Alerts)-top):]
+	}
+	return reply, nil
+}

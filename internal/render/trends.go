@@ -1,0 +1,72 @@
+package render
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Trends writes rising terms, or the alerts of a history.
+func (p *Page) Trends(trends *schema.Trends) {
+	switch {
+	case len(trends.Alerts) > 0:
+		p.Alerts(trends.Alerts)
+		return
+	case trends.Alerts != nil:
+		p.Line("No alerts: %s.", trends.Reason)
+		return
+	case len(trends.Terms) == 0 || trends.Series == nil:
+		p.Line("No trends: %s.", trends.Reason)
+		return
+	}
+	p.Line("%s of the %s up to %s, against %s before", Counted(trends.RecentDocuments, "document"), trends.Period,
+		moment(trends.Watermark), Count(trends.PastDocuments))
+	scale := Scale(trends.Terms, func(t schema.Trend) float64 { return t.Score })
+	rows := make([][]string, len(trends.Terms))
+	for i, t := range trends.Terms {
+		rows[i] = []string{Count(i + 1), t.Display, Count(t.Recent), expected(t), scale(t.Score), sparkline(t.Series), example(t)}
+	}
+	p.Table([]Column{Number("#"), Text("term"), Number("recent"), Number("expected"), Number("score"), Text("history"), Text("example")}, rows)
+}
+
+// Alerts writes a list of alerts.
+func (p *Page) Alerts(alerts []schema.Alert) {
+	rows := make([][]string, len(alerts))
+	for i, a := range alerts {
+		rows[i] = []string{moment(a.Time), a.Display, Count(a.Recent), expected(a.Trend), example(a.Trend)}
+	}
+	p.Table([]Column{Text("time"), Text("term"), Number("recent"), Number("expected"), Text("example")}, rows)
+}
+
+// Alert writes one alert, with its examples.
+func (p *Page) Alert(a schema.Alert) {
+	p.Line("%s  %q is trending: in %s, where %s were expected", moment(a.Time), a.Display, Counted(a.Recent, "recent document"), expected(a.Trend))
+	for _, document := range a.Examples {
+		p.Line("    %s  %s", document.ID, document.Preview)
+	}
+}
+
+func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func expected(t schema.Trend) string { return fmt.Sprintf("%.1f", t.Expected) }
+
+func example(t schema.Trend) string {
+	if len(t.Examples) == 0 {
+		return ""
+	}
+	return t.Examples[0].Preview
+}
+
+// sparkline draws counts against the largest, and leaves a dot for none.
+func sparkline(counts []uint32) string {
+	levels, largest := []rune("·▁▂▃▄▅▆▇█"), uint64(1)
+	for _, count := range counts {
+		largest = max(largest, uint64(count))
+	}
+	line := make([]rune, len(counts))
+	for i, count := range counts {
+		line[i] = levels[(uint64(count)*uint64(len(levels)-1)+largest-1)/largest]
+	}
+	return string(line)
+}

@@ -1,0 +1,27 @@
+package trend
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Settings returns the stored settings with those that were given written over them.
+func Settings(stored schema.TrendSettings, recent *schema.Duration, sensitivity string) (schema.TrendSettings, error) {
+	const longest = 3650 * 24 * time.Hour
+	defaults := schema.DefaultTrendSettings()
+	settings := schema.TrendSettings{
+		Recent: cmp.Or(stored.Recent, defaults.Recent), Sensitivity: cmp.Or(sensitivity, stored.Sensitivity, defaults.Sensitivity),
+	}
+	if recent != nil {
+		settings.Recent = *recent
+	}
+	if length := time.Duration(settings.Recent); length < time.Second || length > longest || length%time.Millisecond != 0 {
+		return settings, schema.Errorf(schema.CodeBadRequest, "recent is %s: give from 1s to 3650d, in whole milliseconds", length)
+	}
+	if _, known := margins[settings.Sensitivity]; !known {
+		return settings, schema.Errorf(schema.CodeBadRequest, "sensitivity is %.60q: give low, medium or high", settings.Sensitivity)
+	}
+	return settings, nil
+}
