@@ -11,7 +11,8 @@ import (
 // tells the categories apart, each one's share of the documents.
 func (c *Counts) judgeUnfitted(text []bag.Posting, reason Reason) verdict {
 	born := c.born()
-	v := born.withPriors(born.judge(text), born.sizePriors)
+	v := withPriors(born.judge(text), born.sizePriors)
+	v.confidence = born.confidence(v.scores, best(v.scores), len(text))
 	if slices.Max(v.scores) == 0 {
 		v.weight = func(bag.Posting, int) float64 { return 0 }
 		for j, category := range c.categories {
@@ -44,7 +45,7 @@ func (c *Counts) maxConfidence() float64 { return (c.documents + 1) / (c.documen
 func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 	born := b.counts.born()
 	plain := born.judge(text)
-	counted := born.withPriors(plain, b.priors)
+	counted := withPriors(plain, b.priors)
 	topPlain, topCounted := slices.Max(plain.scores), slices.Max(counted.scores)
 	m := b.margins(&b.Weighted, text)
 
@@ -74,7 +75,7 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 
 	// The calibration counts for as much as the model does, unless it rests on little.
 	calibrated := b.trust[top] * m.coverage * float64(b.HeldOut) / (float64(b.HeldOut) + 10)
-	confidence := calibrated*b.confidence(d) + (1-calibrated)*born.confidence(counted.scores, top)
+	confidence := calibrated*b.confidence(d) + (1-calibrated)*born.confidence(counted.scores, top, len(text))
 
 	v := verdict{scores: scores, others: d.others, confidence: min(confidence, b.counts.maxConfidence())}
 	v.weight = func(p bag.Posting, c int) float64 {

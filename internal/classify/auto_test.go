@@ -168,3 +168,23 @@ func TestCalibrateRecoversALogisticModel(t *testing.T) {
 		}
 	}
 }
+
+func TestFewExamplesGiveNoFalseCertainty(t *testing.T) {
+	// Chance words decide most of these short texts, and often only one category has them.
+	for _, each := range []int{1, 3} {
+		var e Evaluation
+		f := newFeed(8, 0.15)
+		f.length = 8
+		for range 20 {
+			examples := f.take(8 * each)
+			c := classifierOf(examples, mustFit(t, examples, FitOptions{}))
+			for _, probe := range f.take(80) {
+				a := ask(t, c, probe.Postings, Options{MinConfidence: 0.9})
+				e.Add(probe.Labels, a.Predicted, a.Confidence)
+			}
+		}
+		if sure := e.Report(0).Coverage[0]; sure.Coverage*(1-sure.Precision) > 0.005 {
+			t.Errorf("%d examples each: %d answers had confidence 0.9, and %.2f of them were right", each, sure.Answered, sure.Precision)
+		}
+	}
+}

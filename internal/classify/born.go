@@ -20,6 +20,7 @@ type born struct {
 	categories int
 	amplitude  []float64 // H_w·√P_wc
 	sharpness  float64
+	closure    float64
 	sizePriors []float64
 }
 
@@ -50,7 +51,10 @@ func newBorn(x *termIndex, categories []bag.Category) *born {
 			row[k] = weight * math.Sqrt(p)
 		}
 	}
-	return &born{termIndex: x, categories: len(categories), amplitude: cells, sharpness: sharpness(categories), sizePriors: priors}
+	return &born{
+		termIndex: x, categories: len(categories), amplitude: cells,
+		sharpness: sharpness(categories), closure: closure(categories), sizePriors: priors,
+	}
 }
 
 // entropy returns the entropy of the weights once they are scaled to sum to 1.
@@ -90,11 +94,11 @@ func (b *born) scores(text []bag.Posting) []float64 {
 	return scores
 }
 
+// judge leaves the confidence to its caller, who may first apply priors.
 func (b *born) judge(text []bag.Posting) verdict {
 	scores := b.scores(text)
 	return verdict{
-		scores:     scores,
-		confidence: b.confidence(scores, best(scores)),
+		scores: scores,
 		// A term takes the same share of the square as it has of the sum.
 		weight: func(p bag.Posting, c int) float64 {
 			return math.Sqrt(float64(p.Count)*scores[c]) * b.at(b.amplitude, p.Term, c)
@@ -103,38 +107,58 @@ func (b *born) judge(text []bag.Posting) verdict {
 }
 
 // withPriors returns born's verdict with each category's score multiplied by its prior.
-func (b *born) withPriors(v verdict, priors []float64) verdict {
+func withPriors(v verdict, priors []float64) verdict {
 	scores := floats.MulTo(make([]float64, len(priors)), v.scores, priors)
 	return verdict{
-		scores:     scores,
-		confidence: b.confidence(scores, best(scores)),
-		weight:     func(p bag.Posting, c int) float64 { return priors[c] * v.weight(p, c) },
+		scores: scores,
+		weight: func(p bag.Posting, c int) float64 { return priors[c] * v.weight(p, c) },
 	}
 }
 
-// sharpness returns the power of born's scores that is roughly proportional to
-// the chance of being right: γ = 1 + 4n/(n + 10), for a mean of n documents a
-// category. The constants come from held-out newswire and Usenet training data.
+// sharpness returns γ = 1.5 + 3.5n/(n + 6), for a mean of n documents a category.
 func sharpness(categories []bag.Category) float64 {
 	var n float64
 	for _, c := range categories {
 		n += float64(c.Documents) / float64(len(categories))
 	}
-	return 1 + 4*n/(n+10)
+	return 1.5 + 3.5*n/(n+6)
 }
 
-// confidence returns score_c^γ/Σ score^γ, or an even share if all are 0.
-func (b *born) confidence(scores []float64, c int) float64 {
-	top := scores[best(scores)]
+// closure returns 1 − 0.2·n₁/n, where n₁ of n documents are alone in their category.
+// The more there are, the likelier that a text belongs to a category not yet seen.
+func closure(categories []bag.Category) float64 {
+	var alone, all float64
+	for _, c := range categories {
+		if all += float64(c.Documents); c.Documents == 1 {
+			alone++
+		}
+	}
+	return 1 - 0.2*ratio(alone, all)
+}
+
+// confidence estimates the chance that category c is right for a text of m known terms:
+//
+//	closure · s_c^g/Σ s^g, with g = γ·m/(m + 11)
+//
+// s is a score over the largest, and at least 0.001/m: a few words that a category
+// has not used yet do not rule it out. The constants were fitted by likelihood to
+// newswire, Usenet and Japanese training data, with 1 to 150 documents a category.
+func (b *born) confidence(scores []float64, c, terms int) float64 {
+	top, m := scores[best(scores)], float64(terms)
 	if top == 0 {
 		return 1 / float64(len(scores))
 	}
-	power := func(s float64) float64 { return math.Exp(b.sharpness * math.Log(s/top)) }
-	var sum float64
-	for _, s := range scores {
-		if s > 0 {
-			sum += power(s)
+	g, floor := b.sharpness*m/(m+11), 0.001/m
+	least := math.Pow(floor, g)
+	power := func(score float64) float64 {
+		if score <= floor*top {
+			return least
 		}
+		return math.Exp(g * math.Log(score/top))
 	}
-	return power(scores[c]) / sum
+	var sum float64
+	for _, score := range scores {
+		sum += power(score)
+	}
+	return b.closure * power(scores[c]) / sum
 }

@@ -95,7 +95,9 @@ func (c *Classifier) judge(text []bag.Posting, o Options) verdict {
 	case TFIDFCos:
 		return c.counts.joint(o).tfidfCos(text)
 	case Born:
-		return c.counts.born().judge(text)
+		v := c.counts.born().judge(text)
+		v.confidence = c.counts.born().confidence(v.scores, best(v.scores), len(text))
+		return v
 	}
 	switch {
 	case c.model != nil && c.model.TooLarge:
