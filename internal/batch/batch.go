@@ -61,6 +61,7 @@ type Line struct {
 type Term struct {
 	Term string
 	// Display is the form most often written in the batch, and Votes how often.
+	// It is empty if it is the term itself.
 	Display string
 	Votes   uint32
 }

@@ -59,9 +59,13 @@ var (
 func (b *Batch) Encode() ([]byte, error) {
 	var (
 		messages   []messageRow
-		lines      []Line
 		rejections []rejectionRow
 	)
+	lineCount := 0
+	for _, m := range b.Messages {
+		lineCount += len(m.Lines)
+	}
+	lines := make([]Line, 0, lineCount)
 	for _, m := range b.Messages {
 		messages = append(messages, messageRow{m, uint32(len(m.Lines)), uint32(len(m.Rejections))})
 		lines = append(lines, m.Lines...)

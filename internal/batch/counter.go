@@ -58,7 +58,7 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 // rejections, so that they leave no hole. It keeps no reference to their data.
 func (c *Counter) Count(messages ...Raw) *Batch {
 	batch := &Batch{Incarnation: c.incarnation}
-	c.packed = make([]byte, 0, len(c.packed))
+	c.packed = make([]byte, 0, len(c.packed)+len(c.packed)/4)
 	for _, raw := range messages {
 		batch.Messages = append(batch.Messages, c.countMessage(raw))
 	}
@@ -81,6 +81,7 @@ func (c *Counter) countMessage(raw Raw) Message {
 		c.countLine(&message, raw, 1, document.Trim(raw.Data))
 		return message
 	}
+	message.Lines = make([]Line, 0, min(1+bytes.Count(raw.Data, []byte("\n")), 1+len(raw.Data)/len(`{"text":""}`)))
 	number := 0
 	for data := range bytes.Lines(raw.Data) {
 		number++
@@ -101,6 +102,7 @@ func isIndentedObject(data []byte) bool {
 func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) {
 	parsed, err := c.parser.Parse(data, raw.Arrival)
 	if err == nil {
+		parsed.Title, parsed.Text = c.analyzer.Visible(parsed.Title), c.analyzer.Visible(parsed.Text)
 		err = c.scan(parsed, message)
 	}
 	if err != nil {
@@ -133,8 +135,8 @@ func (c *Counter) scan(line document.Line, message *Message) (err error) {
 		}
 	}()
 	var inTitle, inText int
-	c.tokens, inTitle = c.analyzer.Scan(c.tokens[:0], line.Title)
-	c.tokens, inText = c.analyzer.Scan(c.tokens, line.Text)
+	c.tokens, inTitle = c.analyzer.ScanVisible(c.tokens[:0], line.Title)
+	c.tokens, inText = c.analyzer.ScanVisible(c.tokens, line.Text)
 	message.Oversized += uint32(inTitle + inText)
 	return nil
 }

@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"slices"
+
 	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/bag"
 )
@@ -21,29 +23,41 @@ type termSlot struct {
 	posting uint32 // 1 + its index in the current document's postings
 }
 
-// count appends a document's postings to dst, which must be empty.
+// count returns a document's postings, in dst's memory.
+//
+// Whether a token is the first of its term, or of its form, cannot be predicted.
+// So the loop always writes the new entry, and keeps it by adding 0 or 1 to a length.
 func (d *dictionary) count(dst []bag.Posting, tokens []analysis.Token, analyzer *analysis.Analyzer) []bag.Posting {
-	terms, forms := analyzer.Size()
-	d.slots = append(d.slots, make([]termSlot, max(0, terms-len(d.slots)))...)
-	d.formUses = append(d.formUses, make([]uint32, max(0, forms-len(d.formUses)))...)
+	termCount, formCount := analyzer.Size()
+	d.slots = append(d.slots, make([]termSlot, max(0, termCount-len(d.slots)))...)
+	d.formUses = append(d.formUses, make([]uint32, max(0, formCount-len(d.formUses)))...)
+	slots, formUses := d.slots, d.formUses
+	postings, postingsEnd := withRoom(dst[:0], len(tokens)), uint32(0)
+	terms, termsEnd := withRoom(d.terms, len(tokens)), uint32(len(d.terms))
+	forms, formsEnd := withRoom(d.forms, len(tokens)), uint32(len(d.forms))
 	for _, token := range tokens {
-		if d.formUses[token.Form]++; d.formUses[token.Form] == 1 {
-			d.forms = append(d.forms, token)
-		}
-		slot := &d.slots[token.Term]
-		if slot.posting != 0 {
-			dst[slot.posting-1].Count++
-			continue
-		}
-		if slot.number == 0 {
-			d.terms = append(d.terms, token.Term)
-			slot.number = uint32(len(d.terms))
-		}
-		dst = append(dst, bag.Posting{Term: slot.number - 1, Count: 1})
-		slot.posting = uint32(len(dst))
+		forms[formsEnd] = token
+		formsEnd += oneIfZero(formUses[token.Form])
+		formUses[token.Form]++
+
+		slot := slots[token.Term]
+		newTerm, newPosting := oneIfZero(slot.number), oneIfZero(slot.posting)
+		terms[termsEnd] = token.Term
+		termsEnd += newTerm
+		slot.number |= termsEnd & -newTerm
+		postings[postingsEnd] = bag.Posting{Term: slot.number - 1}
+		postingsEnd += newPosting
+		slot.posting |= postingsEnd & -newPosting
+		postings[slot.posting-1].Count++
+		slots[token.Term] = slot
 	}
-	return dst
+	d.terms, d.forms = terms[:termsEnd], forms[:formsEnd]
+	return postings[:postingsEnd]
 }
+
+func withRoom[T any](items []T, more int) []T { return slices.Grow(items, more)[:len(items)+more] }
+
+func oneIfZero(n uint32) uint32 { return uint32((uint64(n) - 1) >> 63) }
 
 // packRuns appends the tokens of the document just counted that have a neighbour.
 func (d *dictionary) packRuns(dst []byte, tokens []analysis.Token, analyzer *analysis.Analyzer) []byte {
@@ -72,7 +86,9 @@ func (d *dictionary) finish(analyzer *analysis.Analyzer) []Term {
 		d.formUses[token.Form] = 0
 	}
 	for i, id := range d.terms {
-		terms[i].Term = analyzer.Term(id)
+		if terms[i].Term = analyzer.Term(id); terms[i].Display == terms[i].Term {
+			terms[i].Display = ""
+		}
 		d.slots[id] = termSlot{}
 	}
 	d.terms, d.forms = d.terms[:0], d.forms[:0]

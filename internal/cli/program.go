@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/heap"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -46,6 +47,7 @@ func program[G any](name, description string, grammar *G, run func(context.Conte
 		status.Note("%s: %v; see `%s --help`", parser.Model.Name, err, name)
 		return exitUsage
 	}
+	heap.PreferHugePages()
 	ctx, stop := interruptible()
 	defer stop()
 	if err = run(ctx, parsed, status); err == nil {

@@ -22,7 +22,7 @@ type Feeder struct {
 
 // NewFeeder returns a feeder that works until it is closed or ctx ends.
 func NewFeeder(ctx context.Context, corpus *store.Corpus) *Feeder {
-	return &Feeder{Publisher: NewPublisher(ctx, corpus), parser: document.NewParser(corpus.Settings().Limits)}
+	return &Feeder{Publisher: NewPublisher(ctx, corpus), parser: document.NewChecker(corpus.Settings().Limits)}
 }
 
 // Feed queues a record. If it is bad, it queues a stand-in instead, so that the

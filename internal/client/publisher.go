@@ -16,7 +16,7 @@ import (
 
 const (
 	// fullMessageBytes is where larger messages stop being cheaper.
-	fullMessageBytes = 512 << 10
+	fullMessageBytes = 2 << 20
 	// linger is how long a line waits for others to share its message.
 	linger = 20 * time.Millisecond
 	// fullLimit is how long a full stream is waited for while nothing is committed.

@@ -2,6 +2,7 @@ package columnar
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -56,6 +57,18 @@ func (t Table[R]) View(record arrow.Record) (View[R], error) {
 func (v View[R]) Read(i int, row *R) {
 	for _, read := range v.readers {
 		read(i, row)
+	}
+}
+
+// All yields each row in turn, in the same memory.
+func (v View[R]) All() iter.Seq[*R] {
+	return func(yield func(*R) bool) {
+		var row R
+		for i := range v.length {
+			if v.Read(i, &row); !yield(&row) {
+				return
+			}
+		}
 	}
 }
 

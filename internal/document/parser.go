@@ -24,6 +24,8 @@ type Parser struct {
 	options     []jsontext.Options
 	title, text []byte
 	scratch     []byte
+	members     []member
+	skipsText   bool
 }
 
 // NewParser returns a parser that refuses what passes the limits.
@@ -31,6 +33,13 @@ func NewParser(limits schema.Limits) *Parser {
 	// Programs that cut text in the middle of an emoji write half a surrogate
 	// pair. It becomes U+FFFD; raw bytes are checked before the decoder sees them.
 	return &Parser{limits: limits, options: []jsontext.Options{jsontext.AllowInvalidUTF8(true)}}
+}
+
+// NewChecker returns a parser that refuses the same lines, but leaves [Line.Title] and [Line.Text] empty.
+func NewChecker(limits schema.Limits) *Parser {
+	checker := NewParser(limits)
+	checker.skipsText = true
+	return checker
 }
 
 // Trim removes the white space and byte-order mark around a line. A line that is then empty is skipped.
@@ -78,6 +87,19 @@ func (p *Parser) Parse(data []byte, arrival time.Time) (Line, error) {
 }
 
 func (p *Parser) readObject(data []byte, line *Line, has *fields) error {
+	var ordinary bool
+	if p.members, ordinary = skim(p.members[:0], data); !ordinary {
+		return p.decodeObject(data, line, has)
+	}
+	for _, m := range p.members {
+		if err := p.readField(m, line, has); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Parser) decodeObject(data []byte, line *Line, has *fields) error {
 	p.input = *bytes.NewBuffer(data)
 	p.decoder.Reset(&p.input, p.options...)
 	if _, err := p.decoder.ReadToken(); err != nil {
@@ -94,10 +116,7 @@ func (p *Parser) readObject(data []byte, line *Line, has *fields) error {
 		if err != nil {
 			return p.syntaxError(err)
 		}
-		if kind := value.Kind(); (kind == '{' || kind == '[') && 1+depth(value) > p.limits.Depth {
-			return p.tooDeep()
-		}
-		if err := p.readField(key, value, line, has); err != nil {
+		if err := p.readField(member{key, value, int(p.decoder.InputOffset())}, line, has); err != nil {
 			return err
 		}
 	}
@@ -129,9 +148,13 @@ func (p *Parser) tooDeep() error {
 	return fmt.Errorf("the JSON is nested deeper than the limit of %d: flatten it", p.limits.Depth)
 }
 
-func (p *Parser) readField(key []byte, value jsontext.Value, line *Line, has *fields) (err error) {
+func (p *Parser) readField(m member, line *Line, has *fields) (err error) {
+	key, value := m.key, m.value
+	if kind := value.Kind(); (kind == '{' || kind == '[') && 1+depth(value) > p.limits.Depth {
+		return p.tooDeep()
+	}
 	if string(key) == "id" && (value.Kind() == 'n' || string(value) == `""`) {
-		line.blankID.end = int(p.decoder.InputOffset())
+		line.blankID.end = m.end
 		line.blankID.start = line.blankID.end - len(value)
 		return nil
 	}
@@ -142,10 +165,10 @@ func (p *Parser) readField(key []byte, value jsontext.Value, line *Line, has *fi
 	case "id":
 		line.ID, err = p.name("id", value)
 	case "text":
-		p.text, err = readString(p.text[:0], "text", value)
+		p.text, err = p.readText(p.text[:0], "text", value)
 		line.Text, has.text = p.text, true
 	case "title":
-		p.title, err = readString(p.title[:0], "title", value)
+		p.title, err = p.readText(p.title[:0], "title", value)
 		line.Title, has.title = p.title, true
 	case "label":
 		line.Labels, err = p.names(line.Labels, "label", value)
@@ -186,9 +209,12 @@ func chooseOp(line *Line, has fields) error {
 	return nil
 }
 
-func readString(dst []byte, key string, value jsontext.Value) ([]byte, error) {
+func (p *Parser) readText(dst []byte, key string, value jsontext.Value) ([]byte, error) {
 	if value.Kind() != '"' {
 		return dst, wrongType(key, value, "a string")
+	}
+	if p.skipsText {
+		return dst, nil
 	}
 	return unquote(dst, value), nil
 }

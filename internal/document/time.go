@@ -32,6 +32,9 @@ func readTime(value jsontext.Value) (int64, error) {
 			return int64(math.Round(number * 1000)), nil
 		}
 	case '"':
+		if exact := new(time.Time); exact.UnmarshalJSON(value) == nil { // The usual form, without a copy.
+			return exact.UnixMicro(), nil
+		}
 		text := strings.ToUpper(strings.TrimSpace(string(unquote(nil, value))))
 		if text == "" {
 			return NoTime, nil

@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"iter"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -11,11 +12,26 @@ import (
 // second decoder for each list of labels would cost more than a short document does.
 
 // unquote appends the contents of a JSON string that the decoder has accepted.
+// It copies whole stretches between escapes, where the library goes byte by byte.
 func unquote(dst []byte, quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return append(dst, quoted[1:len(quoted)-1]...)
+	for rest := quoted[1 : len(quoted)-1]; ; rest = rest[2:] {
+		at := bytes.IndexByte(rest, '\\')
+		if at < 0 {
+			return append(dst, rest...)
+		}
+		dst, rest = append(dst, rest[:at]...), rest[at:]
+		if rest[1] == 'u' {
+			return unquoteRest(dst, rest)
+		}
+		dst = append(dst, escaped[rest[1]])
 	}
-	dst, _ = jsontext.AppendUnquote(dst, quoted) // It can only report half a surrogate pair, which it has replaced.
+}
+
+var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// unquoteRest leaves code points and their surrogates to the library.
+func unquoteRest(dst, rest []byte) []byte {
+	dst, _ = jsontext.AppendUnquote(dst, slices.Concat([]byte(`"`), rest, []byte(`"`))) // It can only report half a surrogate pair, which it has replaced.
 	return dst
 }
 

@@ -70,10 +70,12 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 // gather waits for one message, and adds those that are already on their way.
 func gather(ctx context.Context, messages jetstream.MessagesContext, batchLimit int) (raws []batch.Raw, size int, err error) {
 	const (
-		fullBytes    = 384 << 10
-		messageBytes = 64 // What even an empty message takes in a batch.
-		nextWait     = 2 * time.Millisecond
+		fullBytes    = 1900 << 10 // Each batch repeats the common terms, so larger ones cost less.
+		messageBytes = 64         // What even an empty message takes in a batch.
+		longestWait  = 20 * time.Millisecond
+		nextWait     = time.Millisecond
 	)
+	var began time.Time
 	for wait := jetstream.NextContext(ctx); ; wait = jetstream.NextMaxWait(nextWait) {
 		message, err := messages.Next(wait)
 		if err != nil && len(raws) > 0 {
@@ -86,8 +88,11 @@ func gather(ctx context.Context, messages jetstream.MessagesContext, batchLimit 
 		if err != nil {
 			return nil, 0, err
 		}
+		if len(raws) == 0 {
+			began = time.Now()
+		}
 		raws = append(raws, batch.Raw{Seq: meta.Sequence.Stream, Arrival: meta.Timestamp, Data: message.Data(), Control: store.IsControl(message.Subject())})
-		if size += messageBytes + len(message.Data()); meta.NumPending == 0 || size >= min(fullBytes, batchLimit/3) {
+		if size += messageBytes + len(message.Data()); size >= min(fullBytes, batchLimit/2) || time.Since(began) > longestWait {
 			return raws, size, nil
 		}
 	}

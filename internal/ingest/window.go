@@ -11,7 +11,7 @@ import (
 
 // windowBytes is how much text a worker may count beyond what the aggregator has
 // applied. Further ahead, its batches would push unread ones out of the counts stream.
-const windowBytes = 8 << 20
+const windowBytes = 16 << 20
 
 // window holds a worker back while the aggregator is behind or away.
 type window struct {

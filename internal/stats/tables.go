@@ -82,21 +82,21 @@ func (t *Tables) UnsealedBytes() int { return t.head.bytes }
 // Dictionary remembers the corpus's ids for a batch's terms, so that each is looked up once.
 type Dictionary struct {
 	terms []batch.Term
-	ids   []uint32 // 1 + the id, or 0 if not looked up
+	ids   []uint32
+	// seals is how many there had been when ids was filled, since a seal may free some of them.
 	seals int
 }
 
 // NewDictionary returns the dictionary to apply a batch's messages with.
 func NewDictionary(b *batch.Batch) *Dictionary {
-	return &Dictionary{terms: b.Terms, ids: make([]uint32, len(b.Terms))}
+	return &Dictionary{terms: b.Terms, seals: -1}
 }
 
 // Apply counts the message that follows [Tables.AsOf]. It keeps references to
 // the message until the next seal.
 func (t *Tables) Apply(message *batch.Message, dictionary *Dictionary) {
 	if dictionary.seals != t.seals {
-		clear(dictionary.ids) // A seal may have freed some of them.
-		dictionary.seals = t.seals
+		dictionary.ids, dictionary.seals = t.vocabulary.resolveAll(dictionary.terms), t.seals
 	}
 	t.tally.AsOf = message.Seq
 	t.tally.Rejected += uint64(message.Rejected)
@@ -132,10 +132,7 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	}
 	t.postings = bag.Unpack(t.postings[:0], line.Postings)
 	for i, p := range t.postings {
-		if dictionary.ids[p.Term] == 0 {
-			dictionary.ids[p.Term] = 1 + t.vocabulary.resolve(dictionary.terms[p.Term])
-		}
-		t.postings[i].Term = dictionary.ids[p.Term] - 1
+		t.postings[i].Term = dictionary.ids[p.Term]
 		added.Tokens += p.Count
 	}
 	if t.fingerprints != nil && !t.fingerprints.add(t.postings) {
@@ -145,7 +142,6 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	length := LengthOf(uint64(added.Tokens))
 	for _, p := range t.postings {
 		t.vocabulary.sums[p.Term].Add(uint64(p.Count), length)
-		t.vocabulary.changedSums.add(p.Term)
 	}
 	added.Postings = t.head.pack(t.postings)
 	t.tally.Tokens += uint64(added.Tokens)
@@ -182,7 +178,7 @@ func (t *Tables) appendRow(added Document) {
 	const rowOverhead = 200
 	added.Row, added.Seq = t.tally.NextRow, t.tally.AsOf
 	t.tally.NextRow++
-	t.head.documents = append(t.head.documents, added)
+	t.head.documents = appendDoubling(t.head.documents, added)
 	t.head.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
 	for _, names := range [][]string{added.Labels, added.Tags} {
 		for _, name := range names {
@@ -229,8 +225,8 @@ func (t *Tables) countLabels(labels []string, change int) {
 
 // pack stores postings in blocks, so that a document costs no allocation of its own.
 func (h *head) pack(postings []bag.Posting) []byte {
-	const blockBytes, worstPostingBytes = 64 << 10, 10
-	if need := worstPostingBytes * len(postings); cap(h.postings)-len(h.postings) < need {
+	const blockBytes = 256 << 10
+	if need := bag.MaxPostingBytes * len(postings); cap(h.postings)-len(h.postings) < need {
 		h.postings = make([]byte, 0, max(blockBytes, need))
 	}
 	start := len(h.postings)
@@ -257,7 +253,7 @@ func (t *Tables) Seal() Checkpoint {
 	}
 	t.seals++
 	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
-	t.tally.Terms, t.tally.TermSlots = uint64(len(t.vocabulary.ids)), len(t.vocabulary.sums)
+	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.len()), len(t.vocabulary.sums)
 	return Checkpoint{Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.segments()}
 }
 

@@ -69,21 +69,21 @@ func (p *TermPart) summedIDs() []uint32 { return columnar.Values[uint32](p.sums.
 
 // overlay writes the part's rows over a term table.
 func (p *TermPart) overlay(names []Name, sums []Sums) error {
-	nameRows, namesErr := nameTable.Rows(p.names)
-	sumsRows, sumsErr := sumsTable.Rows(p.sums)
+	nameRows, namesErr := nameTable.View(p.names)
+	sumsRows, sumsErr := sumsTable.View(p.sums)
 	if err := errors.Join(namesErr, sumsErr); err != nil {
 		return err
 	}
 	outOfRange := func(id uint32) error {
 		return fmt.Errorf("%w: term id %d, in a table of %d", columnar.ErrDamaged, id, len(names))
 	}
-	for _, row := range nameRows {
+	for row := range nameRows.All() {
 		if int(row.id) >= len(names) {
 			return outOfRange(row.id)
 		}
 		names[row.id] = row.Name
 	}
-	for _, row := range sumsRows {
+	for row := range sumsRows.All() {
 		if int(row.id) >= len(sums) {
 			return outOfRange(row.id)
 		}

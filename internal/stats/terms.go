@@ -9,7 +9,7 @@ type Terms struct {
 	Sums  []Sums
 
 	indexOnce sync.Once
-	index     map[string]uint32
+	index     termIndex
 }
 
 // With returns the table that results from writing the parts over this one.
@@ -31,17 +31,6 @@ func (t *Terms) With(parts []*TermPart, slots int) (*Terms, error) {
 
 // ID returns the id of a term that some document holds.
 func (t *Terms) ID(term string) (uint32, bool) {
-	t.indexOnce.Do(func() { t.index = t.liveIDs() })
-	id, found := t.index[term]
-	return id, found
-}
-
-func (t *Terms) liveIDs() map[string]uint32 {
-	ids := make(map[string]uint32, len(t.Names))
-	for id, name := range t.Names {
-		if t.Sums[id].Documents > 0 {
-			ids[name.Term] = uint32(id)
-		}
-	}
-	return ids
+	t.indexOnce.Do(func() { t.index = indexTerms(t.Names, t.Sums) })
+	return t.index.get(term)
 }

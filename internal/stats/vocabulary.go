@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -10,15 +11,32 @@ import (
 
 // vocabulary is the aggregator's changing term table.
 type vocabulary struct {
-	ids   map[string]uint32
+	ids   termIndex
 	names []Name
 	sums  []Sums
-	// lead is how far each display form is ahead of its rivals in a running majority vote.
-	lead []uint32
-	free []uint32
+	votes []vote
+	free  []uint32
 
 	changedSums, changedNames idSet
 	parts                     []*TermPart
+}
+
+// vote is a running majority vote on how to show a term.
+type vote struct {
+	// leader is a hash of the display form, which spares reading the form itself.
+	leader uint32
+	// lead is how far it is ahead of its rivals.
+	lead uint32
+}
+
+// ballot hashes a display form, which is empty if it is the term itself.
+func ballot(display string) uint32 {
+	const prime = 16777619
+	hash := uint32(len(display))
+	for _, b := range []byte(display) {
+		hash = (hash ^ uint32(b)) * prime
+	}
+	return hash
 }
 
 // idSet is a set of term ids that costs its own size to list and to clear.
@@ -36,12 +54,22 @@ func (s *idSet) add(id uint32) {
 
 // take empties the set, and returns its ids in order.
 func (s *idSet) take() []uint32 {
+	const sparse = 64
 	ids := s.list
+	if len(ids)*sparse < len(s.holds) {
+		slices.Sort(ids)
+	} else {
+		ids = ids[:0]
+		for id, held := range s.holds {
+			if held {
+				ids = append(ids, uint32(id))
+			}
+		}
+	}
 	for _, id := range ids {
 		s.holds[id] = false
 	}
 	s.list = nil
-	slices.Sort(ids)
 	return ids
 }
 
@@ -50,11 +78,14 @@ func loadVocabulary(parts []*TermPart, slots int) (*vocabulary, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &vocabulary{ids: terms.liveIDs(), names: terms.Names, sums: terms.Sums, lead: make([]uint32, slots), parts: parts}
+	v := &vocabulary{ids: indexTerms(terms.Names, terms.Sums), names: terms.Names, sums: terms.Sums, votes: make([]vote, slots), parts: parts}
 	v.changedSums.holds, v.changedNames.holds = make([]bool, slots), make([]bool, slots)
 	for id, sums := range slices.Backward(v.sums) {
 		// Votes are not stored. This lead keeps one new batch from renaming a common term.
-		v.lead[id] = uint32(min(sums.Frequency/2, math.MaxInt32))
+		v.votes[id].lead = uint32(min(sums.Frequency/2, math.MaxInt32))
+		if name := v.names[id]; name.Display != name.Term {
+			v.votes[id].leader = ballot(name.Display)
+		}
 		if sums.Documents == 0 {
 			v.free = append(v.free, uint32(id))
 		}
@@ -62,28 +93,39 @@ func loadVocabulary(parts []*TermPart, slots int) (*vocabulary, error) {
 	return v, nil
 }
 
-// resolve returns the id of a batch's term, giving it one if it is new, and counts its votes.
-func (v *vocabulary) resolve(term batch.Term) uint32 {
-	id, known := v.ids[term.Term]
-	if !known {
-		id = v.allocate()
-		v.names[id].Term = strings.Clone(term.Term)
-		v.ids[v.names[id].Term] = id
-		v.changedSums.add(id)
-	}
-	switch name := &v.names[id]; {
-	case known && term.Display == name.Display:
-		v.lead[id] = min(v.lead[id]+term.Votes, math.MaxInt32)
-	case known && term.Votes <= v.lead[id]:
-		v.lead[id] -= term.Votes
-	default:
-		v.lead[id] = term.Votes - v.lead[id]
-		if name.Display = name.Term; term.Display != name.Term {
-			name.Display = strings.Clone(term.Display)
+// resolveAll returns the ids of a batch's terms, giving one to each that is new, and
+// marks their sums as changed. The next seal frees any that no document came to hold.
+func (v *vocabulary) resolveAll(terms []batch.Term) []uint32 {
+	ids := make([]uint32, len(terms))
+	for i, term := range terms {
+		id, known := v.ids.get(term.Term)
+		if !known {
+			id = v.allocate()
+			v.names[id].Term = strings.Clone(term.Term)
+			v.ids.put(v.names[id].Term, id)
 		}
+		ids[i] = id
+	}
+	// In a loop of their own these reads overlap, instead of each waiting for memory.
+	for i, id := range ids {
+		v.changedSums.add(id)
+		v.countVotes(id, terms[i])
+	}
+	return ids
+}
+
+func (v *vocabulary) countVotes(id uint32, term batch.Term) {
+	known := v.votes[id] != vote{} || v.names[id].Display != ""
+	switch running, cast := &v.votes[id], ballot(term.Display); {
+	case known && cast == running.leader:
+		running.lead = min(running.lead+term.Votes, math.MaxInt32)
+	case known && term.Votes <= running.lead:
+		running.lead -= term.Votes
+	default:
+		*running = vote{cast, term.Votes - running.lead}
+		v.names[id].Display = cmp.Or(strings.Clone(term.Display), v.names[id].Term)
 		v.changedNames.add(id)
 	}
-	return id
 }
 
 func (v *vocabulary) allocate() uint32 {
@@ -92,9 +134,17 @@ func (v *vocabulary) allocate() uint32 {
 		v.free = v.free[:last]
 		return id
 	}
-	v.names, v.sums, v.lead = append(v.names, Name{}), append(v.sums, Sums{}), append(v.lead, 0)
+	v.names, v.sums, v.votes = appendDoubling(v.names, Name{}), appendDoubling(v.sums, Sums{}), append(v.votes, vote{})
 	v.changedSums.holds, v.changedNames.holds = append(v.changedSums.holds, false), append(v.changedNames.holds, false)
 	return uint32(len(v.names) - 1)
+}
+
+// appendDoubling copies a long slice twice in all as it grows, where append copies it five times.
+func appendDoubling[T any](items []T, item T) []T {
+	if len(items) == cap(items) {
+		items = slices.Grow(items, len(items)+1)
+	}
+	return append(items, item)
 }
 
 // freeDead frees the ids of terms that no document holds. It runs only when
@@ -102,8 +152,8 @@ func (v *vocabulary) allocate() uint32 {
 func (v *vocabulary) freeDead() {
 	for _, id := range v.changedSums.list {
 		if v.sums[id].Documents == 0 {
-			delete(v.ids, v.names[id].Term)
-			v.names[id], v.lead[id] = Name{}, 0
+			v.ids.remove(v.names[id].Term)
+			v.names[id], v.votes[id] = Name{}, vote{}
 			v.free = append(v.free, id)
 		}
 	}
@@ -151,7 +201,7 @@ func (v *vocabulary) partsToKeep() int {
 	for _, part := range v.parts {
 		rows += len(part.summedIDs())
 	}
-	if rows > rowsPerLiveRow*len(v.ids) {
+	if rows > rowsPerLiveRow*v.ids.len() {
 		return 0
 	}
 	kept := len(v.parts)

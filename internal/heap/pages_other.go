@@ -1,0 +1,6 @@
+//go:build !linux
+
+package heap
+
+// PreferHugePages does nothing on this system.
+func PreferHugePages() {}
