@@ -82,7 +82,7 @@ func TestDegenerateMatricesReportTheirRank(t *testing.T) {
 func TestEstimatesAreNearExactAnswers(t *testing.T) {
 	const topics = 90
 	corpus := Bags(lsitest.Topical{Documents: 900, Topics: topics, Words: 30, Tokens: 40}.Generate(1))
-	o := Defaults()
+	o := usual()
 	exact := measure(t, corpus, o)
 	o.Estimate = true
 	estimate := measure(t, corpus, o)

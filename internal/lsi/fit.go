@@ -28,11 +28,6 @@ type Options struct {
 	Measured *Dimensions
 }
 
-// Defaults returns the settings that served best by measurement.
-func Defaults() Options {
-	return Options{Scheme: Scheme{Weighting: LogIDF, MinDF: 2, Normalize: true}, Rank: Rank{Rule: Auto}, MaxRank: 200}
-}
-
 // Validate reports settings that [Fit] would refuse.
 func (o Options) Validate() error {
 	switch {

@@ -30,7 +30,7 @@ func fit(t testing.TB, corpus Bags, o Options) *Space {
 func plain(rank int) Options { return Options{Scheme: Scheme{None, 1, false}, Rank: Rank{Fixed: rank}} }
 
 func fixed(rank int) Options {
-	o := Defaults()
+	o := usual()
 	o.Rank = Rank{Fixed: rank}
 	return o
 }
@@ -77,10 +77,10 @@ func TestFitGivesReasons(t *testing.T) {
 		values []float64
 		reason string
 	}{
-		{nil, Defaults(), nil, "empty"},
+		{nil, usual(), nil, "empty"},
 		{letters("", ""), plain(5), nil, "no terms"},
-		{letters("ab"), Defaults(), nil, "lower min-df"},
-		{letters("ab", "ab"), Defaults(), nil, "every document"},
+		{letters("ab"), usual(), nil, "lower min-df"},
+		{letters("ab", "ab"), usual(), nil, "every document"},
 		{letters("ab", "ab"), plain(1), []float64{2}, ""},
 		{letters("o", "o", "e"), plain(math.MaxInt), []float64{math.Sqrt2, 1}, "has rank 2"},
 	} {
@@ -90,7 +90,7 @@ func TestFitGivesReasons(t *testing.T) {
 			if !floats.EqualApprox(space.SingularValues, tc.values, 1e-6) || !strings.Contains(space.Reason(), tc.reason) {
 				t.Errorf("%v: values %v because %q", tc.corpus, space.SingularValues, space.Reason())
 			}
-			if _, err := space.FoldAll(t.Context(), letters("abo", ""), 1); err != nil || len(space.Topics(TermList{})) != len(tc.values) {
+			if _, err := space.FoldAll(t.Context(), letters("abo", ""), 1); err != nil || len(space.Topics(TermList{}, 0, space.Rank())) != len(tc.values) {
 				t.Errorf("%v: folding or topics failed: %v", tc.corpus, err)
 			}
 		}
@@ -99,7 +99,7 @@ func TestFitGivesReasons(t *testing.T) {
 
 func TestRuleAndCap(t *testing.T) {
 	corpus := Bags(lsitest.Topical{Documents: 300, Topics: 12, Words: 30, Tokens: 30}.Generate(2))
-	o := Defaults()
+	o := usual()
 	if space := fit(t, corpus, o); space.Rank() != 12 || space.Capped || space.Reason() != "" {
 		t.Errorf("rank %d for 12 topics: %s", space.Rank(), space.Reason())
 	}
@@ -136,7 +136,7 @@ func TestRefusals(t *testing.T) {
 func TestTopicsAndRelatedTerms(t *testing.T) {
 	// AᵀA on a and b is [[5, 2], [2, 2]], with the eigenpairs 6, (2, 1)/√5 and 1, (−1, 2)/√5.
 	space := fit(t, letters("aab", "a", "b", "cc"), plain(3))
-	topics := space.Topics(TermList{})
+	topics := space.Topics(TermList{}, 0, space.Rank())
 	unit := 1 / math.Sqrt(5)
 	for i, want := range []Topic{
 		{Positive: []TermScore{{'a', 2 * unit}, {'b', unit}}},
@@ -147,7 +147,7 @@ func TestTopicsAndRelatedTerms(t *testing.T) {
 			t.Errorf("topic %d is %v, want %v", i, topics[i], want)
 		}
 	}
-	hidden := space.Topics(TermList{Top: 1, Hide: func(term uint32) bool { return term == 'a' }})
+	hidden := space.Topics(TermList{Top: 1, Hide: func(term uint32) bool { return term == 'a' }}, 0, space.Rank())
 	if !sameTerms(hidden[0].Positive, []TermScore{{'b', unit}}) {
 		t.Errorf("with a hidden: %v", hidden[0])
 	}
@@ -173,7 +173,7 @@ func TestTopicsKeepIDsAndSigns(t *testing.T) {
 	if want := []uint32{2, 4, 1, 3}; !slices.Equal(second.TopicIDs, want) {
 		t.Errorf("ids %v, want %v", second.TopicIDs, want)
 	}
-	if last := second.Topics(TermList{})[3]; last.Positive[0].Term != 'b' || last.Positive[0].Score > -last.Negative[0].Score {
+	if last := second.Topics(TermList{}, 0, second.Rank())[3]; last.Positive[0].Term != 'b' || last.Positive[0].Score > -last.Negative[0].Score {
 		t.Errorf("the topic's sign changed: %v", last)
 	}
 }
@@ -189,7 +189,7 @@ func TestBindToOtherIDs(t *testing.T) {
 	if got, want := later.Fold(letters("bbxc")[0]), space.Fold(letters("aab")[0]); !slices.Equal(got, want) {
 		t.Errorf("folded to %v, want %v", got, want)
 	}
-	if lost := later.Topics(TermList{})[1]; len(lost.Positive) != 0 {
+	if lost := later.Topics(TermList{}, 0, later.Rank())[1]; len(lost.Positive) != 0 {
 		t.Errorf("a lost term is shown: %v", lost)
 	}
 }
@@ -214,7 +214,7 @@ func TestRefitFindsATopicOfNewWords(t *testing.T) {
 
 func TestRankIsMeasuredAgainAfterDrift(t *testing.T) {
 	shape := lsitest.Topical{Documents: 300, Topics: 6, Words: 30, Tokens: 30}
-	o := Defaults()
+	o := usual()
 	o.Previous = fit(t, shape.Generate(5), o)
 	if same := fit(t, shape.Generate(5), o); same.Drift == 0 || same.Rank() != 6 {
 		t.Errorf("an unchanged corpus: drift %g, rank %d", same.Drift, same.Rank())
@@ -255,4 +255,8 @@ func BenchmarkFit(b *testing.B) {
 			}
 		})
 	}
+}
+
+func usual() Options {
+	return Options{Scheme: Scheme{Weighting: LogIDF, MinDF: 2, Normalize: true}, Rank: Rank{Rule: Auto}, MaxRank: 200}
 }

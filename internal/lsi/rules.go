@@ -38,7 +38,7 @@ func ParseRank(text string) (Rank, error) {
 	if fixed, err := strconv.Atoi(text); err == nil && fixed > 0 {
 		return Rank{Fixed: fixed}, nil
 	}
-	return Rank{}, fmt.Errorf("rank %q is not auto, pl, amdl, pa or a positive number", text)
+	return Rank{}, fmt.Errorf("rank %.60q is not auto, pl, amdl, pa or a positive number", text)
 }
 
 // The rules take all p eigenvalues λ = σ², zeros included, in descending order.

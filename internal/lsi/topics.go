@@ -34,9 +34,9 @@ type Topic struct {
 	Positive, Negative []TermScore
 }
 
-// Topics returns the strongest terms of each dimension, in order of singular value.
-func (s *Space) Topics(list TermList) []Topic {
-	positive, negative := make([]*top.List, s.Rank()), make([]*top.List, s.Rank())
+// Topics returns the strongest terms of the dimensions from first up to end, counted from 0.
+func (s *Space) Topics(list TermList, first, end int) []Topic {
+	positive, negative := make([]*top.List, end-first), make([]*top.List, end-first)
 	for j := range positive {
 		positive[j], negative[j] = s.newList(list), s.newList(list)
 	}
@@ -45,17 +45,17 @@ func (s *Space) Topics(list TermList) []Topic {
 		if !s.shows(list, column) {
 			continue
 		}
-		for j, loading := range loadings.Row(column) {
+		for j, loading := range loadings.Row(column)[first:end] {
 			if math.Abs(float64(loading)) > Negligible {
 				positive[j].Add(column, float64(loading))
 				negative[j].Add(column, -float64(loading))
 			}
 		}
 	}
-	topics := make([]Topic, s.Rank())
+	topics := make([]Topic, end-first)
 	for j := range topics {
 		topics[j] = Topic{
-			ID: s.TopicIDs[j], SingularValue: s.SingularValues[j],
+			ID: s.TopicIDs[first+j], SingularValue: s.SingularValues[first+j],
 			Positive: s.termScores(positive[j], 1), Negative: s.termScores(negative[j], -1),
 		}
 	}

@@ -36,7 +36,7 @@ type Scheme struct {
 // Validate reports an unknown weighting or a min-df below 1.
 func (s Scheme) Validate() error {
 	if !slices.Contains(Weightings(), s.Weighting) {
-		return fmt.Errorf("unknown weighting %q; choose one of %v", s.Weighting, Weightings())
+		return fmt.Errorf("unknown weighting %.60q; choose one of %v", s.Weighting, Weightings())
 	}
 	if s.MinDF < 1 {
 		return fmt.Errorf("min-df is %d; it must be at least 1", s.MinDF)

@@ -68,7 +68,7 @@ func TestBadOptions(t *testing.T) {
 		"rule":      func(o *Options) { o.Rank.Rule = "elbow" },
 		"max-rank":  func(o *Options) { o.MaxRank = 0 },
 	} {
-		o := Defaults()
+		o := usual()
 		spoil(&o)
 		if _, err := Fit(t.Context(), letters("ab"), o); err == nil {
 			t.Errorf("a bad %s was accepted", name)

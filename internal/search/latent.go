@@ -51,13 +51,9 @@ func (s *Searcher) Similar(to Ref, limit int) ([]Hit, error) {
 // Ends holds the typical documents at the two ends of a dimension, strongest first.
 type Ends struct{ Positive, Negative []Hit }
 
-// Typical returns, for each dimension, the documents whose weighted rows have the
-// largest cosine with its loadings, and with their negative. It returns none without a space.
-func (s *Searcher) Typical(limit int) []Ends {
-	if s.space == nil {
-		return nil
-	}
-	rank := s.space.Rank()
+// Typical returns, for each of the first rank dimensions, the documents whose weighted rows have the
+// largest cosine with its loadings, and with their negative.
+func (s *Searcher) Typical(limit, rank int) []Ends {
 	above, below := make([]*top.List, rank), make([]*top.List, rank)
 	for j := range rank {
 		above[j], below[j] = top.New(limit, s.tie), top.New(limit, s.tie)
@@ -68,7 +64,7 @@ func (s *Searcher) Typical(limit int) []Ends {
 			if s.presence[first+row] != shown {
 				continue
 			}
-			for j, coordinate := range vectors.Directions.Row(row) {
+			for j, coordinate := range vectors.Directions.Row(row)[:rank] {
 				if cosine := float64(coordinate * reach); cosine*cosine > lsi.Negligible*lsi.Negligible {
 					above[j].Add(first+row, cosine)
 					below[j].Add(first+row, -cosine)

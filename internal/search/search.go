@@ -32,6 +32,7 @@ var ErrNoModel = errors.New("no LSI model has been fitted yet")
 
 // Segment is one segment, as one snapshot and one filter see it.
 type Segment struct {
+	// Index may be nil for a searcher that is asked only for similar and typical documents.
 	Index *Index
 	// Vectors is the segment folded into the searcher's space, if it has one.
 	Vectors *lsi.Vectors
@@ -79,28 +80,37 @@ func New(segments []Segment, space *lsi.Space, tie func(a, b Ref) int) *Searcher
 	s := &Searcher{segments: segments, space: space}
 	rows := 0
 	for _, segment := range segments {
-		rows += segment.Index.Len()
+		rows += segment.len()
 	}
 	s.presence, s.lengths = make([]presence, 0, rows), make([]uint32, 0, rows)
 	if tie != nil {
 		s.tie = func(a, b int) int { return tie(s.ref(a), s.ref(b)) }
 	}
 	for i, segment := range segments {
-		if v := segment.Vectors; space != nil && (v == nil || len(v.Lengths) != segment.Index.Len() || v.Directions.Cols != space.Rank()) {
+		if v := segment.Vectors; space != nil && (v == nil || len(v.Lengths) != segment.len() || v.Directions.Cols != space.Rank()) {
 			panic(fmt.Sprintf("search: segment %d is not folded into the space", i))
 		}
 		s.firsts = append(s.firsts, len(s.presence))
-		s.lengths = append(s.lengths, segment.Index.lengths...)
-		for row, length := range segment.Index.lengths {
+		if segment.Index != nil {
+			s.lengths = append(s.lengths, segment.Index.lengths...)
+		}
+		for row := range segment.len() {
 			state := segment.presenceOf(row)
 			s.presence = append(s.presence, state)
-			if state != absent {
+			if state != absent && segment.Index != nil {
 				s.documents++
-				s.tokens += float64(length)
+				s.tokens += float64(segment.Index.lengths[row])
 			}
 		}
 	}
 	return s
+}
+
+func (s Segment) len() int {
+	if s.Index == nil {
+		return len(s.Vectors.Lengths)
+	}
+	return s.Index.Len()
 }
 
 func (s Segment) presenceOf(row int) presence {

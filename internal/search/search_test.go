@@ -90,7 +90,7 @@ func TestTypical(t *testing.T) {
 	// The third dimension is (−a + 2b)/√5.
 	corpus := lsi.Bags(lsitest.Letters("aab", "a", "b", "cc"))
 	space := fit(t, corpus, lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 3}})
-	ends := whole(t, corpus, space).Typical(2)[2]
+	ends := whole(t, corpus, space).Typical(2, space.Rank())[2]
 	expectHits(t, "positive", ends.Positive, hit(2, 2/math.Sqrt(5)))
 	expectHits(t, "negative", ends.Negative, hit(1, 1/math.Sqrt(5)))
 }
@@ -98,7 +98,7 @@ func TestTypical(t *testing.T) {
 func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 	const size = 37
 	corpus := lsi.Bags(topical.Generate(1))
-	space := fit(t, corpus, lsi.Defaults())
+	space := fit(t, corpus, usual())
 	segments := split(t, corpus, space, size)
 	var kept lsi.Bags
 	var refs []Ref
@@ -127,7 +127,7 @@ func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 
 func TestHybridFindsTheTopicWithoutTheWord(t *testing.T) {
 	corpus := lsi.Bags(topical.Generate(2))
-	space := fit(t, corpus, lsi.Defaults())
+	space := fit(t, corpus, usual())
 	s, q := whole(t, corpus, space), []bag.Posting{{Term: 12, Count: 1}}
 	members := topical.Documents / topical.Topics
 	holders, hits := ask(t, s, q, BM25, 0), ask(t, s, q, Hybrid, members)
@@ -145,10 +145,10 @@ func TestHybridFindsTheTopicWithoutTheWord(t *testing.T) {
 func TestHybridFindsARareOrNewWord(t *testing.T) {
 	const word = 50_000
 	corpus := lsi.Bags(topical.Generate(3))
-	before := fit(t, corpus, lsi.Defaults())
+	before := fit(t, corpus, usual())
 	last := len(corpus) - 1
 	corpus[last] = append(corpus[last], bag.Posting{Term: word, Count: 1})
-	for _, space := range []*lsi.Space{nil, before, fit(t, corpus, lsi.Defaults())} {
+	for _, space := range []*lsi.Space{nil, before, fit(t, corpus, usual())} {
 		s := whole(t, corpus, space)
 		expectHits(t, "alone", ask(t, s, []bag.Posting{{Term: word, Count: 1}}, Hybrid, 0), hit(last, 1))
 		if hits := ask(t, s, []bag.Posting{{Term: word, Count: 1}, {Term: 0, Count: 1}}, Hybrid, 1); hits[0].Row != last {
@@ -159,7 +159,7 @@ func TestHybridFindsARareOrNewWord(t *testing.T) {
 
 func TestNothingToFind(t *testing.T) {
 	for _, corpus := range []lsi.Bags{nil, lsitest.Letters(""), lsitest.Letters("ab", "ab"), lsitest.Letters("ab", "ab", "cd", "cd")} {
-		space := fit(t, corpus, lsi.Defaults())
+		space := fit(t, corpus, usual())
 		segments := split(t, corpus, space, 2)
 		if len(segments) > 0 {
 			segments[0].Absent = func(int) bool { return true }
@@ -188,7 +188,7 @@ func TestTiesAndErrors(t *testing.T) {
 
 func TestAgreement(t *testing.T) {
 	corpus := lsi.Bags(topical.Generate(4))
-	o := lsi.Defaults()
+	o := usual()
 	apt := fit(t, corpus, o)
 	o.Previous = apt
 	if refit := fit(t, corpus[1:], o); refit.Agreement != apt.Agreement {
@@ -202,7 +202,7 @@ func TestAgreement(t *testing.T) {
 
 func BenchmarkSearch(b *testing.B) {
 	corpus := lsi.Bags(lsitest.Topical{Documents: 50_000, Topics: 250, Words: 100, Tokens: 120}.Generate(1))
-	o := lsi.Defaults()
+	o := usual()
 	o.Rank = lsi.Rank{Fixed: 200}
 	space := fit(b, corpus[:5000], o)
 	segments := split(b, corpus, space, 2000)
@@ -220,4 +220,8 @@ func BenchmarkNewIndex(b *testing.B) {
 	for b.Loop() {
 		split(b, corpus, nil, len(corpus))
 	}
+}
+
+func usual() lsi.Options {
+	return lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.LogIDF, MinDF: 2, Normalize: true}, Rank: lsi.Rank{Rule: lsi.Auto}, MaxRank: 200}
 }

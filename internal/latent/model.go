@@ -1,0 +1,105 @@
+// Package latent joins LSI and search to a corpus's snapshots. It fits a model
+// that names its terms, stores it as Arrow, and views later snapshots through it.
+package latent
+
+import (
+	"context"
+	"sync"
+
+	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/stats"
+)
+
+// Model is an LSI fit that outlives its snapshot. It is safe for concurrent use.
+type Model struct {
+	*lsi.Model
+	// names holds each column's term, since an id may pass to another term.
+	names []string
+	// tag, if not empty, is that of the only documents that the model knows.
+	tag string
+
+	vectors perSegment[lsi.Vectors]
+
+	mu      sync.Mutex
+	boundTo *stats.Terms
+	bound   *lsi.Space
+}
+
+// Fitter is [lsi.Fit], or a function that does more or less than it.
+type Fitter func(context.Context, lsi.Documents, lsi.Options) (*lsi.Space, error)
+
+// Weigh is the [Fitter] that decomposes nothing. It is enough for weights and for cosine search.
+func Weigh(ctx context.Context, documents lsi.Documents, o lsi.Options) (*lsi.Space, error) {
+	return lsi.Weigh(ctx, documents, o.Scheme)
+}
+
+// Fit returns the model of the documents with this tag, or of all if it is empty.
+func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
+	space, err := fit(ctx, Documents(snapshot, tag), o)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Model: space.Model, names: make([]string, len(space.Terms)), tag: tag, boundTo: snapshot.Terms, bound: space}
+	for column, id := range space.Terms {
+		m.names[column] = snapshot.Terms.Names[id].Term
+	}
+	return m, nil
+}
+
+// Bind returns the model's space under a snapshot's term ids.
+func (m *Model) Bind(terms *stats.Terms) *lsi.Space {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.boundTo != terms {
+		ids := make([]uint32, len(m.names))
+		for column, name := range m.names {
+			id, found := terms.ID(name)
+			if !found {
+				id = lsi.NoTerm
+			}
+			ids[column] = id
+		}
+		m.boundTo, m.bound = terms, m.Model.Bind(ids)
+	}
+	return m.bound
+}
+
+// Bytes is about what the model takes with its documents folded in.
+func (m *Model) Bytes() int {
+	const perRow = 32
+	return (len(m.names) + m.Documents) * (4*m.Rank() + perRow)
+}
+
+type refs []stats.Ref
+
+func (r refs) Len() int                                          { return len(r) }
+func (r refs) Postings(dst []bag.Posting, row int) []bag.Posting { return r[row].Postings(dst) }
+
+// Documents returns the live documents with this tag, or all of them if it is empty.
+func Documents(snapshot *stats.Snapshot, tag string) lsi.Documents {
+	var live refs
+	for ref := range snapshot.Documents.All() {
+		if tagged(ref, tag) {
+			live = append(live, ref)
+		}
+	}
+	return live
+}
+
+func tagged(ref stats.Ref, tag string) bool { return tag == "" || ref.HasTag(tag) }
+
+// rows is every row of a segment, removed or not. Those that lack the tag read as empty.
+type rows struct {
+	segment *stats.Segment
+	tag     string
+}
+
+func (r rows) Len() int { return r.segment.Len() }
+
+func (r rows) Postings(dst []bag.Posting, row int) []bag.Posting {
+	if ref := (stats.Ref{Segment: r.segment, Index: row}); tagged(ref, r.tag) {
+		return ref.Postings(dst)
+	}
+	return dst
+}

@@ -1,0 +1,108 @@
+package latent
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/search"
+	"github.com/fqstream/fqstream/internal/stats"
+)
+
+// View is one snapshot as a model sees it, with the newer documents folded in.
+type View struct {
+	Snapshot *stats.Snapshot
+	// Space is nil if there is no model.
+	*lsi.Space
+	ModelAsOf uint64
+
+	// vectors and indexes have an entry for each part of the snapshot, or are nil.
+	vectors []*lsi.Vectors
+	indexes []*search.Index
+}
+
+// View binds the model to a snapshot, and folds in the segments that it has not met.
+func (m *Model) View(ctx context.Context, snapshot *stats.Snapshot, workers int) (*View, error) {
+	space := m.Bind(snapshot.Terms)
+	// A removed row may hold ids that now mean other terms, but it is never looked at again.
+	vectors, err := m.vectors.of(snapshot.Documents, 1, func(segment *stats.Segment) (*lsi.Vectors, error) {
+		return space.FoldAll(ctx, rows{segment, m.tag}, workers)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &View{Snapshot: snapshot, Space: space, vectors: vectors}, nil
+}
+
+// Index makes the view fit for searching by words.
+func (v *View) Index(ctx context.Context, indexes *Indexes) (err error) {
+	v.indexes, err = indexes.get(ctx, v.Snapshot.Documents)
+	return err
+}
+
+// Searcher ranks the live documents with this tag, or all if it is empty. Unless
+// it is nil, shown says which of them may be returned. Ties go in order of id.
+func (v *View) Searcher(tag string, shown func(stats.Ref) bool) *search.Searcher {
+	parts := v.Snapshot.Documents.Parts()
+	segments := make([]search.Segment, len(parts))
+	for i := range parts {
+		part, segment := &parts[i], &segments[i]
+		segment.Absent = func(row int) bool {
+			return !part.Live(row) || !tagged(stats.Ref{Segment: part.Segment, Index: row}, tag)
+		}
+		if shown != nil {
+			segment.Hidden = func(row int) bool { return !shown(stats.Ref{Segment: part.Segment, Index: row}) }
+		}
+		if v.vectors != nil {
+			segment.Vectors = v.vectors[i]
+		}
+		if v.indexes != nil {
+			segment.Index = v.indexes[i]
+		}
+	}
+	return search.New(segments, v.Space, func(a, b search.Ref) int { return strings.Compare(v.Document(a).ID(), v.Document(b).ID()) })
+}
+
+// Document returns the document at a searcher's place.
+func (v *View) Document(place search.Ref) stats.Ref {
+	return stats.Ref{Segment: v.Snapshot.Documents.Parts()[place.Segment].Segment, Index: place.Row}
+}
+
+// Place is the inverse of [View.Document].
+func (v *View) Place(ref stats.Ref) search.Ref {
+	segment := slices.IndexFunc(v.Snapshot.Documents.Parts(), func(part stats.Part) bool { return part.Segment == ref.Segment })
+	return search.Ref{Segment: segment, Row: ref.Index}
+}
+
+// Direction returns a document's vector at unit length, or nil if it lies outside the space.
+func (v *View) Direction(ref stats.Ref) []float32 {
+	vectors := v.vectors[v.Place(ref).Segment]
+	if vectors.Reach[ref.Index] == 0 {
+		return nil
+	}
+	return vectors.Directions.Row(ref.Index)
+}
+
+// DocumentVectors yields each live document with its row of U·Σ.
+func (v *View) DocumentVectors() iter.Seq2[stats.Ref, []float32] {
+	return func(yield func(stats.Ref, []float32) bool) {
+		for ref := range v.Snapshot.Documents.All() {
+			if !yield(ref, v.DocumentVector(v.vectors[v.Place(ref).Segment], ref.Index)) {
+				return
+			}
+		}
+	}
+}
+
+// TermVectors yields the id of each live term that the model has, with its row of V·Σ.
+func (v *View) TermVectors() iter.Seq2[uint32, []float32] {
+	return func(yield func(uint32, []float32) bool) {
+		for id := range uint32(len(v.Snapshot.Terms.Names)) {
+			if column, found := v.Column(id); found && !yield(id, v.TermVector(column)) {
+				return
+			}
+		}
+	}
+}
