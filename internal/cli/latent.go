@@ -159,24 +159,24 @@ func gatherLatent(s *session, list schema.List, exclude []string) (latentReport,
 }
 
 func (r latentReport) write(page *render.Page) {
-	const topicsShown, termsAtEachEnd = 8, 5
+	const topicsShown = 8
 	page.Heading("Dimensions")
 	page.Cuts(r.Dimensions)
 	if r.Dimensions.PL == 0 && len(r.Topics) == 0 {
 		return
 	}
 	page.Heading("Topics")
-	page.TopicTable(first(r.Topics, topicsShown), termsAtEachEnd)
+	page.TopicTable(first(r.Topics, topicsShown))
 	if hidden := len(r.Topics) - topicsShown; hidden > 0 {
 		page.Line("… and %s more; `fqstream topics` shows them.", render.Count(hidden))
 	}
 	page.Reason(r.TopicsReason)
 }
 
-func viewDimensions(page *render.Page, dimensions *schema.Dimensions, _ int) { page.Cuts(dimensions) }
-
-func viewTopics(page *render.Page, topics *schema.Topics, top int) {
-	const termsAtEachEnd = 5
-	page.TopicTable(first(topics.Topics, top), termsAtEachEnd)
-	page.Reason(topics.Reason)
+func init() {
+	viewers[schema.SubjectScores+"."+schema.JobDimensions] = view(func(page *render.Page, d *schema.Dimensions, _ int) { page.Cuts(d) })
+	viewers[schema.SubjectScores+"."+schema.JobTopics] = view(func(page *render.Page, topics *schema.Topics, top int) {
+		page.TopicTable(first(topics.Topics, top))
+		page.Reason(topics.Reason)
+	})
 }

@@ -99,8 +99,9 @@ func (p *Page) Topics(t *schema.Topics) {
 	}
 }
 
-// TopicTable writes a line for each topic, with that many terms from each end.
-func (p *Page) TopicTable(topics []schema.Topic, terms int) {
+// TopicTable writes a line for each topic.
+func (p *Page) TopicTable(topics []schema.Topic) {
+	const terms = 5
 	if len(topics) == 0 {
 		p.Line("No topics.")
 		return
