@@ -156,11 +156,14 @@ func answerPredictions(ctx context.Context, c *corpus, q schema.List) (*schema.P
 		return nil, err
 	}
 	cursor, err := c.awaitPredictions(ctx, q.Query)
-	if cursor == nil {
-		return &schema.Predictions{Header: c.Header(0)}, err
+	if err != nil {
+		return nil, err
 	}
 	events, err := c.Predictions.Last(ctx, min(cmp.Or(top, maxListedPredictions), maxListedPredictions))
-	reply := &schema.Predictions{Header: c.Header(cursor.AsOf)}
+	reply := &schema.Predictions{Header: c.Header(0)}
+	if cursor != nil {
+		reply.AsOf = cursor.AsOf
+	}
 	reply.Truncated = len(events) == maxListedPredictions && top != maxListedPredictions
 	for _, event := range events {
 		// Any client of the broker can write to the subject, so a message may not be ours.
