@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -91,4 +93,18 @@ func (f countingFlags) changeWindow(s *session, corpus *store.Corpus) error {
 	defer s.status.Spin("changing the window")()
 	_, err = client.Committed(s.ctx, corpus, seq)
 	return err
+}
+
+// noteDropped mentions the documents that were dropped during a feed.
+func (s *session) noteDropped(late, duplicates uint64) {
+	var dropped []string
+	if late > 0 {
+		dropped = append(dropped, render.Counted(late, "late document"))
+	}
+	if duplicates > 0 {
+		dropped = append(dropped, render.Counted(duplicates, "duplicate"))
+	}
+	if dropped != nil {
+		s.status.Note("Dropped %s.", strings.Join(dropped, " and "))
+	}
 }

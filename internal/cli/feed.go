@@ -132,6 +132,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	if err != nil {
 		return fed{}, err
 	}
+	s.noteDropped(after.Tally.Late-before.Tally.Late, after.Tally.Duplicates-before.Tally.Duplicates)
 	if oversized := after.Tally.OversizedTerms - before.Tally.OversizedTerms; oversized > 0 {
 		s.status.Note("Left out %s longer than %d bytes.", render.Counted(oversized, "term"), corpus.Settings().Limits.TermBytes)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
@@ -36,14 +37,14 @@ func (c *Corpus) PublishControl(ctx context.Context, id string, control stats.Co
 func IsControl(subject string) bool { return strings.HasSuffix(subject, "."+subjectControl) }
 
 func (c *Corpus) appendMessage(ctx context.Context, subject, id string, data []byte) (uint64, error) {
-	ack, err := c.js.Publish(ctx, c.subject(subject), data, jetstream.WithMsgID(id), jetstream.WithExpectStream(c.docs.name))
+	seq, err := c.docs.publish(ctx, c.subject(subject), id, data)
 	if hasCode(err, codeStreamFull) {
 		return 0, fmt.Errorf("%w: %w", ErrFull, err)
 	}
 	if err != nil {
 		return 0, c.orDropped(ctx, err)
 	}
-	return ack.Sequence, nil
+	return seq, nil
 }
 
 // orDropped replaces an error with its cause if that is the corpus's removal.
@@ -96,10 +97,13 @@ func (c *Corpus) PullDocs(ctx context.Context) (jetstream.MessagesContext, error
 // pull consumes a stream, fetching ahead only a bounded number of bytes.
 func pull(ctx context.Context, from *stream, config jetstream.ConsumerConfig, largestMessage int) (jetstream.MessagesContext, error) {
 	const messagesAhead, subjectBytes = 2000, 64 << 10
+	const heartbeat = 5 * time.Second // A consumer whose server has died is given up after two.
 	config.AckPolicy, config.MemoryStorage = jetstream.AckNonePolicy, true
-	consumer, err := from.js.CreateOrUpdateConsumer(ctx, from.name, config)
+	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
+		return from.js.CreateOrUpdateConsumer(ctx, from.name, config)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(messagesAhead, largestMessage+subjectBytes))
+	return consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(messagesAhead, largestMessage+subjectBytes), jetstream.PullHeartbeat(heartbeat))
 }
