@@ -60,6 +60,10 @@ var viewers = map[string]viewer{
 		terms.Terms = first(terms.Terms, top)
 		page.Terms(terms, "documents")
 	}),
+	schema.SubjectScores + "." + schema.JobPhrases: view(func(page *render.Page, phrases *schema.Phrases, top int) {
+		phrases.Terms = first(phrases.Terms, top)
+		page.Phrases(phrases)
+	}),
 }
 
 // subjects returns the chosen subjects, without the corpus's prefix.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,11 +21,21 @@ type job struct {
 	name string
 	// applies, if it is not nil, says whether a corpus has this job at all.
 	applies func(schema.Corpus) bool
+	// settings, if it is not nil, names what else than its size a result depends on.
+	settings func(schema.Corpus) string
 	// run works from the newest snapshot, and publishes a result of this size.
 	run func(ctx context.Context, c *corpus, size int) error
 	// position returns the as_of that the job has dealt with, whichever scorer
 	// ran it. If it is nil, that is the as_of of its last result.
 	position func(ctx context.Context, c *corpus) (uint64, error)
+}
+
+func (j job) wanted(corpus schema.Corpus) string {
+	size := strconv.Itoa(corpus.Jobs[j.name].Size)
+	if j.settings == nil {
+		return size
+	}
+	return size + " " + j.settings(corpus)
 }
 
 var jobs = slices.Concat([]job{termsJob, phrasesJob}, classifyJobs, latentJobs, trendJobs)
@@ -50,6 +61,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 			continue
 		}
 		r := &runner{job: j, corpus: c, lease: c.Lease(j.name, c.env.ID), committed: make(chan uint64, 1)}
+		r.lastWanted = j.wanted(c.Settings())
 		runners = append(runners, r)
 		group.Go(func() error { return r.loop(ctx) })
 	}
@@ -80,8 +92,9 @@ type runner struct {
 	lease     *store.Lease
 	committed chan uint64
 
-	done     uint64 // the as_of that the job is known to have reached
-	lastSize int
+	done uint64 // the as_of that the job is known to have reached
+	// lastWanted is what the settings asked for at the last run. A change runs the job again.
+	lastWanted string
 }
 
 // tell replaces any as_of that the runner has not yet taken.
@@ -127,15 +140,15 @@ func (r *runner) failed(err error) time.Duration {
 // rest, and whether to try again then without waiting for a commit.
 func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, behind bool, err error) {
 	c := r.corpus
-	settings := c.Settings().Jobs[r.name]
-	resized := r.lastSize != 0 && r.lastSize != settings.Size
+	settings, wanted := c.Settings().Jobs[r.name], r.wanted(c.Settings())
+	changed := wanted != r.lastWanted && asOf > 0
 	switch {
-	case settings.Off || asOf <= r.done && !resized:
+	case settings.Off || asOf <= r.done && !changed:
 		return 0, false, nil
 	case c.env.Unattended != nil && c.env.Unattended():
 		return claimPoll, true, nil
 	}
-	if r.done, err = r.reached(ctx); err != nil || asOf <= r.done && !resized {
+	if r.done, err = r.reached(ctx); err != nil || asOf <= r.done && !changed {
 		return 0, false, err
 	}
 	if held, err := r.lease.Hold(ctx); !held {
@@ -149,7 +162,7 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 	if err != nil {
 		return 0, true, err
 	}
-	r.done, r.lastSize = asOf, settings.Size
+	r.done, r.lastWanted = asOf, wanted
 	return 0, false, r.rest(ctx, began)
 }
 

@@ -1,0 +1,116 @@
+"""Measures a running service as its corpus grows tenfold, under a window, and with very short documents."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import harness
+
+ROUNDS = 10
+EDITS = 40_000
+MODEL_JOBS = "categories,predictions,dimensions,topics,trends,alerts"
+# Longer than the aggregator keeps replaced objects for slow readers.
+SETTLE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Service:
+    binary: Path
+    folder: Path
+    pid: int
+
+    def ask(self, *command: str | Path) -> harness.Usage:
+        return harness.measure(self.binary, *command, "--json", "--data", self.folder / "store")
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def feed(self, lines: Iterable[str]) -> str:
+        """Returns the time and the CPU, of service and client, that a line took."""
+        with open(self.folder / "feed.jsonl", "w", encoding="utf-8") as file:
+            count = sum(file.write(line + "\n") > 0 for line in lines)
+            file.flush()
+            os.fsync(file.fileno())
+        before = self.cpu_seconds()
+        client = self.ask("feed", self.folder / "feed.jsonl")
+        cpu = self.cpu_seconds() - before + client.cpu_seconds
+        return f"{client.seconds / count * 1e6:.1f} ({cpu / count * 1e6:.1f})"
+
+    def size(self) -> list[str]:
+        """Returns documents, terms, peak memory so far, and the disk in use once it has settled."""
+        time.sleep(SETTLE_SECONDS)
+        stats = json.loads(self.ask("stats").output)
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
+        disk = harness.folder_megabytes(self.folder / "store")
+        return [f"{stats['documents']:,}", f"{stats['terms']:,}", f"{int(peak) * 1024 / 1e6:,.0f} MB", f"{disk:,.0f} MB"]
+
+
+@contextmanager
+def serving(binary: Path, *flags: str) -> Iterator[Service]:
+    with tempfile.TemporaryDirectory() as folder:
+        ports = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        command = [str(binary), "serve", "--data", f"{folder}/store", *ports, *flags]
+        with open(f"{folder}/log", "w") as log, subprocess.Popen(command, stderr=log) as process:
+            try:
+                while '"ready"' not in Path(log.name).read_text():
+                    if process.poll() is not None:
+                        raise RuntimeError(Path(log.name).read_text())
+                    time.sleep(0.05)
+                yield Service(binary, Path(folder), process.pid)
+            finally:
+                process.terminate()
+
+
+def line(texts: list[str], number: int, version: int = 0) -> str:
+    """An abstract with an id and two words that no other document has."""
+    return json.dumps({"id": number, "text": f"{texts[number % len(texts)]} v{version}a{number} v{version}b{number}"})
+
+
+def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
+    with serving(binary, "--off", MODEL_JOBS) as service:
+        for done in range(ROUNDS):
+            end = (done + 1) * len(texts)
+            adding = service.feed(line(texts, n) for n in range(done * len(texts), end))
+            if done in (0, ROUNDS - 1):
+                size, chosen = service.size(), random.Random(done).sample(range(end), EDITS)
+                replacing = service.feed(line(texts, n, 1) for n in chosen)
+                deleting = service.feed(json.dumps({"id": n, "delete": True}) for n in chosen)
+                service.feed(line(texts, n) for n in chosen)
+                yield [*size, adding, replacing, deleting]
+
+
+def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
+    with serving(binary, "--off", MODEL_JOBS, "--window-documents", str(size)) as service:
+        for done in range(ROUNDS):
+            cost = service.feed(line(texts, n) for n in range(done * size, (done + 1) * size))
+            figures = service.size()
+            if done in (1, ROUNDS - 1):
+                yield [f"After window {done + 1}", *figures, cost]
+
+
+def five_words(binary: Path, texts: list[str], count: int = 2_000_000) -> list[str]:
+    words = " ".join(texts).split()
+    with serving(binary, "--off", MODEL_JOBS) as service:
+        cost = service.feed(json.dumps({"id": n, "text": " ".join(words[5 * n : 5 * n + 5])}) for n in range(count))
+        return ["Five-word documents", *service.size(), cost]
+
+
+def main() -> None:
+    args = harness.arguments(__doc__).parse_args()
+    texts = [document["text"] for document in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
+    sizes = ["Documents", "Terms", "Peak memory", "Disk"]
+    harness.table([*sizes, "Add, µs (CPU)", "Replace", "Delete"], tenfold(args.binary, texts))
+    harness.table(["Feed", *sizes, "Add, µs (CPU)"], [*windows(args.binary, texts), five_words(args.binary, texts)])
+
+
+if __name__ == "__main__":
+    main()
