@@ -99,9 +99,11 @@ func (p pages[R]) Len() int {
 }
 
 func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([]byte, int, error) {
-	const smallItemBytes = 64
-	length := p.Len()
-	for count := min(length-from, max(1, limit/smallItemBytes)); ; {
+	length, itemBytes := p.Len(), 64 // A guess on the small side, which the loop corrects.
+	if wide, ok := p.list.(interface{ itemBytes(*R) int }); ok {
+		itemBytes = wide.itemBytes(p.reply)
+	}
+	for count := min(length-from, max(1, limit/itemBytes)); ; {
 		page := p.reply
 		if count < length {
 			page = p.list.Slice(p.reply, from, from+count)

@@ -1,3 +1,152 @@
 package cli
 
-type exportCommands struct{}
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/export"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+type exportCommands struct {
+	Export exportCommand `cmd:"" group:"manage" help:"Write a table as Arrow, CSV or JSON Lines."`
+}
+
+type exportCommand struct {
+	Table  string     `arg:"" enum:"documents,terms,counts,document-vectors,term-vectors" help:"documents, terms, counts, document-vectors or term-vectors."`
+	Format string     `enum:",arrow,csv,jsonl" default:"" placeholder:"arrow|csv|jsonl" help:"By default the output's extension decides, and otherwise it is jsonl."`
+	Output string     `short:"o" placeholder:"FILE" help:"Write this file instead of standard output."`
+	Fresh  freshFlags `embed:""`
+	Model  modelFlags `embed:""`
+}
+
+func (exportCommand) Help() string {
+	return `All rows come from one snapshot. In CSV, text that a spreadsheet would run as a formula gets a leading '.
+
+    fqstream export counts --output counts.arrow
+    fqstream export terms --format csv | head
+    fqstream export document-vectors --rank 50 --output vectors.csv`
+}
+
+var exportExtensions = map[string]export.Format{
+	".arrow": export.Arrow, ".feather": export.Arrow, ".csv": export.CSV, ".jsonl": export.JSONL, ".ndjson": export.JSONL, "": export.JSONL,
+}
+
+func (c *exportCommand) toFile() bool { return c.Output != "" && c.Output != "-" }
+
+func (c *exportCommand) format(a *app) (export.Format, error) {
+	format := cmp.Or(export.Format(c.Format), exportExtensions[strings.ToLower(filepath.Ext(c.Output))])
+	switch {
+	case format == "":
+		return "", usageError("the name %s does not say which format to write: give --format arrow, csv or jsonl", c.Output)
+	case !c.toFile() && a.JSON && format != export.JSONL:
+		return "", usageError("--json keeps standard output for JSON: give --output for the %s", format)
+	case !c.toFile() && format == export.Arrow && term.IsTerminal(int(os.Stdout.Fd())):
+		return "", usageError("an Arrow file is not for a terminal: give --output, or redirect it")
+	}
+	return format, nil
+}
+
+type exported struct {
+	schema.Header
+	Rows   int64  `json:"rows"`
+	Output string `json:"output"`
+}
+
+func (c *exportCommand) Run(a *app) error {
+	format, err := c.format(a)
+	if err != nil {
+		return err
+	}
+	fill := writeStandardOutput
+	if c.toFile() {
+		file, err := createOutput(c.Output)
+		if err != nil {
+			return err
+		}
+		defer file.discard()
+		fill = file.fill
+	}
+	var table export.Table
+	err = a.connected(toRead, func(s *session) (err error) {
+		table, err = c.load(s)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	result := exported{Header: table.Header, Output: c.Output}
+	err = fill(func(to io.Writer) (err error) {
+		result.Rows, err = table.Write(a.ctx, to, format)
+		return err
+	})
+	if err == nil && c.toFile() {
+		show(a, result, func(e exported) {
+			a.page.Line("Wrote %s to %s, as of message %d.", render.Counted(int(e.Rows), "row"), e.Output, e.AsOf)
+		})
+	}
+	return err
+}
+
+// load reads counts straight from the store, which spares a scorer the work of turning them all into JSON.
+func (c *exportCommand) load(s *session) (export.Table, error) {
+	if of, isVectors := strings.CutSuffix(c.Table, "-vectors"); isVectors {
+		query := schema.VectorsQuery{Of: of + "s", ModelChoice: c.Model.choice()}
+		query.Fresh = c.Fresh.wanted(s)
+		vectors, err := ask(s, api.Vectors, query)
+		if err != nil {
+			return export.Table{}, err
+		}
+		if vectors.Reason != "" {
+			s.status.Note("Note: %s.", vectors.Reason)
+		}
+		return export.Vectors(vectors), nil
+	}
+	// Any query waits until all that was confirmed is counted, and says why if that cannot be.
+	if _, err := ask(s, api.Config, schema.Query{}); err != nil {
+		return export.Table{}, err
+	}
+	corpus, err := s.open()
+	if err != nil {
+		return export.Table{}, err
+	}
+	need, tableOf := store.NeedDocuments, export.Documents
+	switch c.Table {
+	case "terms":
+		need, tableOf = store.NeedTerms, export.Terms
+	case "counts":
+		tableOf = export.Counts
+	}
+	reader := store.NewReader(corpus)
+	snapshot, err := retry(s, func(ctx context.Context) (*stats.Snapshot, error) { return reader.Snapshot(ctx, need) })
+	if err != nil {
+		return export.Table{}, err
+	}
+	return tableOf(corpus.Header(snapshot.Tally.AsOf), snapshot), nil
+}
+
+// writeStandardOutput spells out control characters at a terminal, and changes nothing elsewhere.
+func writeStandardOutput(write func(io.Writer) error) error {
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		return write(os.Stdout)
+	}
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		return err
+	}
+	page := render.NewPage(os.Stdout)
+	for line := range strings.Lines(text.String()) {
+		page.Line("%s", strings.TrimRight(line, "\r\n"))
+	}
+	return page.Flush()
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/fqstream/fqstream/internal/store"
+)
+
+// outputFile is a file that appears whole or not at all, so that a failure leaves an earlier one as it was.
+type outputFile struct {
+	*os.File
+	// target is empty for a pipe or a device, which is written in place.
+	target string
+}
+
+// createOutput fails early, before the work whose result the file is to hold.
+func createOutput(path string) (*outputFile, error) {
+	output, name, mode := &outputFile{target: path}, "", os.FileMode(0o666)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		output.target = resolved
+	}
+	name = output.target + "." + store.NewID() + ".part"
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		mode = info.Mode().Perm()
+	} else if err == nil {
+		output.target, name = "", path
+	}
+	var err error
+	if output.File, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE, mode); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w; name a file in a folder that you can write to", path, err.(*os.PathError).Err) //nolint:errorlint // OpenFile returns no other.
+	}
+	return output, nil
+}
+
+// fill writes the file and puts it in its place.
+func (f *outputFile) fill(write func(io.Writer) error) error {
+	if err := cmp.Or(write(f.File), f.Close()); err != nil || f.target == "" {
+		return err
+	}
+	return os.Rename(f.Name(), f.target)
+}
+
+// discard removes the file unless it has been filled.
+func (f *outputFile) discard() {
+	if _ = f.Close(); f.target != "" {
+		_ = os.Remove(f.Name()) // After a rename there is nothing to remove.
+	}
+}
