@@ -1,4 +1,5 @@
-// Package pipeline runs fqstream's stages inside a Go program.
+// Package pipeline is fqstream for Go programs: a [Client] that publishes, asks and
+// subscribes, and the three stages, to run inside a program of your own.
 //
 // Each stage works on every corpus of the broker, finds new ones by itself, and
 // outlasts failures and reconnections. It returns nil when its context ends, and

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -27,6 +28,7 @@ type Follower struct {
 	messages     chan []byte
 	reconnected  chan nats.Status
 	closed       chan struct{}
+	closing      sync.Once
 	// stale says that the stored score may be newer than last.
 	stale      bool
 	last       []byte
@@ -124,9 +126,11 @@ func (f *Follower) isNews(data []byte) bool {
 	return true
 }
 
-// Close ends the subscription. Call it once.
+// Close ends the subscription.
 func (f *Follower) Close() {
-	close(f.closed)
-	f.catalog.Conn().RemoveStatusListener(f.reconnected)
-	_ = f.subscription.Unsubscribe() // It fails only if the subscription has already gone.
+	f.closing.Do(func() {
+		close(f.closed)
+		f.catalog.Conn().RemoveStatusListener(f.reconnected)
+		_ = f.subscription.Unsubscribe() // It fails only if the subscription has already gone.
+	})
 }
