@@ -1,5 +1,14 @@
 package schema
 
+import _ "embed" // For OpenAPI.
+
+//go:generate go test ../internal/apispec -run TestFilesAreCurrent -update
+
+// OpenAPI describes the HTTP API, in the JSON of OpenAPI 3.1.
+//
+//go:embed openapi.json
+var OpenAPI string
+
 // The codes of an [Error] that only the HTTP API gives.
 const (
 	// CodeUnauthorized means that the token is missing or wrong.

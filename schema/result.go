@@ -23,6 +23,8 @@ type Stats struct {
 	Terms      uint64 `json:"terms"`
 	Tokens     uint64 `json:"tokens"`
 	Categories uint64 `json:"categories"`
+	// Written counts the documents that were ever added, replaced or relabelled. It only grows, so it gives a rate.
+	Written uint64 `json:"written"`
 	// Rejected, Duplicates and Late count the lines that were ever left out, by cause.
 	Rejected   uint64 `json:"rejected"`
 	Duplicates uint64 `json:"duplicates"`

@@ -18,7 +18,7 @@ import (
 func Stats(snapshot *stats.Snapshot) *schema.Stats {
 	tally := snapshot.Tally
 	return &schema.Stats{
-		Documents: tally.Documents, Terms: tally.Terms, Tokens: tally.Tokens, Categories: tally.Categories,
+		Documents: tally.Documents, Terms: tally.Terms, Tokens: tally.Tokens, Categories: tally.Categories, Written: tally.NextRow,
 		Rejected: tally.Rejected, Duplicates: tally.Duplicates, Late: tally.Late, OversizedTerms: tally.OversizedTerms, Gaps: tally.Gaps,
 		MutualInformation: floats.SumCompensated(documentTable(snapshot, "").allTerms().scores(schema.MeasureTFKLI, feature.Linear)),
 	}

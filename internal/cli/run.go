@@ -10,6 +10,7 @@ import (
 
 type runCommand struct {
 	Input   inputFlags   `embed:""`
+	HTML    string       `placeholder:"FILE" help:"Also write the report, with its plots, as one self-contained page."`
 	List    listFlags    `embed:""`
 	Exclude excludeFlags `embed:""`
 	Corpus  corpusFlags  `embed:""`
@@ -19,6 +20,7 @@ func (runCommand) Help() string {
 	return `The documents go through the whole pipeline, on a temporary store unless --data or --nats is given.
 
     fqstream run examples/news.jsonl
+    fqstream run --html report.html tickets.csv
     fqstream run --language de --data ./store --json part-*.jsonl.gz`
 }
 
@@ -42,11 +44,18 @@ func (c *runCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	var pageFile *outputFile
+	if c.HTML != "" {
+		if pageFile, err = createPage(c.HTML); err != nil {
+			return err
+		}
+		defer pageFile.discard()
+	}
 	var (
 		outcome fed
 		result  report
 	)
-	err = a.onTemporaryStore(func(s *session) error {
+	work := func(s *session) error {
 		corpus, _, err := c.Corpus.ensure(s, settings)
 		if err != nil {
 			return err
@@ -54,18 +63,20 @@ func (c *runCommand) Run(a *app) error {
 		if outcome, err = s.feed(corpus, input); err != nil {
 			return err
 		}
-		result, err = c.gather(s)
-		return err
-	})
-	if err != nil {
+		if result, err = c.gather(s); err != nil || pageFile == nil {
+			return err
+		}
+		return c.savePage(s, result, pageFile)
+	}
+	if err := a.withTemporaryStore(func() error { return a.connected(toCreate, work) }); err != nil {
 		return err
 	}
 	show(a, result, func(r report) { c.write(a.page, r) })
 	return outcome.err()
 }
 
-// onTemporaryStore connects to a store that is removed afterwards, unless the user named one.
-func (a *app) onTemporaryStore(work func(*session) error) error {
+// withTemporaryStore gives work a store that is removed afterwards, unless the user named one.
+func (a *app) withTemporaryStore(work func() error) error {
 	if a.Data == "" && a.Remote.URL == "" {
 		dir, err := os.MkdirTemp("", "fqstream-")
 		if err != nil {
@@ -74,7 +85,7 @@ func (a *app) onTemporaryStore(work func(*session) error) error {
 		defer func() { _ = os.RemoveAll(dir) }() // The system clears its temporary folder too.
 		a.Data = dir
 	}
-	return a.connected(toCreate, work)
+	return work()
 }
 
 func (c *runCommand) gather(s *session) (report, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/broker"
 	"github.com/fqstream/fqstream/internal/node"
@@ -23,6 +24,7 @@ type serveCommand struct {
 	HTTP      string      `placeholder:"HOST:PORT" default:"127.0.0.1:8080" help:"Where HTTP is served (default 127.0.0.1:8080)."`
 	Insecure  bool        `help:"Listen beyond loopback with no --token, so that anyone who can connect may read and write."`
 	AllowHost []string    `placeholder:"NAME" help:"Answer HTTP under this host name too. Without --token, only localhost and IP addresses are answered."`
+	Demo      bool        `help:"Replay the example stories as a live feed, into the corpus \"demo\" of a temporary store."`
 	Wait      bool        `help:"With --nats, wait for a broker that is not running yet, instead of failing."`
 	Corpus    corpusFlags `embed:""`
 }
@@ -31,11 +33,23 @@ func (serveCommand) Help() string {
 	return `It makes the corpus if that is missing, and serves every corpus of the store. With --token, clients of the broker and of HTTP must give that token. With --nats it runs no broker and no stage, and serves HTTP alone.
 
     fqstream serve
+    fqstream serve --demo
     fqstream serve --corpus tickets --language de --listen 127.0.0.1:14222`
 }
 
 func (c *serveCommand) Run(a *app) error {
+	if !c.Demo {
+		return c.serve(a)
+	}
+	a.Corpus = cmp.Or(a.Corpus, "demo")
+	return a.withTemporaryStore(func() error { return c.serve(a) })
+}
+
+func (c *serveCommand) serve(a *app) error {
 	settings, err := c.Corpus.newCorpus(a.corpusName())
+	if err == nil && c.Demo {
+		settings, err = c.Corpus.demoCorpus(settings)
+	}
 	if err == nil && a.Remote.URL == "" {
 		err = c.checkExposure(a, "--listen", c.Listen)
 	}
@@ -57,13 +71,19 @@ func (c *serveCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if _, _, err := c.Corpus.ensure(&session{app: a, ctx: a.ctx, conn: conn, catalog: catalog}, settings); err != nil {
+	corpus, _, err := c.Corpus.ensure(&session{app: a, ctx: a.ctx, conn: conn, catalog: catalog}, settings)
+	if err != nil {
 		return err
+	}
+	group, ctx := errgroup.WithContext(a.ctx)
+	if c.Demo {
+		group.Go(func() error { return replayExample(ctx, corpus) })
 	}
 	log.Info().Str("broker", address).Str("http", "http://"+listener.Addr().String()).Str("corpus", settings.Name).Msg("ready")
 	host, _, _ := net.SplitHostPort(c.HTTP) // checkExposure has read it.
 	options := web.Options{Corpus: settings.Name, Token: a.Remote.Token, Hosts: append(c.AllowHost, host), Limits: web.DefaultLimits}
-	return web.Serve(a.ctx, listener, web.Gateway(catalog, options))
+	group.Go(func() error { return web.Serve(ctx, listener, web.Gateway(catalog, options)) })
+	return group.Wait()
 }
 
 // checkExposure refuses to open an unguarded port to other machines by accident.

@@ -54,6 +54,12 @@ func Gateway(catalog *store.Catalog, options Options) http.Handler {
 	mux.Handle("/v1/corpora/{corpus}/docs", g.guarded(http.MethodPost, g.admitted(g.requests, "requests", g.takeDocuments)))
 	mux.Handle("/v1/corpora/{corpus}/events", g.guarded(http.MethodGet, g.admitted(g.streams, "event streams", g.streamEvents)))
 	mux.Handle("/v1/corpora/{corpus}/{command}", g.guarded(http.MethodPost, g.admitted(g.requests, "requests", g.query)))
+	mux.Handle("/v1/openapi.json", g.guarded(http.MethodGet, func(w http.ResponseWriter, _ *http.Request) error {
+		g.writeJSON(w, http.StatusOK, []byte(schema.OpenAPI))
+		return nil
+	}))
+	mux.Handle("/{$}", g.route(http.MethodGet, serveStatic))
+	mux.Handle("/static/{file}", g.route(http.MethodGet, serveStatic))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		g.fail(w, schema.Errorf(schema.CodeNotFound, "there is nothing at %.100q: /v1/openapi.json lists the paths", r.URL.Path))
 	})

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/examples"
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/worker"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// The demo goes round the stories for ever. Its window is shorter than a round, so none is counted twice.
+const (
+	demoPace   = time.Second
+	demoWindow = 280
+	// demoBacklog stories are fed at once, so that no view begins empty.
+	demoBacklog = 270
+	// demoUnlabelled says that one story in this many comes without its label, for the viewer to give.
+	demoUnlabelled = 4
+)
+
+// demoCorpus returns settings that suit the demo's pace, where the flags leave them open.
+func (f corpusFlags) demoCorpus(settings schema.Corpus) (schema.Corpus, error) {
+	settings.Counting = f.Counting.over(schema.Counting{Phrases: true, FirstWindow: schema.Window{Documents: demoWindow}})
+	settings.Trends = schema.TrendSettings{Recent: schema.Duration(30 * demoPace), Sensitivity: schema.SensitivityHigh}
+	return settings, f.Settings.apply(&settings)
+}
+
+type story struct {
+	ID     string    `json:"id"`
+	Time   time.Time `json:"time"`
+	Title  string    `json:"title"`
+	Text   string    `json:"text"`
+	Labels []string  `json:"labels"`
+	Tags   []string  `json:"tags"`
+}
+
+// replayExample publishes the example stories, dated now, until ctx ends.
+func replayExample(ctx context.Context, corpus *store.Corpus) error {
+	if err := checkDemoCorpus(ctx, corpus); err != nil {
+		return err
+	}
+	publisher := client.NewPublisher(ctx, corpus)
+	defer func() { _, _ = publisher.Close() }() // Stories that were not sent are no loss.
+	lines := strings.Split(strings.TrimSpace(examples.News), "\n")
+	for n := 0; n < demoBacklog || worker.Sleep(ctx, demoPace); n++ {
+		var next story
+		if err := json.Unmarshal([]byte(lines[n%len(lines)]), &next); err != nil {
+			return err
+		}
+		next.Time = time.Now().Add(-time.Duration(max(0, demoBacklog-1-n)) * demoPace)
+		if n >= demoBacklog && n%demoUnlabelled == 0 {
+			next.Labels = nil
+		}
+		line, err := api.Encode(next)
+		if err == nil {
+			err = publisher.Add(line)
+		}
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("the demo's feed: %w", err)
+		}
+	}
+	return nil
+}
+
+// checkDemoCorpus keeps invented stories out of a corpus of real ones, which $FQSTREAM_CORPUS may name.
+func checkDemoCorpus(ctx context.Context, corpus *store.Corpus) error {
+	_, confirmed, err := corpus.Extent(ctx)
+	if err == nil && confirmed > 0 && corpus.Settings().Counting.FirstWindow.Documents != demoWindow {
+		return usageError("corpus %q has documents that the demo did not feed: name a new one with --corpus", corpus.Name())
+	}
+	return err
+}

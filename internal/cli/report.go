@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/web"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// createPage guards the input: with its FILE forgotten, --html takes the first path instead.
+func createPage(path string) (*outputFile, error) {
+	extension := strings.ToLower(filepath.Ext(path))
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && extension != ".html" && extension != ".htm" {
+		return nil, usageError("--html would overwrite %s, which is not a page: give it a name that ends in .html", path)
+	}
+	return createOutput(path)
+}
+
+func (c *runCommand) savePage(s *session, r report, file *outputFile) error {
+	page, err := c.gatherPage(s, r)
+	if err != nil {
+		return err
+	}
+	return file.fill(func(to io.Writer) error { return page.Write(to, pageTitle(c.Input.Paths)) })
+}
+
+// gatherPage adds what the plots need to run's report.
+func (c *runCommand) gatherPage(s *session, r report) (web.Report, error) {
+	const comparedTerms, shownTopics, topicTerms = 1000, 12, 14
+	page := web.Report{
+		Stats: r.Stats, Terms: &schema.Terms{Terms: r.Terms}, Categories: &schema.Categories{Categories: r.Categories}, Dimensions: r.Dimensions,
+	}
+	ranking := func(measure string) (*schema.Terms, error) {
+		return ask(s, api.Terms, schema.TermsQuery{List: schema.List{Top: new(comparedTerms)}, Measure: measure, ExcludeTerms: c.Exclude.ExcludeTerms})
+	}
+	var errs [4]error
+	page.TFKLI, errs[0] = ranking(schema.MeasureTFKLI)
+	page.TFIDF, errs[1] = ranking(schema.MeasureTFIDF)
+	if len(r.Topics) == 0 {
+		page.Topics, page.Map = &schema.Topics{Fit: schema.Fit{Reason: r.TopicsReason}}, &schema.Map{Fit: schema.Fit{Reason: r.TopicsReason}}
+	} else {
+		page.Topics, errs[2] = ask(s, api.Topics,
+			schema.TopicsQuery{List: schema.List{Top: new(topicTerms)}, Topics: shownTopics, ExcludeTerms: c.Exclude.ExcludeTerms})
+		page.Map, errs[3] = ask(s, api.Map, schema.MapQuery{})
+	}
+	return page, cmp.Or(errs[:]...)
+}
+
+// pageTitle names the input without its folders, since the page may be passed on.
+func pageTitle(paths []string) string {
+	name := filepath.Base(paths[0])
+	if name == "-" {
+		name = "standard input"
+	}
+	if len(paths) > 1 {
+		return fmt.Sprintf("Report on %s and %d more", name, len(paths)-1)
+	}
+	return "Report on " + name
+}

@@ -1,0 +1,94 @@
+package web
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"path"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Report holds the answers that a saved page shows.
+type Report struct {
+	Stats *schema.Stats `json:"stats"`
+	Terms *schema.Terms `json:"terms"`
+	// TFKLI and TFIDF are long rankings, for the scatter plot.
+	TFKLI      *schema.Terms      `json:"tfkli"`
+	TFIDF      *schema.Terms      `json:"tfidf"`
+	Categories *schema.Categories `json:"categories"`
+	Dimensions *schema.Dimensions `json:"dimensions"`
+	Topics     *schema.Topics     `json:"topics"`
+	Map        *schema.Map        `json:"map"`
+}
+
+const reportPage = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src %[1]s; script-src %[2]s data:; require-trusted-types-for 'script'">
+<title>%[3]s · fqstream</title>
+<link rel="icon" href="%[4]s">
+<style>%[5]s</style>
+<script type="importmap">%[6]s</script>
+<script type="module" src="%[7]s"></script>
+</head>
+<body>
+<header class="top"><div class="frame"><span class="brand"><img src="%[4]s" alt="" width="24" height="24">fqstream</span><h1>%[3]s</h1></div></header>
+<main id="main" class="frame"><noscript><p class="note">This report needs JavaScript, but no network.</p></noscript></main>
+<script type="application/json" id="answers">%[8]s</script>
+</body>
+</html>
+`
+
+// Write writes the report as one page that loads nothing else. It is drawn by the dashboard's own modules.
+func (r Report) Write(to io.Writer, title string) error {
+	modules := map[string]string{}
+	names, _ := fs.Glob(static, "static/*.js") // The pattern is valid.
+	for _, name := range names {
+		// A data URL has no folder, so imports go by name through the import map.
+		modules[path.Base(name)] = dataURL("text/javascript", bytes.ReplaceAll(embedded(path.Base(name)), []byte(`from "./`), []byte(`from "`)))
+	}
+	entry := modules["report.js"]
+	delete(modules, "report.js")
+	delete(modules, "main.js")
+	imports, err := json.Marshal(map[string]map[string]string{"imports": modules}, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	// With every < escaped, no text can close the script element.
+	answers, err := json.Marshal(r, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	// A browser hashes the style after it has turned a checkout's CR LF into LF.
+	style := bytes.ReplaceAll(append(embedded("page.css"), embedded("parts.css")...), []byte("\r"), nil)
+	_, err = fmt.Fprintf(to, reportPage, hashSource(style), hashSource(imports), html.EscapeString(title),
+		dataURL("image/svg+xml", embedded("icon.svg")), style, imports, entry, answers)
+	return err
+}
+
+func embedded(name string) []byte {
+	data, err := static.ReadFile("static/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func dataURL(contentType string, data []byte) string {
+	return "data:" + contentType + ";base64," + base64.StdEncoding.EncodeToString(data)
+}
+
+func hashSource(data []byte) string {
+	sum := sha256.Sum256(data)
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

@@ -1,0 +1,70 @@
+// Calls to the HTTP API. Paths are relative, so that a proxy may serve the dashboard under a prefix.
+
+/** @import {Queries, Corpora, Receipt} from "./messages.js" */
+
+const tokenKey = "fqstream-token";
+
+/** The server refused a request, and said why. */
+export class Refusal extends Error {
+  /** @param {{code: string, message: string}} error */
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** The token lasts as long as the tab. @param {string} token */
+export const setToken = (token) => sessionStorage.setItem(tokenKey, token);
+export const hasToken = () => sessionStorage.getItem(tokenKey) !== null;
+
+/** @param {string} path @param {RequestInit} request */
+async function call(path, request) {
+  // A header holds bytes, and the server compares them as UTF-8.
+  const token = String.fromCharCode(...new TextEncoder().encode(sessionStorage.getItem(tokenKey) ?? ""));
+  const response = await fetch("v1/corpora" + path, { ...request, headers: token ? { Authorization: "Bearer " + token } : {} });
+  if (!response.ok) throw new Refusal((await response.json()).error);
+  return response;
+}
+
+/** @param {AbortSignal} signal @returns {Promise<Corpora>} */
+export const listCorpora = async (signal) => (await call("", { signal })).json();
+
+/** The calls about one corpus, which all end with the signal. */
+export class Corpus {
+  /** @param {string} name @param {AbortSignal} signal */
+  constructor(name, signal) {
+    this.name = name;
+    this.signal = signal;
+  }
+
+  /** @param {string} path @param {object} body */
+  async #post(path, body) {
+    return (await call(`/${encodeURIComponent(this.name)}/${path}`, { method: "POST", body: JSON.stringify(body), signal: this.signal })).json();
+  }
+
+  /**
+   * Answers from the counts as they are, so that the page stays live while a backlog clears.
+   * @template {keyof Queries} C @param {C} command @param {Queries[C]["request"]} [request] @returns {Promise<Queries[C]["reply"]>}
+   */
+  ask(command, request) {
+    return this.#post(command, { min_as_of: 0, ...request });
+  }
+
+  /** @param {string} id @param {string[]} labels @returns {Promise<Receipt>} */
+  relabel(id, labels) {
+    return this.#post("docs", { id, relabel: labels });
+  }
+
+  /**
+   * Calls changed whenever a score is published, until the stream ends. EventSource could not send the token.
+   * @param {() => void} changed @param {AbortSignal} signal
+   */
+  async follow(changed, signal) {
+    const response = await call(`/${encodeURIComponent(this.name)}/events?subject=scores`, { signal });
+    const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
+    const heartbeatBytes = 3;
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      if (read.value.length > heartbeatBytes) changed();
+    }
+  }
+}

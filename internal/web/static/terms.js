@@ -1,0 +1,92 @@
+// Representative terms, and how the two measures of them differ.
+import { param, remember } from "./address.js";
+import { chart, legend, logarithmic, pointLabels } from "./chart.js";
+import { h, svg } from "./dom.js";
+import * as format from "./format.js";
+import { note, panel, viewOf } from "./panel.js";
+import { bars, field, menu, setOptions, termLink } from "./parts.js";
+
+/** @import {Corpus} from "./api.js" */
+/** @import {Terms} from "./messages.js" */
+
+const drawSteps = ["1", "10", "30", "100", "300", "1000", "3000", "10000", "30000", "100000", "1000000", "inf"];
+
+/** Each measure's list is this long, so that nearly all of the other's best terms are in it. */
+const comparedTerms = 1000;
+const plottedTerms = 150;
+
+/** @param {Pick<Terms, "terms">} reply @param {boolean} withCounts */
+export function termBars({ terms }, withCounts) {
+  if (terms.length === 0) return note("There are no terms yet");
+  return bars(["Term", "Score", ...(withCounts ? ["Count"] : [])], terms.map((term) => ({
+    key: term.term, name: termLink(term), size: term.score,
+    figures: [format.score(term.score), ...(withCounts ? [format.count(term.frequency)] : [])],
+  })));
+}
+
+export const scatterHeading = {
+  title: "tf-idf against tfkli",
+  hint: "The measures agree on the diagonal. Above it are terms that crowd into a few documents, or into short ones.",
+};
+
+/** @param {[tfkli: Terms, tfidf: Terms]} rankings @param {number} width */
+export function scatter([tfkli, tfidf], width) {
+  const others = new Map(tfidf.terms.map((term, rank) => [term.term, { rank, score: term.score }]));
+  const points = tfkli.terms.flatMap((term, rank) => {
+    const other = others.get(term.term);
+    const plotted = other && Math.min(rank, other.rank) < plottedTerms && term.score > 0 && other.score > 0;
+    return plotted ? [{ ...term, x: other.score, y: term.score, gap: Math.log(term.score / other.score) }] : [];
+  });
+  if (points.length === 0) return note("There is nothing to compare until the documents differ");
+  const all = points.flatMap((p) => [p.x, p.y]), low = Math.min(...all) / 1.1, high = Math.max(...all) * 1.15;
+  const scale = logarithmic(low, high);
+  const named = [...points.slice(0, 8), ...points.slice(8).sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap)).slice(0, 14)];
+  const options = { width, height: Math.min(width, 640), x: scale, y: scale, xTitle: "tf-idf", yTitle: "tfkli" };
+  return [
+    chart({ ...options, description: `The ${points.length} best terms by tf-idf and by tfkli` }, (area) => [
+      svg("line", { class: "guide", x1: area.x(low), y1: area.y(low), x2: area.x(high), y2: area.y(high) }),
+      points.map((p) => svg("circle", { class: p.gap >= 0 ? "dot c0" : "dot c1", "data-key": p.term, cx: area.x(p.x), cy: area.y(p.y), r: 3.5 },
+        svg("title", {}, `${p.display}: tf-idf ${format.score(p.x)}, tfkli ${format.score(p.y)}`))),
+      pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0 }))),
+    ]),
+    legend([{ colour: "c0", text: "Higher by tfkli" }, { colour: "c1", text: "Higher by tf-idf" }]),
+  ];
+}
+
+/** @param {() => void} changed */
+function drawsSlider(changed) {
+  const shown = h("output");
+  const slider = h("input", { type: "range", name: "draws", min: 0, max: drawSteps.length - 1, value: Math.max(0, drawSteps.indexOf(param("draws"))) });
+  const draws = () => drawSteps[slider.valueAsNumber];
+  function label() {
+    shown.value = draws() === "inf" ? "∞" : format.count(Number(draws()));
+    slider.ariaValueText = shown.value + " draws";
+  }
+  slider.oninput = () => {
+    label();
+    remember("draws", draws());
+    changed();
+  };
+  label();
+  slider.ariaLabel = "Draws";
+  const element = h("div", { class: "field slider" }, h("span", {}, "Draws: ", shown), h("div", {}, "Common", slider, "Specific"));
+  return { element, draws: () => (draws() === "inf" ? /** @type {const} */ ("inf") : Number(draws())) };
+}
+
+/** @param {Corpus} corpus */
+export function terms(corpus) {
+  const reload = () => ranking.reload();
+  const slider = drawsSlider(reload);
+  const measure = menu("measure", [["", "tfkli"], ["tfidf", "tf-idf"]], reload);
+  const category = menu("category", [["", "All"]], reload);
+  corpus.ask("categories", { top: 1 }).then(
+    (reply) => setOptions(category, [["", "All"], ...reply.categories.map((c) => /** @type {[string, string]} */ ([c.label, c.label]))], category.value),
+    () => {}); // The ranking reports the same failure.
+  const ranking = panel({
+    title: "Representative terms", hint: "A term’s score is how likely you are to meet it, times how much it tells you.",
+    controls: [field("Measure", measure), field("Category", category), slider.element],
+  }, () => corpus.ask("terms", { top: 20, measure: measure.value, draws: slider.draws(), category: category.value || undefined }),
+  (reply) => termBars(reply, true));
+  const best = (/** @type {string} */ by) => corpus.ask("terms", { top: comparedTerms, measure: by });
+  return viewOf(ranking, panel(scatterHeading, () => Promise.all([best("tfkli"), best("tfidf")]), scatter));
+}
