@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +24,8 @@ const alertCursorVersion = 1
 type alertCursor struct {
 	Version int    `json:"version"`
 	AsOf    uint64 `json:"as_of"`
+	// QuietUntil is the watermark of the backup that a corpus was restored from. Alerts up to it are no news.
+	QuietUntil *int64 `json:"quiet_until,omitzero"`
 	trend.State
 }
 
@@ -74,6 +77,9 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 		return err
 	}
 	state, alerts := rule.Advance(snapshot, trend.Scope{}, t.reached.State)
+	if until := t.reached.QuietUntil; until != nil {
+		alerts = slices.DeleteFunc(alerts, func(alert schema.Alert) bool { return alert.Time.UnixMicro() <= *until })
+	}
 	next := alertCursor{Version: alertCursorVersion, AsOf: snapshot.Tally.AsOf, State: state}
 	// A cursor for every step would crowd the alerts out of their log. A restart evaluates the quiet steps again.
 	quiet := len(alerts) == 0 && maps.EqualFunc(state.Up, t.reached.Up, func(_, _ trend.Rise) bool { return true })

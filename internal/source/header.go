@@ -32,8 +32,7 @@ func (r *reading) findHeader(rows *rowReader) ([]string, error) {
 	if r.delimiter != 0 {
 		candidates = []rune{r.delimiter}
 	}
-	var widest []string // the likeliest header, for the message
-	var widestLine int
+	guess := headerGuess{shapes: map[rowShape]*shapedRows{}}
 	var fault error
 search:
 	for range headerRows {
@@ -50,16 +49,14 @@ search:
 				break search
 			case rows.err != nil:
 				return nil, r.readError(rows.line, err)
-			case errors.Is(err, errOpenQuote) && widest == nil:
+			case errors.Is(err, errOpenQuote) && guess.best == nil:
 				fault = cmp.Or(fault, r.stop(rows.line, err))
 			case err != nil || isEmptyRow(cells):
 			case len(cells) > len(header) && r.namesText(cells):
 				header, separator = slices.Clone(cells), candidate
-			case len(cells) > len(widest) && len(widest) < 2:
-				widest, widestLine, fault = slices.Clone(cells), rows.line, nil
-				if err := r.checkEncoding(rows.raw); err != nil {
-					fault = r.stop(rows.line, err)
-				}
+			default:
+				guess.add(rows.line, candidate, cells, r.checkEncoding(rows.raw))
+				fault = nil
 			}
 			rows.rewind()
 		}
@@ -71,12 +68,50 @@ search:
 	switch {
 	case fault != nil:
 		return nil, fault
-	case widest == nil && rows.isAtEnd():
+	case guess.best == nil && rows.isAtEnd():
 		return nil, io.EOF
 	}
-	return nil, r.stop(max(widestLine, 1), fmt.Errorf(
+	likeliest := cmp.Or(guess.best, &shapedRows{line: 1})
+	return nil, r.stop(likeliest.line, cmp.Or(likeliest.fault, fmt.Errorf(
 		"no header names the column %s: name the text's column with --text-field, or the separator with --delimiter; this row has %s",
-		r.textNames(), quoteAll(widest)))
+		r.textNames(), quoteAll(likeliest.first))))
+}
+
+// headerGuess finds the row to show when none names the text column: the first
+// of the shape that most rows have, which passes over a title.
+type headerGuess struct {
+	shapes map[rowShape]*shapedRows
+	best   *shapedRows
+}
+
+// rowShape has no width if only one of the row's cells is filled.
+type rowShape struct {
+	separator rune
+	width     int
+}
+
+type shapedRows struct {
+	first       []string
+	line, count int
+	fault       error
+}
+
+func (g *headerGuess) add(line int, separator rune, cells []string, fault error) {
+	shape := rowShape{separator: separator}
+	if filled := slices.IndexFunc(cells, func(cell string) bool { return trim(cell) != "" }); !isEmptyRow(cells[filled+1:]) {
+		shape.width = len(cells)
+	}
+	rows := g.shapes[shape]
+	if rows == nil {
+		rows = &shapedRows{first: slices.Clone(cells), line: line, fault: fault}
+		g.shapes[shape] = rows
+	}
+	if shape.width > 0 {
+		rows.count++
+	}
+	if g.best == nil || rows.count > g.best.count {
+		g.best = rows
+	}
 }
 
 // takeHeader moves past the header, which has been put back.

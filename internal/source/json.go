@@ -41,8 +41,8 @@ func (r *reading) mapJSONLines(text *bufio.Reader) error {
 	return r.eachLine(text, newObjectMapper(r).emitObject)
 }
 
-// readJSONLines passes lines through untouched, unless a flag maps them. It
-// looks into them only until the first document, to name the flag that a line needs.
+// readJSONLines passes lines through untouched, unless a flag maps them or the first
+// document needs mapping. It looks into them only until then, to name the flag that a line needs.
 func (r *reading) readJSONLines(text *bufio.Reader) error {
 	if r.mapsFields() || r.FolderLabels {
 		return r.mapJSONLines(text)
@@ -61,13 +61,13 @@ func (r *reading) readJSONLines(text *bufio.Reader) error {
 		if passing && !r.checking {
 			return r.emit(number, line, nil)
 		}
-		spelling, advice := mapper.inspect(line)
+		shown, advice := mapper.inspect(line)
 		switch {
 		case passing:
 			advice = nil
-		case spelling == exactText:
+		case shown == asProducersSend:
 			passing, r.evidence.hasDocument = true, true
-		case spelling == foldedText:
+		case shown == needsMapping:
 			mapping, r.layout.Fields, r.layout.Unused = true, nil, nil
 			return mapper.emitObject(number, line)
 		}

@@ -148,7 +148,7 @@ func TestFolder(t *testing.T) {
 func TestLayoutsAndPreview(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFile(t, "a.csv.gz", zipped("Report\nID;Text;Owner\n1;oak;Ann\n2;elm;Bo\n"))
-	writeFile(t, "b.jsonl", `{"text":"fir","Label":"A"}`+"\n"+`{"text":"ash","tags":[]}`)
+	writeFile(t, "b.jsonl", `{"text":"fir","Owner":"A"}`+"\n"+`{"text":"ash","tags":[]}`)
 	s := mustOpen(t, Options{}, "a.csv.gz", "b.jsonl")
 	var got []string
 	if err := s.Preview(document.DefaultLimits, 1, func(record Record) error {
@@ -161,9 +161,9 @@ func TestLayoutsAndPreview(t *testing.T) {
 		got = append(got, layout.Describe()...)
 	}
 	expectRecords(t, got, []string{
-		`3 {"id":"1","text":"oak"}`, `1 {"text":"fir","Label":"A"}`,
+		`3 {"id":"1","text":"oak"}`, `1 {"text":"fir","Owner":"A"}`,
 		`a.csv.gz: csv, gzipped, separated by ";", header on line 2`, `  id      from "ID"`, `  text    from "Text"`, `  unused: "Owner"`,
-		"b.jsonl: jsonl", `  text    from "text"`, `  tags    from "tags"`, `  unused: "Label"`,
+		"b.jsonl: jsonl", `  text    from "text"`, `  tags    from "tags"`, `  unused: "Owner"`,
 	})
 }
 

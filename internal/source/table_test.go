@@ -30,6 +30,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestTables(t *testing.T) {
 	long := strings.Repeat("oak\n", 100)
 	runCases(t, []fileCase{
+		{name: "no text column under a title", path: "a.csv", content: "Notes, March;;\nkey;note;queue\n1;oak, elm;A\n2;fir;B\n",
+			refused: `line 2: no header names the column "text": name the text's column with --text-field, or the separator with --delimiter; this row has "key", "note", "queue"`},
 		{name: "UTF-16", path: "a.tsv", content: "\xff\xfet\x00e\x00x\x00t\x00\n\x00\xe9\x00", want: []string{`2 {"text":"é"}`}},
 		{name: "named encoding", path: "a.csv", content: "text\ncaf\xe9", options: Options{Encoding: "windows-1252"}, want: []string{`2 {"text":"café"}`}},
 		{name: "one column", path: "a.csv", content: "text\noak, elm; fir\n\"a, b\"\n", want: []string{`2 {"text":"oak, elm; fir"}`, `3 {"text":"a, b"}`}},
