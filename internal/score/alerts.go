@@ -57,6 +57,11 @@ func (t *trendState) load(ctx context.Context, log *store.Log) error {
 	return nil
 }
 
+func alertsPosition(ctx context.Context, c *corpus) (uint64, error) {
+	err := c.trends.load(ctx, c.Alerts)
+	return c.trends.reached.AsOf, err
+}
+
 // publishAlerts evaluates the steps that the watermark has passed. Between steps it loads no document.
 func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 	settings, err := trend.Settings(c.Settings().Trends, nil, "")

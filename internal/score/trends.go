@@ -18,17 +18,16 @@ var trendRoutes = []route{
 }
 
 var trendJobs = []job{
-	{name: schema.JobTrends, run: func(ctx context.Context, c *corpus, size int) error {
-		trends, err := answerTrends(ctx, c, schema.TrendsQuery{List: schema.List{Top: &size}})
-		if err != nil {
-			return err
-		}
-		return publish(ctx, c, schema.JobTrends, api.Trends, trends)
-	}},
-	{name: schema.JobAlerts, run: publishAlerts, position: func(ctx context.Context, c *corpus) (uint64, error) {
-		err := c.trends.load(ctx, c.Alerts)
-		return c.trends.reached.AsOf, err
-	}},
+	{name: schema.JobTrends, run: publishTrends, settings: func(corpus schema.Corpus) string { return corpus.Trends.Recent.String() }},
+	{name: schema.JobAlerts, run: publishAlerts, position: alertsPosition},
+}
+
+func publishTrends(ctx context.Context, c *corpus, size int) error {
+	trends, err := answerTrends(ctx, c, schema.TrendsQuery{List: schema.List{Top: &size}})
+	if err != nil {
+		return err
+	}
+	return publish(ctx, c, schema.JobTrends, api.Trends, trends)
 }
 
 func answerTrends(ctx context.Context, c *corpus, q schema.TrendsQuery) (*schema.Trends, error) {
