@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import harness
+import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -18,7 +19,7 @@ PASSES = 4
 def fit_scikit_learn(train: Path) -> Pipeline:
     documents = list(harness.documents([train]))
     model = make_pipeline(TfidfVectorizer(sublinear_tf=True), CalibratedClassifierCV(LinearSVC(), cv=3))
-    return model.fit([d["text"] for d in documents], [d["labels"][0] for d in documents])
+    return model.fit([d["text"] for d in documents], np.array([d["labels"][0] for d in documents]))
 
 
 def main() -> None:
