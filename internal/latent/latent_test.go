@@ -1,0 +1,99 @@
+package latent_test
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"testing"
+
+	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/latent"
+	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/search"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/schema"
+)
+
+func counts(t *testing.T, lines string) *stats.Snapshot {
+	return testbed.Counts(t, testbed.Settings(t, "trees"), []byte(lines))
+}
+
+const trees = `{"id":"a","text":"oak oak oak"}
+{"id":"b","text":"oak oak oak oak"}
+{"id":"c","text":"elm elm"}`
+
+var unweighted = lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 2}}
+
+func reloaded(t *testing.T, snapshot *stats.Snapshot, o lsi.Options) (fitted, loaded *latent.Model) {
+	fitted, err := latent.Fit(t.Context(), snapshot, "", search.Fit, o)
+	testbed.Must(t, err)
+	data, err := fitted.Encode()
+	testbed.Must(t, err)
+	loaded, err = latent.Decode(data)
+	testbed.Must(t, err)
+	return fitted, loaded
+}
+
+func TestAModelSurvivesStorage(t *testing.T) {
+	byRule, err := latent.Options(schema.DefaultModel())
+	testbed.Must(t, err)
+	byRule.MinDF, byRule.MaxRank, byRule.Estimate = 1, 1, true
+	for _, o := range []lsi.Options{unweighted, byRule} {
+		fitted, loaded := reloaded(t, counts(t, trees), o)
+		loaded.Terms = fitted.Terms // Ids are not stored.
+		if !reflect.DeepEqual(fitted.Model, loaded.Model) {
+			t.Errorf("%+v was loaded as %+v", fitted.Model, loaded.Model)
+		}
+	}
+	if _, loaded := reloaded(t, counts(t, `{"text":""}`), unweighted); loaded.Reason() != "the documents hold no terms" {
+		t.Errorf("an empty model was loaded as %+v", loaded.Model)
+	}
+}
+
+func TestDimensionsSurviveStorage(t *testing.T) {
+	measured := &lsi.Dimensions{
+		Scheme: lsi.Scheme{Weighting: lsi.GFIDF, MinDF: 3, Normalize: true}, PL: 4, AMDL: 5, PA: 6, Estimated: true,
+		Documents: 7, Terms: 8, Scree: []lsi.ScreePoint{{Dimension: 1, Value: 2.5, Null: 1.5}}, Reason: "why",
+	}
+	data, err := latent.EncodeDimensions(measured)
+	testbed.Must(t, err)
+	if loaded, err := latent.DecodeDimensions(data); err != nil || !reflect.DeepEqual(loaded, measured) {
+		t.Errorf("got %+v, %v", loaded, err)
+	}
+	if _, err := latent.Decode(data); !errors.Is(err, columnar.ErrDamaged) {
+		t.Errorf("read as a model, it gives %v", err)
+	}
+}
+
+func TestAModelWhosePartsDisagreeIsRefused(t *testing.T) {
+	fitted, _ := reloaded(t, counts(t, trees), unweighted)
+	fitted.Loadings = fitted.Loadings[1:]
+	data, err := fitted.Encode()
+	testbed.Must(t, err)
+	if _, err := latent.Decode(data); !errors.Is(err, lsi.ErrInvalidModel) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// The model's axes are oak, with σ = 5, and elm, with σ = 2.
+func TestVectorsFollowTermsWhateverTheirIDs(t *testing.T) {
+	_, model := reloaded(t, counts(t, trees), unweighted)
+	later := counts(t, `{"id":"x","text":"ash"}
+{"id":"y","text":"elm elm elm oak"}`)
+	view, err := model.View(t.Context(), later, 1)
+	testbed.Must(t, err)
+	got := map[string][2]float64{}
+	note := func(name string, vector []float32) {
+		got[name] = [2]float64{math.Round(1e4*float64(vector[0])) / 1e4, math.Round(1e4*float64(vector[1])) / 1e4}
+	}
+	for ref, vector := range view.DocumentVectors() {
+		note(ref.ID(), vector)
+	}
+	for id, vector := range view.TermVectors() {
+		note(later.Terms.Names[id].Term, vector)
+	}
+	if want := map[string][2]float64{"x": {0, 0}, "y": {1, 3}, "oak": {5, 0}, "elm": {0, 2}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
