@@ -16,7 +16,7 @@ var defaultJobs = map[string]schema.Job{
 	schema.JobTrends:      {Size: 50, Period: schema.Duration(2 * time.Second)},
 	schema.JobPhrases:     {Size: 100, Period: schema.Duration(2 * time.Second)},
 	schema.JobPredictions: {Size: 5},
-	schema.JobAlerts:      {Size: 20},
+	schema.JobAlerts:      {Size: 3},
 }
 
 // DefaultSettings returns the settings of a new corpus that changes none.
