@@ -42,7 +42,7 @@ func (m *objectMapper) inspect(line []byte) (_ shape, advice error) {
 	case !slices.ContainsFunc(m.members, func(field member) bool { return field.key == fieldText }):
 		if !m.isEdit() {
 			// It does not wrap errNoText: such a line never fails its file.
-			advice = fmt.Errorf(`the line has no "text": add it, or %v; the fields are %s`, errNoText, quoteAll(namesOf(m.members)))
+			advice = fmt.Errorf(`the line has no "text": add it, or %s; the fields are %s`, errNoText.Error(), quoteAll(namesOf(m.members)))
 		}
 		return noDocument, advice
 	case !m.evidence.hasDocument && slices.ContainsFunc(m.members, m.onlyMapperReads):
