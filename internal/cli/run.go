@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 
 	"github.com/fqstream/fqstream/internal/api"
@@ -84,6 +85,11 @@ func (a *app) withTemporaryStore(work func() error) error {
 		}
 		defer func() { _ = os.RemoveAll(dir) }() // The system clears its temporary folder too.
 		a.Data = dir
+		err = work()
+		if partial, ok := errors.AsType[*partialFeed](err); ok {
+			return partial.cause // What was published goes with the store.
+		}
+		return err
 	}
 	return work()
 }

@@ -23,7 +23,7 @@ var DefaultLimits = Limits{
 	BodyBytes:    32 << 20,
 	HeldBytes:    256 << 20,
 	Documents:    100_000,
-	Requests:     512,
+	Requests:     1000,
 	Streams:      1000,
 	BacklogBytes: 8 << 20,
 	BodyTime:     time.Minute,

@@ -1,5 +1,5 @@
 // Categories and their terms, a classifier to try, and predictions to correct.
-import { link } from "./address.js";
+import { link, param } from "./address.js";
 import { h } from "./dom.js";
 import * as format from "./format.js";
 import { note, panel, sentence } from "./panel.js";
@@ -30,10 +30,9 @@ function verdict(reply) {
   if (!reply) return null;
   const { predicted = [], confidence = 0, message, explanation } = reply;
   if (predicted.length === 0) return note(message || "No category fits");
-  const evidence = explanation?.terms.slice(0, 8).map((term) => {
-    const size = term.weight - term.rival_weight;
-    return { key: term.term, name: term.display, size, figures: [format.score(size)] };
-  }) ?? [];
+  const weighed = explanation?.terms.slice(0, 8).map((term) => ({ key: term.term, name: term.display, size: term.weight - term.rival_weight })) ?? [];
+  const weight = format.column(weighed.map((row) => row.size));
+  const evidence = weighed.map((row) => ({ ...row, figures: [weight(row.size)] }));
   return [
     h("p", { class: "verdict", role: "status" }, predicted.map(badge), ` ${format.percent(confidence)} confident`),
     message && h("p", { class: "lead" }, sentence(message)),
@@ -61,13 +60,16 @@ function classifier(corpus) {
 
 /** @param {Prediction} prediction @param {string[]} own its labels @param {string[]} labels all of them @param {(label: string) => void} choose */
 function labelChoice(prediction, own, labels, choose) {
-  const offered = new Set([...prediction.predicted, ...prediction.labels, ...labels].filter((_, i) => i < 2 * labelButtons));
+  const offered = new Set([...prediction.predicted, ...prediction.labels, ...labels]);
   const buttons = [...new Set([...[...offered].slice(0, labelButtons), ...own])];
   const others = labels.filter((label) => !buttons.includes(label));
   const order = (/** @type {string} */ a, /** @type {string} */ b) => a.localeCompare(b);
   return h("div", { class: "choices", role: "group", "aria-label": `The label of ${prediction.id}` },
     buttons.sort(order).map((label) =>
-      h("button", { "data-key": label, dir: "auto", "aria-pressed": String(own.includes(label)), onclick: () => choose(label) }, label)),
+      h("button", {
+        "data-key": label, dir: "auto", class: prediction.predicted.includes(label) && "predicted",
+        "aria-pressed": String(own.includes(label)), onclick: () => choose(label),
+      }, label)),
     others.length > 0 && h("select", {
       "aria-label": "Another label", "data-key": own.join(), onchange: (event) => choose(/** @type {HTMLSelectElement} */ (event.target).value),
     }, h("option", { value: "", hidden: true }, "Other…"), others.sort(order).map((label) => h("option", { value: label }, label))));
@@ -104,7 +106,7 @@ function predictions(corpus, labels) {
   const list = panel({
     title: "Newest predictions", always: true, held: true,
     hint: "Click a label to make it the document’s own, and the classifier learns from it. The list holds still under your pointer.",
-  }, () => corpus.ask("predictions", { top: 8 }), (reply) => {
+  }, () => corpus.ask("predictions", { top: 12 }), (reply) => {
     const newest = [...new Map(reply.predictions.map((p) => [p.id, p])).values()].reverse();
     return newest.length === 0 ? note("Each document that arrives from now on is predicted here") : h("ul", { class: "items" }, newest.map(item));
   });
@@ -117,10 +119,10 @@ export function categories(corpus) {
   let labels = [];
   const newest = predictions(corpus, () => labels), box = classifier(corpus);
   const known = panel({ title: "Categories" }, async () => {
-    const reply = await corpus.ask("categories", { top: 8 });
+    const reply = await corpus.ask("categories", { top: 6 });
     labels = reply.categories.map((category) => category.label);
     newest.redraw();
     return reply;
-  }, (reply) => categoryList(reply, shownCategories));
+  }, (reply) => categoryList(reply, param("all") ? Infinity : shownCategories));
   return { content: [h("div", { class: "stack half" }, box.element, known.element), newest.element], panels: [known, newest, box] };
 }

@@ -19,8 +19,8 @@ export function linear(low, high) {
 /** @param {number} low above 0 @param {number} high @returns {Scale} */
 export function logarithmic(low, high) {
   const decades = Math.log10(high / low) || 1;
-  const ticks = [];
-  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) {
+  const ticks = decades < 1 ? linear(low, high).ticks : [];
+  for (let power = Math.floor(Math.log10(low)); decades >= 1 && 10 ** power <= high; power++) {
     ticks.push(...(decades > 2.5 ? [1] : [1, 2, 5]).map((m) => m * 10 ** power));
   }
   return { share: (value) => Math.log10(value / low) / decades, ticks: ticks.filter((t) => low <= t && t <= high) };

@@ -9,6 +9,13 @@ export const score = numbers({ minimumSignificantDigits: 3, maximumSignificantDi
 export const tick = numbers({ maximumSignificantDigits: 3 });
 export const percent = numbers({ style: "percent" });
 
+/** Gives a column of scores the same decimals, enough for three digits of the largest. @param {number[]} values */
+export function column(values) {
+  const largest = Math.max(...values.map(Math.abs)) || 1;
+  const decimals = Math.min(Math.max(2 - Math.floor(Math.log10(largest)), 0), 12);
+  return numbers({ minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
 /** @param {number} n @param {string} one @param {string} many */
 export const counted = (n, one, many = one + "s") => `${count(n)} ${n === 1 ? one : many}`;
 

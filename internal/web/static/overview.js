@@ -83,7 +83,7 @@ const rejectionsPanel = (corpus) =>
 
 /** @param {Corpus} corpus */
 const glances = (corpus) => [
-  panel({ title: "Representative terms", size: "third" }, () => corpus.ask("terms", { top: glance }), (reply) => termBars(reply, false)),
+  panel({ title: "Representative terms", size: "third" }, () => corpus.ask("terms", { top: glance + 1 }), (reply) => termBars(reply, false)),
   panel({ title: "Trending", size: "third" }, () => corpus.ask("trends", { top: 7 }), trendSummary),
   panel({ title: "Categories", size: "third" }, () => corpus.ask("categories", { top: 1 }), categorySizes),
   panel({ title: "Newest documents", size: "most", always: true, held: true }, () => corpus.ask("predictions", { top: 5 }), ({ predictions }) =>

@@ -1,5 +1,5 @@
 // Small pieces that several views share.
-import { link, param, remember } from "./address.js";
+import { isLive, link, param, remember } from "./address.js";
 import { h, patch } from "./dom.js";
 import * as format from "./format.js";
 
@@ -62,6 +62,6 @@ export function setOptions(select, options, chosen) {
   if (select.value !== chosen) select.value = chosen;
 }
 
-/** @param {number} shown @param {number} all @param {string} what */
-export const remainder = (shown, all, what) =>
-  all > shown && h("p", { class: "foot" }, `The first ${format.count(shown)} of ${format.count(all)} ${what}.`);
+/** @param {number} shown @param {number} all @param {"categories" | "topics"} view which lists them all */
+export const remainder = (shown, all, view) => all > shown &&
+  h("p", { class: "foot" }, `The first ${format.count(shown)} of ${format.count(all)} ${view}. `, isLive() && link(view, { all: "1" }, "Show all"));

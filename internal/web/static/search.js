@@ -2,7 +2,7 @@
 import { href, link, param } from "./address.js";
 import { h } from "./dom.js";
 import * as format from "./format.js";
-import { card, note, panel } from "./panel.js";
+import { card, note, panel, sentence } from "./panel.js";
 import { documentItem, menu, words } from "./parts.js";
 
 /** @import {Corpus} from "./api.js" */
@@ -11,14 +11,15 @@ import { documentItem, menu, words } from "./parts.js";
 /** @param {{hits?: Hit[], reason?: string}} reply */
 function hitList({ hits = [], reason }) {
   if (hits.length === 0) return note(reason || "Nothing was found");
-  return h("ol", { class: "items" }, hits.map((hit) => documentItem(hit,
-    h("span", {}, "score " + format.score(hit.score)), link("search", { q: param("q"), mode: param("mode"), similar: hit.id }, "Similar"))));
+  const items = hits.map((hit) => documentItem(hit,
+    h("span", {}, "score " + format.score(hit.score)), link("search", { q: param("q"), mode: param("mode"), similar: hit.id }, "Similar")));
+  return [reason && h("p", { class: "lead" }, sentence(reason)), h("ol", { class: "items" }, items)];
 }
 
 /** @param {Corpus} corpus @returns {import("./panel.js").View} */
 export function search(corpus) {
   const text = param("q"), id = param("similar");
-  const box = h("input", { type: "search", name: "q", value: text, dir: "auto", placeholder: "Words or a sentence", "aria-label": "Search", autofocus: !id });
+  const box = h("input", { type: "search", name: "q", value: text, dir: "auto", placeholder: "Words or a sentence", "aria-label": "Search", autofocus: !id && !text });
   const mode = menu("mode", [["", "Hybrid"], ["bm25", "BM25"], ["lsi", "LSI"], ["cosine", "Cosine"]], () => hits.reload());
   mode.ariaLabel = "Mode";
   const form = h("form", { class: "ask row", role: "search" }, box, mode, h("button", { class: "primary" }, "Search"));

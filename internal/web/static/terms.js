@@ -18,15 +18,16 @@ const plottedTerms = 150;
 /** @param {Pick<Terms, "terms">} reply @param {boolean} withCounts */
 export function termBars({ terms }, withCounts) {
   if (terms.length === 0) return note("There are no terms yet");
+  const score = format.column(terms.map((term) => term.score));
   return bars(["Term", "Score", ...(withCounts ? ["Count"] : [])], terms.map((term) => ({
     key: term.term, name: termLink(term), size: term.score,
-    figures: [format.score(term.score), ...(withCounts ? [format.count(term.frequency)] : [])],
+    figures: [score(term.score), ...(withCounts ? [format.count(term.frequency)] : [])],
   })));
 }
 
 export const scatterHeading = {
   title: "tf-idf against tfkli",
-  hint: "The measures agree on the diagonal. Above it are terms that crowd into a few documents, or into short ones.",
+  hint: "The measures agree on the diagonal. Above it are terms that are spread unevenly, or that favour short documents.",
 };
 
 /** @param {[tfkli: Terms, tfidf: Terms]} rankings @param {number} width */
@@ -38,13 +39,14 @@ export function scatter([tfkli, tfidf], width) {
     return plotted ? [{ ...term, x: other.score, y: term.score, gap: Math.log(term.score / other.score) }] : [];
   });
   if (points.length === 0) return note("There is nothing to compare until the documents differ");
-  const all = points.flatMap((p) => [p.x, p.y]), low = Math.min(...all) / 1.1, high = Math.max(...all) * 1.15;
-  const scale = logarithmic(low, high);
+  const extent = (/** @type {number[]} */ values) => /** @type {const} */ ([Math.min(...values) / 1.1, Math.max(...values) * 1.1]);
+  const across = extent(points.map((p) => p.x)), up = extent(points.map((p) => p.y));
+  const low = Math.max(across[0], up[0]), high = Math.min(across[1], up[1]);
   const named = [...points.slice(0, 8), ...points.slice(8).sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap)).slice(0, 14)];
-  const options = { width, height: Math.min(width, 640), x: scale, y: scale, xTitle: "tf-idf", yTitle: "tfkli" };
+  const options = { width, height: Math.min(1.08 * width, 620), x: logarithmic(...across), y: logarithmic(...up), xTitle: "tf-idf", yTitle: "tfkli" };
   return [
     chart({ ...options, description: `The ${points.length} best terms by tf-idf and by tfkli` }, (area) => [
-      svg("line", { class: "guide", x1: area.x(low), y1: area.y(low), x2: area.x(high), y2: area.y(high) }),
+      low < high && svg("line", { class: "guide", x1: area.x(low), y1: area.y(low), x2: area.x(high), y2: area.y(high) }),
       points.map((p) => svg("circle", { class: p.gap >= 0 ? "dot c0" : "dot c1", "data-key": p.term, cx: area.x(p.x), cy: area.y(p.y), r: 3.5 },
         svg("title", {}, `${p.display}: tf-idf ${format.score(p.x)}, tfkli ${format.score(p.y)}`))),
       pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0 }))),

@@ -1,5 +1,5 @@
 // The LSI model: how many dimensions there are, what they mean, and where the documents lie.
-import { href, isLive } from "./address.js";
+import { href, isLive, param } from "./address.js";
 import { chart, legend, linear, logarithmic } from "./chart.js";
 import { h, svg } from "./dom.js";
 import * as format from "./format.js";
@@ -100,5 +100,5 @@ export function topics(corpus) {
   return viewOf(
     panel(screeHeading, () => corpus.ask("dimensions"), (reply, width) => scree(reply, width, plotHeight + 46)),
     map,
-    panel(topicsHeading, () => corpus.ask("topics", { top: 14, topics: shownTopics, examples: 1 }), topicList));
+    panel(topicsHeading, () => corpus.ask("topics", { top: 14, topics: param("all") ? 0 : shownTopics, examples: 1 }), topicList));
 }

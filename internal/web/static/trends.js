@@ -47,11 +47,11 @@ export const phraseBars = ({ terms, reason }) => terms.length === 0 ? note(reaso
 
 /** @param {Corpus} corpus @returns {import("./panel.js").View} */
 export function trends(corpus) {
-  const periods = /** @type {[string, string][]} */ ([["", "The corpus’s own"], ["10m", "10 minutes"], ["1h", "1 hour"], ["24h", "1 day"], ["7d", "7 days"], ["30d", "30 days"]]);
+  const periods = /** @type {[string, string][]} */ ([["", "Default"], ["10m", "10 minutes"], ["1h", "1 hour"], ["24h", "1 day"], ["7d", "7 days"], ["30d", "30 days"]]);
   const recent = menu("recent", periods, () => rising.reload());
   const rising = panel({ title: "Trending", hint: "Terms that recent documents hold more often than earlier ones did.", size: "most", controls: field("Recent period", recent) },
     () => corpus.ask("trends", { top: 10, recent: recent.value || undefined }), trendList);
-  const phrases = panel({ title: "Phrases", hint: "Words that stand side by side more often than by chance." }, () => corpus.ask("phrases", { top: 15 }), phraseBars);
+  const phrases = panel({ title: "Phrases", hint: "Words that keep company. A bar shows how far beyond chance." }, () => corpus.ask("phrases", { top: 15 }), phraseBars);
   const alerts = panel({ title: "Latest alerts", always: true }, () => corpus.ask("alerts", { top: 8 }), alertList);
   return { content: [rising.element, h("div", { class: "stack third" }, phrases.element, alerts.element)], panels: [rising, phrases, alerts] };
 }
