@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -72,17 +73,20 @@ func TestRacingCreatorsMakeOneCorpus(t *testing.T) {
 
 func TestRacingUpdatesAreAllKept(t *testing.T) {
 	c := newBareCorpus(t)
-	atOnce(t, 6, func(int) error {
+	jobs := slices.Collect(maps.Keys(c.Settings().Jobs))
+	atOnce(t, len(jobs), func(i int) error {
 		_, err := c.catalog.Update(t.Context(), "news", func(settings *schema.Corpus) error {
-			settings.Jobs[schema.JobTerms] = schema.Job{Size: settings.Jobs[schema.JobTerms].Size + 1}
+			settings.Jobs[jobs[i]] = schema.Job{Off: true}
 			return nil
 		})
 		return err
 	})
 	after, err := c.catalog.Open(t.Context(), "news")
 	testbed.Must(t, err)
-	if added := after.Settings().Jobs[schema.JobTerms].Size - c.Settings().Jobs[schema.JobTerms].Size; added != 6 {
-		t.Errorf("%d of 6 updates were kept", added)
+	for _, name := range jobs {
+		if !after.Settings().Jobs[name].Off {
+			t.Errorf("the update of the %s job was lost", name)
+		}
 	}
 }
 
