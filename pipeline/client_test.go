@@ -95,6 +95,7 @@ func TestRefusalsHaveCodesAndStopNothing(t *testing.T) {
 	testbed.Must(t, err)
 	for i, err := range []error{
 		publisher.Add(pipeline.Document{Time: time.Now().AddDate(1, 0, 0)}), publisher.Add(pipeline.Document{Meta: json.RawMessage("{")}), publisher.Delete(""),
+		publisher.Add(pipeline.Document{ID: "\xff"}),
 	} {
 		if !schema.HasCode(err, schema.CodeBadRequest) {
 			t.Errorf("bad change %d: %v", i, err)
@@ -104,7 +105,7 @@ func TestRefusalsHaveCodesAndStopNothing(t *testing.T) {
 	testbed.Must(t, publisher.Relabel("a"))
 	testbed.Must(t, publisher.Close())
 	stats, err := pipeline.Ask(t.Context(), client, pipeline.Stats, schema.Query{})
-	if err != nil || stats.Documents != 1 || stats.Categories != 0 || stats.Rejected != 3 {
+	if err != nil || stats.Documents != 1 || stats.Categories != 0 || stats.Rejected != 4 {
 		t.Errorf("got %+v, %v", stats, err)
 	}
 }

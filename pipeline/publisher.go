@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/api"
+	strictjson "github.com/go-json-experiment/json"
+
 	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/source"
 	"github.com/fqstream/fqstream/schema"
@@ -49,11 +50,11 @@ func (c *Client) NewPublisher(ctx context.Context) (*Publisher, error) {
 }
 
 // Add adds or replaces a document.
-func (p *Publisher) Add(document Document) error { return p.queue(api.Encode(document)) }
+func (p *Publisher) Add(document Document) error { return p.queue(strictjson.Marshal(document)) }
 
 // Relabel replaces the labels of a document. An unknown id is no error.
 func (p *Publisher) Relabel(id string, labels ...string) error {
-	return p.queue(api.Encode(struct {
+	return p.queue(strictjson.Marshal(struct {
 		ID      string   `json:"id"`
 		Relabel []string `json:"relabel"`
 	}{id, labels}))
@@ -61,7 +62,7 @@ func (p *Publisher) Relabel(id string, labels ...string) error {
 
 // Delete removes a document. An unknown id is no error.
 func (p *Publisher) Delete(id string) error {
-	return p.queue(api.Encode(struct {
+	return p.queue(strictjson.Marshal(struct {
 		ID     string `json:"id"`
 		Delete bool   `json:"delete"`
 	}{id, true}))

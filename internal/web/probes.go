@@ -41,7 +41,7 @@ func Listen(address string) (net.Listener, error) {
 // Serve answers requests until ctx ends, and then gives open ones a moment to finish.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTime, MaxHeaderBytes: headerBytes, IdleTimeout: idleTime,
+		Handler: handler, ReadHeaderTimeout: headerTime, ReadTimeout: DefaultLimits.BodyTime, MaxHeaderBytes: headerBytes, IdleTimeout: idleTime,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	failed := make(chan error, 1)

@@ -16,7 +16,10 @@ export function href(view, params = {}, corpus = here().corpus) {
   return `#/${corpus}/${view}${query && "?" + query}`;
 }
 
-/** Records a control's value without a new entry in the history. @param {string} name @param {string} value */
+/**
+ * Records a control's value without a new entry in the history.
+ * @param {string} name @param {string} value
+ */
 export function remember(name, value) {
   const { view, params } = here();
   history.replaceState(null, "", href(view, { ...Object.fromEntries(params), [name]: value }));

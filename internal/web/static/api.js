@@ -13,7 +13,10 @@ export class Refusal extends Error {
   }
 }
 
-/** The token lasts as long as the tab. @param {string} token */
+/**
+ * The token lasts as long as the tab.
+ * @param {string} token
+ */
 export const setToken = (token) => sessionStorage.setItem(tokenKey, token);
 export const hasToken = () => sessionStorage.getItem(tokenKey) !== null;
 

@@ -77,7 +77,10 @@ function labelChoice(prediction, own, labels, choose) {
 
 /** @param {Corpus} corpus @param {() => string[]} labels */
 function predictions(corpus, labels) {
-  /** What was chosen here, by id. A prediction up to asOf is from before that. @type {Map<string, {own?: string[], asOf: number, outcome: string}>} */
+  /**
+   * What was chosen here, by id. A prediction up to asOf is from before that.
+   * @type {Map<string, {own?: string[], asOf: number, outcome: string}>}
+   */
   const corrections = new Map();
 
   /** @param {string} id @param {string} label */
@@ -106,7 +109,7 @@ function predictions(corpus, labels) {
   const list = panel({
     title: "Newest predictions", always: true, held: true,
     hint: "Click a label to make it the document’s own, and the classifier learns from it. The list holds still under your pointer.",
-  }, () => corpus.ask("predictions", { top: 12 }), (reply) => {
+  }, () => corpus.ask("predictions", { top: 10 }), (reply) => {
     const newest = [...new Map(reply.predictions.map((p) => [p.id, p])).values()].reverse();
     return newest.length === 0 ? note("Each document that arrives from now on is predicted here") : h("ul", { class: "items" }, newest.map(item));
   });

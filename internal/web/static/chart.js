@@ -53,15 +53,17 @@ export function chart({ width, height, x, y, xTitle, yTitle, description }, mark
 
 /**
  * Names as many points as fit without overlapping, the first ones first.
- * @param {Area} area @param {{x: number, y: number, text: string, leftward: boolean}[]} points in pixels
+ * @param {Area} area @param {{x: number, y: number, text: string, leftward: boolean, alone: boolean}[]} points
+ *   in pixels. Only a point that stands alone may have its name on the other side.
  */
 export function pointLabels(area, points) {
   const letterWidth = 6.6, lineHeight = 14, gap = 7;
   /** @type {{from: number, to: number, y: number}[]} */
   const taken = [];
-  return points.map(({ x, y, text, leftward }) => {
+  return points.map(({ x, y, text, leftward, alone }) => {
     const width = letterWidth * text.length;
-    const from = (leftward ? [x - gap - width, x + gap] : [x + gap, x - gap - width]).find((at) => at >= area.left && at + width <= area.right);
+    const sides = leftward ? [x - gap - width, x + gap] : [x + gap, x - gap - width];
+    const from = sides.slice(0, alone ? 2 : 1).find((at) => at >= area.left && at + width <= area.right);
     if (from === undefined || taken.some((box) => Math.abs(box.y - y) < lineHeight && from < box.to + gap && box.from < from + width + gap)) return null;
     taken.push({ from, to: from + width, y });
     return svg("text", { class: "name", x: from < x ? x - gap : x + gap, y: y + 4, "text-anchor": from < x ? "end" : "start" }, text);

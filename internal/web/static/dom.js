@@ -7,8 +7,6 @@
  * @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes
  */
 
-const handlerNames = /** @type {const} */ (["onclick", "onchange"]);
-
 /** @param {Content[]} content @returns {Node[]} */
 function nodes(content) {
   return content.flat(3)
@@ -75,7 +73,8 @@ function update(old, next) {
     if (name === "style") old.style.cssText = value;
     else old.setAttribute(name, value);
   }
-  for (const name of handlerNames) old[name] = model[name];
+  old.onclick = model.onclick;
+  old.onchange = model.onchange;
   patch(old, [...model.childNodes]);
   return old;
 }

@@ -9,7 +9,10 @@ export const score = numbers({ minimumSignificantDigits: 3, maximumSignificantDi
 export const tick = numbers({ maximumSignificantDigits: 3 });
 export const percent = numbers({ style: "percent" });
 
-/** Gives a column of scores the same decimals, enough for three digits of the largest. @param {number[]} values */
+/**
+ * Gives a column of scores the same decimals, enough for three digits of the largest.
+ * @param {number[]} values
+ */
 export function column(values) {
   const largest = Math.max(...values.map(Math.abs)) || 1;
   const decimals = Math.min(Math.max(2 - Math.floor(Math.log10(largest)), 0), 12);
@@ -24,5 +27,8 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 /** @param {string} time in RFC 3339 */
 export const moment = (time) => moments.format(new Date(time));
 
-/** Shortens "24h0m0s" to "24h". @param {string} duration */
+/**
+ * Shortens "24h0m0s" to "24h".
+ * @param {string} duration
+ */
 export const span = (duration) => duration.replace(/(?<=\D)0[ms]/g, "").replace(/(?<=\D)0s$/, "");

@@ -133,7 +133,10 @@ class Visit {
     this.#follow(corpus);
   }
 
-  /** A refit changes answers but not the counts, and only the scores' stream tells of it. @param {Corpus} corpus */
+  /**
+   * A refit changes answers but not the counts, and only the scores' stream tells of it.
+   * @param {Corpus} corpus
+   */
   async #follow(corpus) {
     if (this.#following || document.hidden) return;
     this.#following = true;

@@ -26,7 +26,10 @@ export class Meter {
     if (!last || at - last.at > 0.9) this.#readings = [...this.#readings.slice(-Meter.intervals), { at, total }];
   }
 
-  /** The rate over the last few readings, since commits do not keep step with them. @param {number} end */
+  /**
+   * The rate over the last few readings, since commits do not keep step with them.
+   * @param {number} end
+   */
   #rate(end) {
     const smoothing = 3, first = this.#readings[Math.max(0, end - smoothing)], last = this.#readings[end];
     return end > 0 ? (last.total - first.total) / (last.at - first.at) : 0;
@@ -98,12 +101,15 @@ export function overview(corpus, tileRow) {
   return { content: [tileRow, panels.map((p) => p.element)], panels };
 }
 
-/** What an empty corpus shows in place of any view. @param {Corpus} corpus @param {boolean} guarded */
+/**
+ * What an empty corpus shows in place of any view.
+ * @param {Corpus} corpus @param {boolean} guarded
+ */
 export function feedingHelp(corpus, guarded) {
   const url = new URL(`v1/corpora/${corpus.name}/docs`, location.href).href;
   const curl = "curl " + (guarded ? `-H "Authorization: Bearer $FQSTREAM_TOKEN" ` : "") + url;
   /** @param {string} title @param {string} command */
-  const way = (title, command) => [h("h3", {}, title), h("pre", { tabindex: 0 }, command)];
+  const way = (title, command) => [h("h3", {}, title), h("pre", {}, command)];
   const help = card({ title: "This corpus is empty", hint: "Send it some documents, and this page fills as they are counted.", size: "most" },
     way("One document", `${curl} \\\n  -d '{"text": "Ferry fares rise in May", "labels": ["transport"]}'`),
     way("A file of JSON Lines", `${curl} --data-binary @documents.jsonl`),

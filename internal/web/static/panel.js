@@ -36,7 +36,10 @@ export const note = (text) => h("p", { class: "note" }, sentence(text));
 /** @param {string} text */
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.…?]$/.test(text) ? "" : ".");
 
-/** Returns an element that is drawn whenever its width changes. @param {(width: number) => Content} draw */
+/**
+ * Returns an element that is drawn whenever its width changes.
+ * @param {(width: number) => Content} draw
+ */
 export function sized(draw) {
   const element = h("div", { class: "body" });
   const redraw = () => element.clientWidth > 0 && patch(element, draw(element.clientWidth));
@@ -73,7 +76,8 @@ export function panel(options, load, draw) {
       content = (width) => draw(answer, width);
     } catch (error) {
       // While the server is away the last answer stays, and the header says so.
-      if (error instanceof Refusal && error.code !== "unavailable") content = () => note(error.message);
+      const reason = error instanceof Refusal && error.code !== "unavailable" && error.message;
+      if (reason) content = () => note(reason);
       loaded = -1;
     }
     restUntil = Math.min(began + (performance.now() - began) / busyShare, performance.now() + 10_000);

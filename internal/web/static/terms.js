@@ -49,7 +49,7 @@ export function scatter([tfkli, tfidf], width) {
       low < high && svg("line", { class: "guide", x1: area.x(low), y1: area.y(low), x2: area.x(high), y2: area.y(high) }),
       points.map((p) => svg("circle", { class: p.gap >= 0 ? "dot c0" : "dot c1", "data-key": p.term, cx: area.x(p.x), cy: area.y(p.y), r: 3.5 },
         svg("title", {}, `${p.display}: tf-idf ${format.score(p.x)}, tfkli ${format.score(p.y)}`))),
-      pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0 }))),
+      pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0, alone: Math.abs(p.gap) > 0.4 }))),
     ]),
     legend([{ colour: "c0", text: "Higher by tfkli" }, { colour: "c1", text: "Higher by tf-idf" }]),
   ];

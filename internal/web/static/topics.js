@@ -74,7 +74,7 @@ export function documentMap({ points, axes, reason }, width) {
 
 /** @param {Topic} topic @param {1 | -1} sign */
 function topicEnd(topic, sign) {
-  const terms = end(topic, sign).slice(0, 6), example = topic.documents.find((hit) => hit.score * sign > 0);
+  const terms = end(topic, sign).slice(0, 5), example = topic.documents.find((hit) => hit.score * sign > 0);
   return terms.length > 0 && h("div", { class: sign > 0 ? "end c0" : "end c1" }, words(terms), example && preview(example.preview));
 }
 
@@ -91,7 +91,7 @@ export function topicList({ topics, rank, reason }) {
 
 /** @param {Corpus} corpus */
 export function topics(corpus) {
-  /** @param {string} name @param {number} usual */
+  /** @param {string} name @param {number} usual @returns {HTMLSelectElement} */
   const axis = (name, usual) => menu(name,
     Array.from({ length: shownTopics }, (_, i) => [i + 1 === usual ? "" : String(i + 1), `Dimension ${i + 1}`]), () => map.reload());
   const x = axis("x", 2), y = axis("y", 3);
