@@ -1,19 +1,28 @@
 package heap
 
 import (
+	"runtime"
 	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 )
 
-// PreferHugePages asks Linux to back the first gigabyte of the heap with 2 MB
+// PreferHugePages asks Linux to back the first 512 MiB of the heap with 2 MiB
 // pages. Most distributions give them only on request, Go never asks, and faulting
 // in small ones can take a quarter of a short feed's time.
 //
 // The advice sticks to a range of addresses. So this allocates the range without
-// touching it, and frees it for the runtime to use again.
+// touching it, and frees it for the runtime to use again. It does so in pieces,
+// since the runtime clears the whole of one that overlaps memory used before.
 func PreferHugePages() {
-	const rangeBytes = 1 << 30
-	_ = unix.Madvise(make([]byte, rangeBytes), unix.MADV_HUGEPAGE) // A kernel without them refuses, and nothing is lost.
+	const pieces, pieceBytes = 128, 4 << 20
+	percent := debug.SetGCPercent(-1)
+	var held [pieces][]byte
+	for i := range held {
+		held[i] = make([]byte, pieceBytes)
+		_ = unix.Madvise(held[i], unix.MADV_HUGEPAGE) // A kernel without them refuses, and nothing is lost.
+	}
+	runtime.KeepAlive(held)
 	debug.FreeOSMemory()
+	debug.SetGCPercent(percent)
 }
