@@ -19,11 +19,11 @@ type outputFile struct {
 
 // createOutput fails early, before the work whose result the file is to hold.
 func createOutput(path string) (*outputFile, error) {
-	output, name, mode := &outputFile{target: path}, "", os.FileMode(0o666)
+	output, mode := &outputFile{target: path}, os.FileMode(0o666)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		output.target = resolved
 	}
-	name = output.target + "." + store.NewID() + ".part"
+	name := output.target + "." + store.NewID() + ".part"
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		mode = info.Mode().Perm()
 	} else if err == nil {

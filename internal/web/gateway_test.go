@@ -113,7 +113,7 @@ func TestARequestPastALimitHasNoEffect(t *testing.T) {
 	expect(t, s, 413, "1000 B", post, site.Path+"classify", padded(1001))
 	expect(t, s, 413, "over 3", post, site.Path+"docs", strings.Repeat(line, 4))
 	expect(t, s, 413, "over 3", post, site.Path+"docs", line+"x\nx\nx")
-	if unsized := s.Open(post, site.Path+"docs", io.MultiReader(strings.NewReader(padded(1001)))); unsized.StatusCode != 413 { //nolint:bodyclose // Open sees to it.
+	if unsized := s.Open(post, site.Path+"docs", io.MultiReader(strings.NewReader(padded(1001)))); unsized.StatusCode != http.StatusRequestEntityTooLarge { //nolint:bodyclose // Open sees to it.
 		t.Errorf("a body of no stated length: status %d", unsized.StatusCode)
 	}
 	expect(t, s, 200, `"accepted":1`, post, site.Path+"docs", padded(1000))
