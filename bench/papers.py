@@ -1,6 +1,7 @@
 """Regenerates Kumar and Srinivas's Tables 2 to 5 and Figure 4, and Aizawa's Table 1 and Figure 2, beside the published figures."""
 
 import json
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -100,6 +101,13 @@ def table_1(reuters: Store) -> None:
     harness.table([f"k = {draws:,}, {whose}" for draws in TABLE_1_COUNTS for whose in ("paper", "ours")], zip(*columns))
 
 
+def in_24_groups(corpora: Path) -> list[harness.Document]:
+    """The paper's second data set has 24 groups that do not overlap; these are the commonest first labels."""
+    abstracts = list(harness.documents([corpora / "arxiv/part-00.jsonl.gz"]))
+    groups = dict(Counter(d["labels"][0] for d in abstracts).most_common(24))
+    return [{**d, "labels": d["labels"][:1]} for d in abstracts if d["labels"][0] in groups]
+
+
 def figure_2(abstracts: Store, plot: Path | None) -> None:
     figure, rows = Figure(figsize=(8, 6), layout="constrained"), []
     for (unit, published), (mean, total) in zip(FIGURE_2_CORRELATIONS.items(), figure.subplots(2, 2, sharex=True)):
@@ -130,7 +138,7 @@ def main() -> None:
         figure_4(stores["med"], args.corpora / "med", cuts["med"], args.plots and args.plots / "precision.svg")
     with retrieval.fed(args.binary, harness.documents([args.corpora / "reuters/train.jsonl.gz"])) as reuters:
         table_1(reuters)
-    with retrieval.fed(args.binary, harness.documents([args.corpora / "arxiv/part-00.jsonl.gz"])) as abstracts:
+    with retrieval.fed(args.binary, in_24_groups(args.corpora)) as abstracts:
         figure_2(abstracts, args.plots and args.plots / "tfidf-tfkli.svg")
 
 
