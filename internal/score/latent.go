@@ -28,8 +28,8 @@ var latentRoutes = []route{
 
 // Topics go first, since search needs their model.
 var latentJobs = []job{
-	{name: schema.JobTopics, run: publishTopics},
-	{name: schema.JobDimensions, run: publishDimensions},
+	{name: schema.JobTopics, run: publishTopics, settings: ownModelKey},
+	{name: schema.JobDimensions, run: publishDimensions, settings: dimensionsKind.settings},
 }
 
 type latentState struct {

@@ -44,6 +44,8 @@ func modelKey(o lsi.Options) string {
 	return fmt.Sprintf("%s rule=%s rank=%d max-rank=%d", matrixKey(o.Scheme), o.Rank.Rule, o.Rank.Fixed, o.MaxRank)
 }
 
+func ownModelKey(settings schema.Corpus) string { return modelKey(ownOptions(settings)) }
+
 // ownOptions leaves an error in the stored settings for the fit to report.
 func ownOptions(settings schema.Corpus) lsi.Options {
 	options, _ := latent.Options(settings.Model)
@@ -85,7 +87,7 @@ var dimensionsKind = modelKind[lsi.Dimensions]{
 func (c *corpus) spaceKind() modelKind[latent.Model] {
 	return modelKind[latent.Model]{
 		name:     "lsi",
-		settings: func(settings schema.Corpus) string { return modelKey(ownOptions(settings)) },
+		settings: ownModelKey,
 		need:     store.NeedDocuments,
 		fit:      c.fitOwn,
 		encode:   (*latent.Model).Encode,
