@@ -15,7 +15,7 @@ type Index struct {
 	terms  []uint32
 	starts []int
 	// A list is in the form of [bag.Pack], with the gap from the last row in
-	// place of the term: under two bytes a posting.
+	// place of the term: about two bytes a posting.
 	lists []byte
 	// lengths holds each document's number of tokens.
 	lengths []uint32
