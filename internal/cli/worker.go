@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +22,7 @@ import (
 
 type workerFlags struct {
 	HTTP     string        `placeholder:"HOST:PORT" help:"Serve /healthz, /readyz and /metrics at this address."`
+	Insecure bool          `help:"Let --http listen beyond loopback, where anyone who can connect may read the metrics."`
 	Wait     bool          `help:"Wait for a broker that is not running yet, instead of failing."`
 	LogLevel string        `placeholder:"LEVEL" enum:"debug,info,warn,error" default:"info" help:"Log debug, info, warn or error and above."`
 	Remote   broker.Remote `embed:"" group:"broker"`
@@ -45,10 +48,14 @@ func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats
 	var connected atomic.Pointer[nats.Conn]
 	group, ctx := errgroup.WithContext(ctx)
 	if f.HTTP != "" {
+		if !f.Insecure && isExposed(f.HTTP) {
+			return usageError("--http %s is open to other machines: allow that with --insecure, or give a loopback address", f.HTTP)
+		}
 		listener, err := web.Listen(f.HTTP)
 		if err != nil {
 			return err
 		}
+		zerolog.Ctx(ctx).Info().Str("http", "http://"+listener.Addr().String()).Msg("serving probes")
 		group.Go(func() error { return web.Serve(ctx, listener, web.Probes(connected.Load)) })
 	}
 	group.Go(func() error {
@@ -62,6 +69,13 @@ func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats
 		return stage(ctx, conn)
 	})
 	return group.Wait()
+}
+
+// isExposed reports whether listening at a well-formed address could let other machines connect.
+func isExposed(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
+	return err == nil && host != "localhost" && !ip.IsLoopback()
 }
 
 func connect(ctx context.Context, remote broker.Remote, wait bool, log zerolog.Logger) (*nats.Conn, error) {
