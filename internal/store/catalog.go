@@ -295,6 +295,8 @@ func explain(err error) error {
 		return schema.Errorf(schema.CodeUnavailable, "JetStream does not answer on this broker: start nats-server with -js")
 	case hasCode(err, codeNoStorage):
 		return errors.New("the broker cannot reserve that much storage: lower --max-bytes, or raise its max_file_store")
+	case hasCode(err, codeNoPeers):
+		return fmt.Errorf("the cluster has too few servers with room for it: lower --replicas or --max-bytes, or wait until all have started (%w)", err)
 	case hasCode(err, codeNotClustered):
 		return errors.New("this broker is not a cluster: use --replicas 1")
 	}

@@ -68,6 +68,7 @@ func (c cell) clear(ctx context.Context, revision uint64) error {
 
 // JetStream's error codes that the client library does not name.
 const (
+	codeNoPeers           jetstream.ErrorCode = 10005
 	codeNoLeader          jetstream.ErrorCode = 10008
 	codeOffline           jetstream.ErrorCode = 10118
 	codeNoStorage         jetstream.ErrorCode = 10047

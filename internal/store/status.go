@@ -11,21 +11,36 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// Status reads a corpus's health from the broker alone, so it needs no worker to be running.
-func (c *Corpus) Status(ctx context.Context) (*schema.Status, error) {
+// Backlog is what a corpus has yet to count and score.
+type Backlog struct {
+	AsOf, Confirmed uint64
+	// Bytes is the size of the docs stream, and Gaps the number of messages that it has ever lost.
+	Bytes, Gaps uint64
+	Lag         []schema.Lag
+}
+
+// Backlog reads the broker alone, so it needs no worker to be running.
+func (c *Corpus) Backlog(ctx context.Context) (Backlog, error) {
 	manifest, err := c.Manifest(ctx)
 	if err != nil {
-		return nil, err
+		return Backlog{}, err
 	}
 	docs, err := c.docs.info(ctx, "")
 	if err != nil {
+		return Backlog{}, err
+	}
+	lag, err := c.lag(ctx, manifest, docs)
+	return Backlog{AsOf: manifest.Tally.AsOf, Confirmed: docs.State.LastSeq, Bytes: docs.State.Bytes, Gaps: manifest.Tally.Gaps, Lag: lag}, err
+}
+
+// Status adds the workers, the models and the storage to the [Corpus.Backlog].
+func (c *Corpus) Status(ctx context.Context) (*schema.Status, error) {
+	backlog, err := c.Backlog(ctx)
+	if err != nil {
 		return nil, err
 	}
-	status := &schema.Status{Header: c.Header(manifest.Tally.AsOf), Confirmed: docs.State.LastSeq}
+	status := &schema.Status{Header: c.Header(backlog.AsOf), Confirmed: backlog.Confirmed, Lag: backlog.Lag}
 	if status.Workers, err = c.workers(ctx); err != nil {
-		return nil, err
-	}
-	if status.Lag, err = c.lag(ctx, manifest, docs); err != nil {
 		return nil, err
 	}
 	if status.Models, err = c.modelAges(ctx); err != nil {
@@ -48,11 +63,11 @@ func (c *Corpus) workers(ctx context.Context) ([]schema.Worker, error) {
 }
 
 func (c *Corpus) lag(ctx context.Context, manifest Manifest, docs *jetstream.StreamInfo) ([]schema.Lag, error) {
-	delivered, err := c.deliveredToIngest(ctx)
+	delivered, err := c.deliveredToIngest(ctx, manifest.Tally.AsOf, docs)
 	if err != nil {
 		return nil, err
 	}
-	ingest, err := c.streamLag(ctx, schema.StageIngest, max(delivered, manifest.Tally.AsOf), docs)
+	ingest, err := c.streamLag(ctx, schema.StageIngest, delivered, docs)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +82,19 @@ func (c *Corpus) lag(ctx context.Context, manifest Manifest, docs *jetstream.Str
 	return []schema.Lag{ingest, aggregate, score}, err
 }
 
-// deliveredToIngest returns the last sequence that an ingest worker has taken.
-func (c *Corpus) deliveredToIngest(ctx context.Context) (uint64, error) {
+// deliveredToIngest returns the last sequence that an ingest worker has taken, or that the aggregator has counted without one.
+func (c *Corpus) deliveredToIngest(ctx context.Context, asOf uint64, docs *jetstream.StreamInfo) (uint64, error) {
+	if asOf >= docs.State.LastSeq {
+		return asOf, nil
+	}
 	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
 		return c.js.Consumer(ctx, c.docs.name, schema.StageIngest)
 	})
 	if err == nil {
-		return consumer.CachedInfo().Delivered.Stream, nil
+		return max(consumer.CachedInfo().Delivered.Stream, asOf), nil
 	}
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return 0, nil
+		return asOf, nil
 	}
 	return 0, err
 }

@@ -63,6 +63,10 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 		return err
 	}
 	s.sessions.Go(func() { announce(ctx, presence) })
+	// Scorers report the lag, and of several in one process the first does.
+	if lag := (lagCollector{env.Catalog}); name == schema.StageScore && metrics.Registry.Register(lag) == nil {
+		defer metrics.Registry.Unregister(lag)
+	}
 
 	changed := make(chan struct{}, 1)
 	stop, err := env.Catalog.OnChange(func() { Signal(changed) })

@@ -1,0 +1,34 @@
+rule_files: [alerts.yml]
+
+tests:
+  - name: one ingest worker of two is gone, and so is every aggregator
+    interval: 1m
+    input_series:
+      - {series: 'up{job="fqstream", service="ingest", instance="a"}', values: 1x10}
+      - {series: 'up{job="fqstream", service="ingest", instance="b"}', values: 0x10}
+      - {series: 'up{job="fqstream", service="aggregate", instance="c"}', values: 0x10}
+      - {series: 'up{job="fqstream", service="score", instance="d"}', values: 1x10}
+      - {series: 'fqstream_lag_seconds{corpus="news", stage="aggregate"}', values: 0+60x10}
+      - {series: 'fqstream_lag_seconds{corpus="news", stage="score"}', values: 0x10}
+      - {series: 'fqstream_waiting_bytes{corpus="news"}', values: 0+20x10}
+      - {series: 'fqstream_max_bytes{corpus="news"}', values: 100x10}
+      - {series: 'fqstream_gap_messages{corpus="news"}', values: 3x10}
+    alert_rule_test:
+      - alertname: FqstreamStageDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, service: aggregate}
+            exp_annotations: {summary: No aggregate process is running.}
+      - alertname: FqstreamLagging
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, corpus: news, stage: aggregate}
+            exp_annotations: {summary: The aggregate stage of news is over a minute behind.}
+      - alertname: FqstreamStreamFilling
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning, corpus: news}
+            exp_annotations: {summary: "The stream of news is nearly full, and will soon refuse producers."}
+      - alertname: FqstreamMessagesLost
+        eval_time: 8m
+        exp_alerts: []
