@@ -3,10 +3,12 @@ package broker
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -33,21 +35,15 @@ func (r Remote) Redacted() string { return userInfo.ReplaceAllString(r.URL, "$1"
 // ErrUnreachable means that no broker answered, so that trying later may work.
 var ErrUnreachable = errors.New("cannot reach the broker")
 
-// Connect returns a connection that reconnects for ever.
+// Connect returns a connection that reconnects for ever. No error of its shows a secret.
 func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, error) {
 	options, err := r.options()
-	if err != nil {
+	if err = cmp.Or(r.checkURLs(), err); err != nil {
 		return nil, err
 	}
 	conn, err := nats.Connect(r.URL, append(options, Lasting(log))...)
-	if _, unparsed := errors.AsType[*url.Error](err); unparsed {
-		return nil, errors.New("--nats is not a URL: write it as nats://HOST:PORT") // Its own message would show a password.
-	}
-	switch {
-	case errors.Is(err, nats.ErrAuthorization):
-		return nil, fmt.Errorf("the broker at %s refused the credentials: check --token, --creds or --nkey", r.Redacted())
-	case err != nil:
-		return nil, fmt.Errorf("%w at %s (%w): check --nats, and that it is running", ErrUnreachable, r.Redacted(), err)
+	if err != nil {
+		return nil, r.explain(err)
 	}
 	if err := checkServer(ctx, conn); err != nil {
 		conn.Close()
@@ -56,26 +52,65 @@ func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, er
 	return conn, nil
 }
 
-func (r Remote) options() ([]nats.Option, error) {
-	var options []nats.Option
-	if r.Token != "" {
-		options = append(options, nats.Token(r.Token))
-	}
-	if r.Creds != "" {
-		options = append(options, nats.UserCredentials(r.Creds))
-	}
-	if r.NKey != "" {
-		nkey, err := nats.NkeyOptionFromSeed(r.NKey)
-		if err != nil {
-			return nil, fmt.Errorf("--nkey: %w", err)
+// checkURLs refuses what the library would misread, and then quote: a password with / in it looks like a port and a path.
+func (r Remote) checkURLs() error {
+	for text := range strings.SplitSeq(r.URL, ",") {
+		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+			text = "nats://" + text
 		}
-		options = append(options, nkey)
+		if parsed, err := url.Parse(text); err != nil || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
+			return errors.New("--nats is not a URL: write it as nats://HOST:PORT, and percent-encode any password in it")
+		}
 	}
-	if r.TLSCA != "" {
-		options = append(options, nats.RootCAs(r.TLSCA))
+	return nil
+}
+
+func (r Remote) explain(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
+		return fmt.Errorf("the broker at %s refused the credentials: check --token, --creds, --nkey or --tlscert", r.Redacted())
+	case errors.Is(err, nats.ErrNkeysNotSupported):
+		return fmt.Errorf("the broker at %s takes no nkeys: leave out --nkey", r.Redacted())
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return fmt.Errorf("the broker at %s has no TLS: turn it on there, or use nats:// and no --tls flag", r.Redacted())
+	case untrusted:
+		return fmt.Errorf("the broker at %s is not trusted (%w): check --tlsca and the host name", r.Redacted(), err)
+	case strings.Contains(err.Error(), "remote error: tls:"): // crypto/tls has no type for a peer's alert.
+		return fmt.Errorf("the broker at %s refused the connection (%w): check --tlscert and --tlskey", r.Redacted(), err)
 	}
-	if r.TLSCert != "" {
-		options = append(options, nats.ClientCert(r.TLSCert, cmp.Or(r.TLSKey, r.TLSCert)))
+	return fmt.Errorf("%w at %s (%w): check --nats, and that it is running", ErrUnreachable, r.Redacted(), err)
+}
+
+// options reads each file at once. Its errors name the flag and not the file,
+// since people sometimes give the secret itself.
+func (r Remote) options() ([]nats.Option, error) {
+	options := []nats.Option{nats.Token(r.Token)}
+	nkey := func(o *nats.Options) error {
+		option, err := nats.NkeyOptionFromSeed(r.NKey)
+		if err != nil {
+			return err
+		}
+		return option(o)
+	}
+	var trial nats.Options
+	for _, file := range []struct {
+		given  string
+		option nats.Option
+		advice string
+	}{
+		{r.Creds, nats.UserCredentials(r.Creds), "--creds must name a readable credentials file"},
+		{r.NKey, nkey, "--nkey must name a readable file with a user's seed, and cannot go with --creds"},
+		{r.TLSCA, nats.RootCAs(r.TLSCA), "--tlsca must name a readable PEM file of certificates"},
+		{r.TLSCert + r.TLSKey, nats.ClientCert(r.TLSCert, cmp.Or(r.TLSKey, r.TLSCert)), "--tlscert and --tlskey must name readable PEM files of a certificate and its key"},
+	} {
+		if file.given == "" {
+			continue
+		}
+		if file.option(&trial) != nil || trial.Nkey != "" && trial.UserJWT != nil {
+			return nil, errors.New(file.advice)
+		}
+		options = append(options, file.option)
 	}
 	return options, nil
 }
@@ -101,11 +136,18 @@ func Lasting(log zerolog.Logger) nats.Option {
 	}
 }
 
-func checkServer(ctx context.Context, conn *nats.Conn) error {
+// checkVersion refuses a server that lacks what fqstream relies on, such as a stream that starts at a given sequence.
+func checkVersion(version string) error {
 	var major, minor int
-	version := conn.ConnectedServerVersion()
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && (major < 2 || major == 2 && minor < 10) {
 		return fmt.Errorf("is nats-server %s: upgrade it to 2.10 or later", version)
+	}
+	return nil
+}
+
+func checkServer(ctx context.Context, conn *nats.Conn) error {
+	if err := checkVersion(conn.ConnectedServerVersion()); err != nil {
+		return err
 	}
 	if enabled, _ := conn.ConnectedServerJetStream(); enabled {
 		return nil

@@ -35,6 +35,7 @@ func Retry[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Con
 		if err == nil || !transient(err) || conn.IsClosed() {
 			return result, err
 		}
+		store.LeaveIfSilent(conn, err)
 		if failingSince.IsZero() || time.Since(began) > outageLimit {
 			failingSince = time.Now()
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/nats-io/nats.go"
 )
 
 // apiTimeout outlasts the election of a new stream leader.
@@ -14,6 +16,14 @@ const apiTimeout = 10 * time.Second
 var errUndecided = errors.New("the broker has not decided yet")
 
 var errSilent = fmt.Errorf("JetStream does not answer, and may have lost its quorum: %w", context.DeadlineExceeded)
+
+// LeaveIfSilent moves to another server of the cluster if err says that this one
+// did not answer. A server that is cut off from its peers keeps its clients, and can do nothing for them.
+func LeaveIfSilent(conn *nats.Conn, err error) {
+	if errors.Is(err, errSilent) && conn.IsConnected() && conn.ConnectedClusterName() != "" && len(conn.Servers()) > 1 {
+		_ = conn.ForceReconnect() // It fails only on a closed connection.
+	}
+}
 
 // Leaderless reports whether an error says that a cluster has yet to elect a leader.
 func Leaderless(err error) bool { return hasCode(err, codeNoLeader) || hasCode(err, codeOffline) }

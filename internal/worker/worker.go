@@ -81,6 +81,7 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 	for failures := (failureLog{log: env.Log}); ; {
 		if err := s.follow(ctx); ctx.Err() == nil {
 			failures.note(err)
+			store.LeaveIfSilent(conn, err)
 		}
 		select {
 		case <-ctx.Done():
