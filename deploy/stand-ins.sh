@@ -23,8 +23,10 @@ compiled_dependencies() {
 }
 
 module_archives() {
-  go mod download
-  go mod download -json | sed -nE 's/.*"(Info|GoMod|Zip)": "(.*)",?$/\2/p' | sed 'p; s/\.zip$/.ziphash/' | sort -u
+  {
+    go mod download -json | sed -nE 's/.*"(Info|Zip)": "(.*)",?$/\2/p' | sed 'p; s/\.zip$/.ziphash/'
+    find "$(go env GOMODCACHE)/cache/download" -name '*.mod' # Choosing versions reads those of many more.
+  } | sort -u
 }
 
 # Everything keeps its path, since paths are part of the build cache's keys.

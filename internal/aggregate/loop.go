@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -24,14 +23,9 @@ const (
 	// never came, and rescueAfter how much longer those are then waited for.
 	idlePoll    = 2500 * time.Millisecond
 	rescueAfter = time.Second
-
-	// retiredGrace is how long readers have to finish with an object.
-	retiredGrace = 15 * time.Second
-	// orphanAge outlasts any put that another writer could still be making.
-	orphanAge = 10 * time.Minute
 )
 
-// loop decides when the aggregator rescues, commits and collects.
+// loop decides when the aggregator rescues and commits.
 type loop struct {
 	*aggregator
 	arrivals <-chan arrival
@@ -41,11 +35,11 @@ type loop struct {
 	batchesRead             uint64
 	compacting              bool
 
-	nextPoll     time.Time
-	polledAsOf   uint64
-	overdue      uint64 // the stream's end when a poll first found it stalled
-	rescueUpTo   uint64
-	orphansSwept time.Time
+	nextPoll   time.Time
+	polledAsOf uint64
+	overdue    uint64 // the stream's end when a poll first found it stalled
+	rescueUpTo uint64
+	polled     chan struct{}
 }
 
 // aggregate keeps a corpus's counts until it fails or ctx ends.
@@ -63,8 +57,8 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 		if err != nil {
 			return err
 		}
-		l := &loop{aggregator: a, arrivals: inbox.arrivals, free: inbox.free, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed}
-		defer l.tidy(ctx)
+		l := &loop{aggregator: a, arrivals: inbox.arrivals, free: inbox.free, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed, polled: make(chan struct{}, 1)}
+		group.Go(func() error { return collect(ctx, a.writer, l.polled, log) })
 		if err := l.take(ctx, first); err != nil {
 			return err
 		}
@@ -80,7 +74,8 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 	if err != nil {
 		return arrival{}, err
 	}
-	for {
+	// A session often begins after trouble, when batches are least sure to come, so it looks often at first.
+	for pause := minCommitGap; ; pause = min(pause*5/4, idlePoll) {
 		first, last, err := corpus.Extent(ctx)
 		if err == nil && first <= manifest.Tally.AsOf {
 			// The last writer stopped before its purge, and a full stream would stay full.
@@ -94,7 +89,7 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 			return arrival{}, context.Cause(ctx)
 		case next := <-arrivals:
 			return next, nil
-		case <-time.After(idlePoll):
+		case <-time.After(pause):
 		}
 	}
 }
@@ -162,12 +157,10 @@ func (l *loop) commitAndFree(ctx context.Context) error {
 	return nil
 }
 
-// poll collects garbage, and starts a rescue if confirmed messages have stood still for two polls.
+// poll wakes the collector, and starts a rescue if confirmed messages have stood still for two polls.
 func (l *loop) poll(ctx context.Context) error {
 	l.nextPoll = time.Now().Add(idlePoll)
-	if err := l.collect(ctx); err != nil {
-		return err
-	}
+	worker.Signal(l.polled)
 	asOf := l.tables.AsOf()
 	if asOf != l.polledAsOf || len(l.arrivals) > 0 && len(l.waiting) == 0 {
 		l.polledAsOf, l.overdue, l.nextPoll = asOf, 0, time.Now().Add(rescueAfter)
@@ -186,27 +179,4 @@ func (l *loop) poll(ctx context.Context) error {
 		l.nextPoll = time.Now().Add(rescueAfter)
 	}
 	return err
-}
-
-func (l *loop) collect(ctx context.Context) error {
-	if time.Since(l.orphansSwept) > orphanAge {
-		l.orphansSwept = time.Now()
-		if err := l.writer.CollectOrphans(ctx, orphanAge); err != nil {
-			l.log.Debug().Err(err).Msg("left orphaned chunks for the next sweep")
-		}
-	}
-	return l.writer.Collect(ctx, retiredGrace)
-}
-
-// tidy deletes retired objects as the process stops. Its broker stops too, so no
-// reader needs them, and a store used only by short commands would never lose them otherwise.
-func (l *loop) tidy(ctx context.Context) {
-	if !errors.Is(context.Cause(ctx), worker.ErrBrokerStopping) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	if err := l.writer.Collect(ctx, 0); err != nil {
-		l.log.Debug().Err(err).Msg("left retired objects for the next writer")
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -81,6 +82,7 @@ func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 
 func startTrial(t *testing.T) *trial {
 	r := &trial{cluster: startCluster(t, cmp.Or(*logDir, t.TempDir())), t: t, random: rand.New(rand.NewPCG(*seed, 0))}
+	t.Cleanup(r.dumpIfFailed)
 	env, settings := testbed.Env(t, r.url), testbed.Settings(t, "faults")
 	settings.Storage = schema.Storage{Replicas: len(r.nodes), MaxBytes: streamBytes}
 	testbed.Eventually(t, "the cluster has formed", func() bool {
@@ -98,6 +100,17 @@ func startTrial(t *testing.T) *trial {
 	t.Cleanup(producing.Wait)
 	r.awaitScores()
 	return r
+}
+
+// dumpIfFailed puts the workers' stacks in their logs, since a stall need not log anything.
+func (r *trial) dumpIfFailed() {
+	for _, w := range r.workers {
+		if r.t.Failed() && w.command != nil && w.command.Process.Signal(syscall.SIGQUIT) == nil {
+			_ = w.command.Process.Signal(syscall.SIGCONT) // It has ended unless it was paused.
+			<-w.exited
+			w.command = nil
+		}
+	}
 }
 
 // awaitScores returns how long it takes until the subscriber has a score that includes a message first sent after now.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -26,7 +27,9 @@ type Writer struct {
 	manifest Manifest
 	names    map[piece]string
 	objects  int
-	retired  []retiredObject
+
+	retiredMu sync.Mutex
+	retired   []retiredObject
 }
 
 // piece is a segment or a term part.
@@ -113,7 +116,7 @@ func (w *Writer) Commit(ctx context.Context, checkpoint stats.Checkpoint) error 
 	}
 	for old, name := range w.names {
 		if _, kept := names[old]; !kept {
-			w.retired = append(w.retired, retiredObject{name, time.Now()})
+			w.retire(name)
 		}
 	}
 	w.names = names
@@ -170,23 +173,37 @@ func (w *Writer) retireInherited(ctx context.Context) error {
 			continue
 		}
 		if !slices.Contains(w.manifest.TermParts, name) && !slices.Contains(w.manifest.Segments, name) {
-			w.retired = append(w.retired, retiredObject{name, time.Now()})
+			w.retire(name)
 		}
 	}
 	return nil
 }
 
-// Collect deletes the objects that were retired at least grace ago, by when
-// readers of the manifests that named them should have moved on.
+func (w *Writer) retire(name string) {
+	w.retiredMu.Lock()
+	defer w.retiredMu.Unlock()
+	w.retired = append(w.retired, retiredObject{name, time.Now()})
+}
+
+// Collect deletes the objects that were retired at least grace ago, by when readers of the
+// manifests that named them should have moved on. One call may run beside the commits.
 func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
-	for len(w.retired) > 0 && time.Since(w.retired[0].at) >= grace {
+	w.retiredMu.Lock()
+	retired := w.retired
+	w.retiredMu.Unlock()
+	for _, object := range retired {
+		if time.Since(object.at) < grace {
+			break
+		}
 		if err := w.step("collect"); err != nil {
 			return err
 		}
-		if err := w.corpus.segments.remove(ctx, w.retired[0].name); err != nil {
+		if err := w.corpus.segments.remove(ctx, object.name); err != nil {
 			return err
 		}
+		w.retiredMu.Lock()
 		w.retired = w.retired[1:]
+		w.retiredMu.Unlock()
 	}
 	return nil
 }
