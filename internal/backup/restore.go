@@ -59,21 +59,23 @@ func Open(in io.Reader) (*File, error) {
 
 // Restore reads the rest of the backup into a new corpus. If it fails, there is no such corpus.
 func (f *File) Restore(ctx context.Context, catalog *store.Catalog) (*store.Corpus, error) {
-	return catalog.Restore(ctx, f.Settings, func(put func(name string, data []byte) error) ([]byte, error) {
-		for {
-			next, err := f.frames.frame()
-			switch {
-			case err != nil:
-			case next.kind == kindManifest:
-				return next.body, f.frames.end()
-			case next.kind == kindObject:
-				err = put(next.name, next.body)
-			default:
-				err = damaged("it has a frame of the unknown kind %q", next.kind)
-			}
-			if err != nil {
-				return nil, err
-			}
+	return catalog.Restore(ctx, f.Settings, f.contents)
+}
+
+func (f *File) contents(put func(name string, data []byte) error) (manifest []byte, err error) {
+	for {
+		next, err := f.frames.frame()
+		switch {
+		case err != nil:
+		case next.kind == kindManifest:
+			return next.body, f.frames.end()
+		case next.kind == kindObject:
+			err = put(next.name, next.body)
+		default:
+			err = damaged("it has a frame of the unknown kind %q", next.kind)
 		}
-	})
+		if err != nil {
+			return nil, err
+		}
+	}
 }

@@ -8,7 +8,9 @@ import (
 	"flag"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -66,7 +68,8 @@ func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 		began := time.Now()
 		f.inject(r)
 		lasted, took := time.Since(began), r.awaitScores()
-		t.Logf("%s fault %d, %s: lasted %.1f s, scores resumed in %.1f s", began.Format(time.TimeOnly), number+1, f.name, lasted.Seconds(), took.Seconds())
+		t.Logf("%s fault %d, %s: lasted %.1f s, scores resumed in %.1f s, at load %s",
+			began.Format(time.TimeOnly), number+1, f.name, lasted.Seconds(), took.Seconds(), loadAverage())
 		if resumed[f.name] = append(resumed[f.name], took); took > resumeLimit {
 			t.Errorf("fault %d: scores should resume within %s", number+1, resumeLimit)
 		}
@@ -78,6 +81,13 @@ func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 		times := slices.Sorted(slices.Values(resumed[name]))
 		t.Logf("| %s | %d | %.1f s | %.1f s |", name, len(times), times[len(times)/2].Seconds(), slices.Max(times).Seconds())
 	}
+}
+
+// loadAverage helps to tell a stall from a busy machine.
+func loadAverage() string {
+	averages, _ := os.ReadFile("/proc/loadavg") // It is only shown.
+	lastMinute, _, _ := strings.Cut(string(averages), " ")
+	return lastMinute
 }
 
 func startTrial(t *testing.T) *trial {

@@ -3,10 +3,10 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -33,29 +33,40 @@ func (c cell) read(ctx context.Context) ([]byte, uint64, error) {
 	return message.Data, message.Sequence, nil
 }
 
+// writeHeader tells one call of swap from any other, even one with the same value.
+const writeHeader = "Fq-Write"
+
 // swap stores a value if the cell is still at this revision, and returns the new one.
-// Finding the same value already in its place is success, since that may be an earlier copy of this request.
 func (c cell) swap(ctx context.Context, revision uint64, value []byte) (uint64, error) {
-	return resend(ctx, len(value), func(ctx context.Context) (uint64, error) {
-		ack, err := c.stream.js.Publish(ctx, c.subject, value, jetstream.WithRetryAttempts(0),
-			jetstream.WithExpectStream(c.stream.name), jetstream.WithExpectLastSequencePerSubject(revision))
-		if err == nil {
-			return ack.Sequence, nil
-		}
-		refused := hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) || hasCode(err, jetstream.JSErrCodeStreamWrongLastSequenceConstant)
-		if !refused && !errors.Is(err, jetstream.ErrNoStreamResponse) {
-			return 0, err
-		}
-		switch stored, now, err := c.read(ctx); {
-		case err != nil:
-			return 0, err
-		case now == revision:
-			return 0, errUndecided
-		case now > revision && bytes.Equal(stored, value):
-			return now, nil
-		}
-		return 0, errConflict
-	})
+	write := NewID()
+	return resend(ctx, len(value), func(ctx context.Context) (uint64, error) { return c.trySwap(ctx, write, revision, value) })
+}
+
+// trySwap sends one copy of a swap. If it is refused, an earlier copy may be the reason.
+func (c cell) trySwap(ctx context.Context, write string, revision uint64, value []byte) (uint64, error) {
+	message := &nats.Msg{Subject: c.subject, Header: nats.Header{writeHeader: {write}}, Data: value}
+	ack, err := c.stream.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0),
+		jetstream.WithExpectStream(c.stream.name), jetstream.WithExpectLastSequencePerSubject(revision))
+	if err == nil {
+		return ack.Sequence, nil
+	}
+	refused := hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) || hasCode(err, jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+	if !refused && !errors.Is(err, jetstream.ErrNoStreamResponse) {
+		return 0, err
+	}
+	stored, err := c.stream.last(ctx, c.subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		stored, err = new(jetstream.RawStreamMsg), nil
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case stored.Header.Get(writeHeader) == write:
+		return stored.Sequence, nil
+	case stored.Sequence == revision:
+		return 0, errUndecided
+	}
+	return 0, errConflict
 }
 
 // clear empties the cell if it is still at this revision.

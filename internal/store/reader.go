@@ -155,7 +155,12 @@ func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([
 	return piece, err
 }
 
-// Object returns the bytes of a segment or term part that a manifest names.
+// Object returns the bytes of a segment or term part that a manifest names, if they are sound.
 func (c *Corpus) Object(ctx context.Context, name string) ([]byte, error) {
-	return load(ctx, c, name, func(data []byte) ([]byte, error) { return data, nil })
+	return load(ctx, c, name, func(data []byte) ([]byte, error) {
+		var magic columnar.Magic
+		copy(magic[:], data)
+		_, err := columnar.Open(magic, data, 0)
+		return data, err
+	})
 }

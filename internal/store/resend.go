@@ -54,6 +54,9 @@ func resend[T any](ctx context.Context, size int, request func(context.Context) 
 		}()
 		select {
 		case first := <-answers:
+			if first.err != nil && ctx.Err() != nil {
+				first.err = context.Cause(ctx)
+			}
 			return first.value, first.err
 		case <-ctx.Done():
 			return answer{}.value, context.Cause(ctx)

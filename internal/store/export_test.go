@@ -1,0 +1,21 @@
+package store
+
+import "context"
+
+// The insides that the tests of package store_test reach for. Those tests need testbed, which imports this package.
+
+var ErrConflict = errConflict
+
+func (c *Corpus) TrySwap(ctx context.Context, write string, revision uint64, value string) (uint64, error) {
+	return c.resultCell("terms").trySwap(ctx, write, revision, []byte(value))
+}
+
+func (c *Corpus) PutObject(ctx context.Context, name string, data []byte) error {
+	return c.segments.put(ctx, name, data)
+}
+
+func (c *Corpus) GetObject(ctx context.Context, name string) ([]byte, error) {
+	return c.segments.get(ctx, name)
+}
+
+func (c *Corpus) BucketName() string { return c.segments.name }

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// These run on synctest's clock, so their times are exact and take none.
+func TestResend(t *testing.T) {
+	dropped := func(ctx context.Context) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	for name, tc := range map[string]struct {
+		// answer is how the broker treats a copy that is sent this long after the first.
+		answer func(ctx context.Context, sent time.Duration) error
+		took   time.Duration
+		err    error
+	}{
+		"an election drops the first copies": {func(ctx context.Context, sent time.Duration) error {
+			if sent < 4500*time.Millisecond {
+				return dropped(ctx)
+			}
+			return nil
+		}, 5 * time.Second, nil},
+		"an election refuses the first copies": {func(_ context.Context, sent time.Duration) error {
+			if sent < 1500*time.Millisecond {
+				return &jetstream.APIError{ErrorCode: codeNoLeader}
+			}
+			return nil
+		}, 2 * time.Second, nil},
+		"a slow broker answers the first copy": {func(ctx context.Context, sent time.Duration) error {
+			if sent > 0 {
+				return dropped(ctx)
+			}
+			time.Sleep(7500 * time.Millisecond)
+			return ctx.Err()
+		}, 7500 * time.Millisecond, nil},
+		"a refusal is final": {func(context.Context, time.Duration) error { return errConflict }, 0, errConflict},
+		"silence has an end": {func(ctx context.Context, _ time.Duration) error { return dropped(ctx) }, apiTimeout, errSilent},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				_, err := resend(t.Context(), 0, func(ctx context.Context) (struct{}, error) {
+					return struct{}{}, tc.answer(ctx, time.Since(began))
+				})
+				if took := time.Since(began); took != tc.took || !errors.Is(err, tc.err) {
+					t.Errorf("it gave %v after %s, and should give %v after %s", err, took, tc.err, tc.took)
+				}
+			})
+		})
+	}
+}
+
+func TestLargeRequestsAreResentLessOften(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var copies atomic.Int32
+		_, _ = resend(t.Context(), 16<<20, func(context.Context) (struct{}, error) {
+			copies.Add(1)
+			return struct{}{}, errUndecided
+		})
+		if copies.Load() != 2 {
+			t.Errorf("16 MiB were sent %d times in 26 s, and should be sent at 0 s and 17 s", copies.Load())
+		}
+	})
+}
