@@ -73,7 +73,7 @@ func standBy(ctx context.Context, lease *store.Lease, share *share) error {
 				return err
 			}
 		}
-		if !worker.Sleep(ctx, standbyPoll) {
+		if !worker.Sleep(ctx, store.UntilBeat(standbyPoll)) {
 			return context.Cause(ctx)
 		}
 	}

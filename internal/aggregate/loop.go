@@ -19,11 +19,21 @@ const (
 	commitBytes  = 32 << 20
 	minCommitGap = 250 * time.Millisecond
 
-	// idlePoll is how often the stream is checked for messages whose batches
-	// never came, and rescueAfter how much longer those are then waited for.
-	idlePoll    = 2500 * time.Millisecond
+	// rescueAfter is how long a confirmed message is waited for once a poll has found that its batch has not come.
 	rescueAfter = time.Second
 )
+
+// idlePause returns how long to wait before checking the stream for messages whose
+// batches never came. They are likeliest just after trouble, and least likely in a long lull.
+func idlePause(lastActive time.Time) time.Duration {
+	switch idle := time.Since(lastActive); {
+	case idle < 10*time.Second:
+		return 500 * time.Millisecond
+	case idle < time.Minute:
+		return store.UntilBeat(store.LeaseRenewal)
+	}
+	return store.UntilBeat(5 * store.LeaseRenewal)
+}
 
 // loop decides when the aggregator rescues and commits.
 type loop struct {
@@ -57,7 +67,7 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 		if err != nil {
 			return err
 		}
-		l := &loop{aggregator: a, arrivals: inbox.arrivals, free: inbox.free, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed, polled: make(chan struct{}, 1)}
+		l := &loop{aggregator: a, arrivals: inbox.arrivals, free: inbox.free, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed, lastArrival: time.Now(), polled: make(chan struct{}, 1)}
 		group.Go(func() error { return collect(ctx, a.writer, l.polled, log) })
 		if err := l.take(ctx, first); err != nil {
 			return err
@@ -74,8 +84,7 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 	if err != nil {
 		return arrival{}, err
 	}
-	// A session often begins after trouble, when batches are least sure to come, so it looks often at first.
-	for pause := minCommitGap; ; pause = min(pause*5/4, idlePoll) {
+	for began := time.Now(); ; {
 		first, last, err := corpus.Extent(ctx)
 		if err == nil && first <= manifest.Tally.AsOf {
 			// The last writer stopped before its purge, and a full stream would stay full.
@@ -89,7 +98,7 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 			return arrival{}, context.Cause(ctx)
 		case next := <-arrivals:
 			return next, nil
-		case <-time.After(pause):
+		case <-time.After(idlePause(began)):
 		}
 	}
 }
@@ -159,7 +168,7 @@ func (l *loop) commitAndFree(ctx context.Context) error {
 
 // poll wakes the collector, and starts a rescue if confirmed messages have stood still for two polls.
 func (l *loop) poll(ctx context.Context) error {
-	l.nextPoll = time.Now().Add(idlePoll)
+	l.nextPoll = time.Now().Add(idlePause(l.lastArrival))
 	worker.Signal(l.polled)
 	asOf := l.tables.AsOf()
 	if asOf != l.polledAsOf || len(l.arrivals) > 0 && len(l.waiting) == 0 {

@@ -15,6 +15,12 @@ const (
 	LeaseRenewal = 2 * time.Second
 )
 
+// UntilBeat returns the time to the next multiple of period. Polls that keep the beat share
+// their wake-ups and system calls, which are most of what an idle corpus costs.
+func UntilBeat(period time.Duration) time.Duration {
+	return period - time.Duration(time.Now().UnixNano())%period
+}
+
 // ErrLeaseLost means that another worker holds the lease now.
 var ErrLeaseLost = errors.New("another worker has taken the lease")
 
@@ -88,8 +94,6 @@ func (l *Lease) Keep(ctx context.Context, work func(context.Context) error) erro
 	defer cancel(nil)
 	done := make(chan error, 1)
 	go func() { done <- work(ctx) }()
-	renewal := time.NewTicker(LeaseRenewal)
-	defer renewal.Stop()
 	for {
 		select {
 		case err := <-done:
@@ -97,7 +101,7 @@ func (l *Lease) Keep(ctx context.Context, work func(context.Context) error) erro
 				return ErrLeaseLost
 			}
 			return err
-		case <-renewal.C:
+		case <-time.After(UntilBeat(LeaseRenewal)):
 			// An error says nothing of who holds the lease, and the work has its own fence.
 			if held, err := l.Hold(ctx); !held && err == nil {
 				cancel(ErrLeaseLost)
