@@ -21,6 +21,18 @@ var (
 	ordinal  = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
 )
 
+// respellings put rarer forms as the patterns above read them. Each is tried only on text with one of its needs.
+var respellings = []struct {
+	needs   string
+	pattern *regexp.Regexp
+	to      string
+}{
+	{"M", regexp.MustCompile(`(\d ?[AP])\. ?M\.?`), "${1}M"},                                    // 9:30 p.m.
+	{"M", regexp.MustCompile(`( \d{1,2}) ?([AP]M)\b`), "$1:00 $2"},                              // 9pm
+	{"T", regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)`), "$1-$2-${3}T$4:$5:$6"}, // 20250314T213000Z
+	{"[", regexp.MustCompile(`(Z|[+-]\d\d:\d\d)\[[^]]+]$`), "$1"},                               // +01:00[Europe/Paris]
+}
+
 var datePunctuation = strings.NewReplacer("-", " ", "/", " ", ".", " ", ",", " ", "年", " ", "月", " ", "日", " ", "SEPTEMBER", "SEP", "SEPT", "SEP")
 
 // dateLayouts read only one way, once the punctuation has become spaces.
@@ -29,6 +41,11 @@ var dateLayouts = []string{"2006 1 2", "2 Jan 2006", "2 January 2006", "Jan 2 20
 // parseWritten reads a date, with or without a time of day and a zone.
 func (p timeParser) parseWritten(text string) (parsed time.Time, dayAndMonth bool, err error) {
 	text = strings.ToUpper(strings.Join(strings.Fields(text), " "))
+	for _, respelling := range respellings {
+		if strings.ContainsAny(text, respelling.needs) {
+			text = respelling.pattern.ReplaceAllString(text, respelling.to)
+		}
+	}
 	var clock time.Time
 	var clockFormat, zoneName string
 	if parts := clockPattern.FindStringSubmatch(text); parts != nil {

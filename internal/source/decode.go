@@ -112,20 +112,19 @@ type lineFeeds struct {
 
 func (r *lineFeeds) Read(into []byte) (int, error) {
 	n, err := r.input.Read(into)
-	if !r.afterReturn && bytes.IndexByte(into[:n], '\r') < 0 {
-		return n, err
-	}
-	kept := into[:0]
-	for _, b := range into[:n] {
-		switch {
-		case b == '\r':
-			kept = append(kept, '\n')
-		case b != '\n' || !r.afterReturn:
-			kept = append(kept, b)
+	kept := 0
+	for rest := into[:n]; len(rest) > 0; {
+		if r.afterReturn {
+			rest = bytes.TrimPrefix(rest, newline)
 		}
-		r.afterReturn = b == '\r'
+		var piece []byte
+		piece, rest, r.afterReturn = bytes.Cut(rest, []byte("\r"))
+		if kept += copy(into[kept:], piece); r.afterReturn {
+			into[kept] = '\n'
+			kept++
+		}
 	}
-	return len(kept), err
+	return kept, err
 }
 
 type countingReader struct {

@@ -104,7 +104,7 @@ func walk(files []*file, folder string, ancestors []fs.FileInfo) ([]*file, error
 		case err != nil:
 			found.refused = fmt.Errorf("the file cannot be reached: %w", err)
 		case info.IsDir():
-			if !slices.ContainsFunc(ancestors, func(above fs.FileInfo) bool { return os.SameFile(above, info) }) {
+			if !isStore(found.path) && !slices.ContainsFunc(ancestors, func(above fs.FileInfo) bool { return os.SameFile(above, info) }) {
 				if files, err = walk(files, found.path, append(ancestors, info)); err != nil {
 					return nil, err
 				}
@@ -124,6 +124,12 @@ func walk(files []*file, folder string, ancestors []fs.FileInfo) ([]*file, error
 func isHidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
 		slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+}
+
+// isStore reports whether a folder is an embedded broker's, which `fqstream feed .` would otherwise feed to itself.
+func isStore(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, "jetstream", "$G"))
+	return err == nil
 }
 
 // folderLabel returns the name of the folder that holds a file.

@@ -5,9 +5,21 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 
 	"github.com/fqstream/fqstream/internal/document"
 )
+
+// spreadStart begins an array of objects, or an indented object.
+var spreadStart = regexp.MustCompile(`^(?:\[\s*(?:\{|$)|\{ *\n[ \t]+")`)
+
+// isSpreadJSON reports whether what should be JSON Lines is an array or is indented, as curl and jq
+// give it. An array that fills its line is only a bad line, if others follow.
+func isSpreadJSON(start []byte) bool {
+	start = document.Trim(start)
+	first, _, more := bytes.Cut(start, newline)
+	return spreadStart.Match(start) && (!more || !isOneValue(first))
+}
 
 // readJSON reads an array of objects, or objects one after another.
 func (r *reading) readJSON(text *bufio.Reader) error {

@@ -24,13 +24,13 @@ func (r *lineReader) next() (line []byte, tooLong bool, err error) {
 		r.long = append(r.long[:0], line...)
 		for errors.Is(err, bufio.ErrBufferFull) {
 			line, err = r.input.ReadSlice('\n')
-			if tooLong = tooLong || len(r.long) > r.limit+len("\r"); !tooLong {
+			if tooLong = tooLong || len(r.long) > r.limit; !tooLong {
 				r.long = append(r.long, line...)
 			}
 		}
 		line = r.long
 	}
-	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	line = bytes.TrimSuffix(line, newline)
 	return line, tooLong || len(line) > r.limit, err
 }
 

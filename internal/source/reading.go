@@ -45,11 +45,13 @@ func (r *reading) read(raw io.Reader) error {
 		size = bufferBytes
 	}
 	decoded := decode(plain, r.charset) // It repeats its first error.
-	if r.layout.Format == FormatJSONLines {
-		return r.readJSONLines(bufio.NewReaderSize(decoded, size))
-	}
 	text := bufio.NewReaderSize(&lineFeeds{input: decoded}, size)
+	if r.layout.Format == FormatJSONLines && r.Format == "" && isSpreadJSON(arrived(text)) {
+		r.layout.Format = FormatJSON
+	}
 	switch {
+	case r.layout.Format == FormatJSONLines:
+		return r.readJSONLines(text)
 	case isTable(r.layout.Format):
 		return r.readTable(text)
 	case startsBinary(text):

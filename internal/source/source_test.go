@@ -128,6 +128,7 @@ func TestFolder(t *testing.T) {
 	for path, content := range map[string]string{
 		"in/b/2.txt": "elm", "in/b/1.png": "\x89PNG\x00", "in/b/3.txt": "caf\xe9", "in/b/4.xlsx": "PK",
 		"in/a/x.csv": "text,label\noak,own\n", "in/a/y.jsonl": `{"id":1,"delete":true}`, "in/.git/c": "no", "in/a/.d": "no",
+		"in/data/jetstream/$G/streams/meta.inf": "no",
 	} {
 		writeFile(t, path, content)
 	}
@@ -177,6 +178,9 @@ func TestValidate(t *testing.T) {
 		"unknown --encoding":       {Encoding: "runes"},
 		"unknown --timezone":       {Timezone: "Mars/Olympus"},
 		"use strftime":             {TimeFormat: "dd/mm/yyyy"},
+		"a day but no month":       {TimeFormat: "%d/%M/%Y"},
+		"the month twice":          {TimeFormat: "%d/%m/%Y %H:%m"},
+		"no %p":                    {TimeFormat: "%F %I:%M"},
 		"--text-field is empty":    {TextField: []string{" "}},
 		`names "A" twice`:          {TextField: []string{"a", "A"}},
 		"leaves no text":           {IgnoreField: []string{"text"}},

@@ -33,12 +33,15 @@ func (p idlePipe) Read([]byte) (int, error) {
 func TestPipesYieldAtOnce(t *testing.T) {
 	done := errors.New("done")
 	for input, options := range map[string]Options{
-		"{\"text\":\"oak\"}\n":     {},
-		"{\"note\":\"oak\"}\n":     {TextField: []string{"note"}},
-		"[{\"text\":\"oak\"}":      {Format: "json"},
-		"Title\nx;text\r\n1;oak\r": {Format: "csv"},
-		"x,text\n5\",\"oak\"\n":    {Format: "csv"},
-		"oak\n":                    {Lines: true},
+		"{\"text\":\"oak\"}\n":        {},
+		"{\"text\":\"oak\"}\r":        {},
+		"[{\"text\":\"oak\"},":        {},
+		"{\n  \"text\": \"oak\"\n}\n": {},
+		"{\"note\":\"oak\"}\n":        {TextField: []string{"note"}},
+		"[{\"text\":\"oak\"}":         {Format: "json"},
+		"Title\nx;text\r\n1;oak\r":    {Format: "csv"},
+		"x,text\n5\",\"oak\"\n":       {Format: "csv"},
+		"oak\n":                       {Lines: true},
 	} {
 		err := openStream(t, io.MultiReader(strings.NewReader(input), idlePipe{t}), options).Each(document.DefaultLimits, func(record Record) error {
 			if string(record.Data) != `{"text":"oak"}` {

@@ -83,7 +83,7 @@ func (t *table) emitRow(cells []string) error {
 	}
 	if t.firstWidth == 0 {
 		t.firstWidth = len(cells)
-		if len(t.header) == 1 && t.isWiderHeader(cells) {
+		if isEmptyRow(t.header[1:]) && t.isWiderHeader(cells) {
 			return t.stop(t.rows.line, fmt.Errorf("both this row and line %d could be the header: remove the title, or give --delimiter if this row is text", t.layout.HeaderLine))
 		}
 	}
@@ -136,6 +136,9 @@ func (t *table) isAnnotation(cells []string) bool {
 
 // isWiderHeader reports whether the header was in truth a title that spells the text column's name.
 func (t *table) isWiderHeader(cells []string) bool {
+	if len(t.header) > 1 { // A spreadsheet pads a title to the table's width.
+		return t.namesText(cells) && !isEmptyRow(cells[1:])
+	}
 	return t.delimiter == 0 && slices.ContainsFunc(separators, func(separator rune) bool {
 		parts := strings.Split(cells[0], string(separator))
 		return len(parts) > 1 && t.namesText(parts)

@@ -37,13 +37,28 @@ func newTimeParser(format, zoneName string) (timeParser, error) {
 		}
 	}
 	if format != "" && format != excelFormat {
-		// A format must be able to read back its own year, or every time would fall in 1900.
-		example := time.Date(2025, time.March, 14, 15, 9, 26, 0, time.UTC)
-		if back, err := timefmt.Parse(timefmt.Format(example, unpadded.Replace(format)), unpadded.Replace(format)); err != nil || back.Year() != example.Year() {
-			return timeParser{}, fmt.Errorf("--time-format %q does not describe a date with its year: use strftime, as in '%%d/%%m/%%Y %%H:%%M'", format)
+		if fault := formatFault(unpadded.Replace(format)); fault != "" {
+			return timeParser{}, fmt.Errorf("--time-format %q %s: use strftime, as in '%%d/%%m/%%Y %%H:%%M'", format, fault)
 		}
 	}
 	return timeParser{format: unpadded.Replace(format), zone: zone}, nil
+}
+
+// formatFault finds the slips with which a format would read every time, and read it wrongly.
+func formatFault(format string) string {
+	example := time.Date(2025, time.March, 14, 15, 9, 26, 0, time.UTC)
+	back, err := timefmt.Parse(timefmt.Format(example, format), format)
+	switch {
+	case err != nil || back.Year() != example.Year():
+		return "does not describe a date with its year"
+	case back.Day() == example.Day() && back.Month() != example.Month():
+		return "has a day but no month, which is %m"
+	case strings.Count(format, "%m") > 1:
+		return "has the month twice, where minutes are %M"
+	case back.Hour() == example.Hour()-12:
+		return "has hours up to 12 but no %p for AM and PM"
+	}
+	return ""
 }
 
 // unpadded drops the flag in %-d, since leading zeros are optional anyway.
@@ -51,7 +66,8 @@ var unpadded = strings.NewReplacer("%%", "%%", "%-", "%")
 
 // isNoTime knows how databases and data frames write a missing time.
 func isNoTime(text string) bool {
-	return len(text) <= len("null") && slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", `\n`}, strings.ToLower(text))
+	return strings.HasPrefix(text, "0000-00-00") ||
+		len(text) <= len("null") && slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", `\n`}, strings.ToLower(text))
 }
 
 // parse reads a time. dayAndMonth marks a form in which other dates read two ways.
