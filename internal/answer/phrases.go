@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -50,6 +51,9 @@ func (t *PhraseTable) Phrases(snapshot *stats.Snapshot, analyzer *analysis.Analy
 		frequency := pairs.Counts[candidates[i]]
 		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(i), Score: scores[i], Frequency: frequency})
 		votes[candidates[i]] = &spellingVote{wanted: min(frequency, spellingSample)}
+	}
+	if len(best) == 0 && q.Tag != "" {
+		reply.Reason = fmt.Sprintf("no document with the tag %.60q has two terms side by side", q.Tag)
 	}
 	countVotes(votes, scope, names)
 	for at, i := range best {

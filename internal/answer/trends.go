@@ -22,10 +22,15 @@ func Trends(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, corpus schema
 	if q.Category != nil && scope.Empty(snapshot) {
 		return nil, NoCategory(*scope.Category)
 	}
-	if !q.History {
-		return trend.Rising(snapshot, scope, time.Duration(settings.Recent), top), nil
+	rising := func(top int) *schema.Trends {
+		reply := trend.Rising(snapshot, scope, time.Duration(settings.Recent), top)
+		reply.Reason = cmp.Or(blameWindow(snapshot.Tally, corpus.Counting, reply), reply.Reason)
+		return reply
 	}
-	reply := trend.Rising(snapshot, scope, time.Duration(settings.Recent), 1)
+	if !q.History {
+		return rising(top), nil
+	}
+	reply := rising(1)
 	reply.Terms, reply.Series = []schema.Trend{}, nil
 	_, reply.Alerts = trend.NewRule(settings, corpus.Jobs[schema.JobAlerts].Size).Advance(snapshot, scope, trend.Start())
 	switch {
@@ -38,4 +43,21 @@ func Trends(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, corpus schema
 		reply.Alerts = reply.Alerts[max(0, len(reply.Alerts)-top):]
 	}
 	return reply, nil
+}
+
+// blameWindow gives the reason for having no past, if waiting for more documents would not help.
+func blameWindow(tally stats.Tally, counting schema.Counting, reply *schema.Trends) string {
+	if reply.PastDocuments > 0 || reply.RecentDocuments == 0 {
+		return ""
+	}
+	window := tally.WindowInForce(counting)
+	cause := trend.ShortWindow(window, time.Duration(reply.Period))
+	if cause == "" && uint64(reply.RecentDocuments) == window.Documents {
+		cause = fmt.Sprintf("the last %s fills the window of %d documents; shorten --recent or raise --window-documents, with `fqstream config set`",
+			reply.Period, window.Documents)
+	}
+	if cause == "" {
+		return ""
+	}
+	return "there is no past to compare with: " + cause
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/columnar"
 	"github.com/fqstream/fqstream/internal/metrics"
+	"github.com/fqstream/fqstream/internal/predict"
+	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
@@ -24,8 +26,6 @@ const alertCursorVersion = 1
 type alertCursor struct {
 	Version int    `json:"version"`
 	AsOf    uint64 `json:"as_of"`
-	// QuietUntil is the watermark of the backup that a corpus was restored from. Alerts up to it are no news.
-	QuietUntil *int64 `json:"quiet_until,omitzero"`
 	trend.State
 }
 
@@ -36,6 +36,8 @@ type trendState struct {
 	storedTime int64
 	// reached may be ahead of it, by steps that changed nothing.
 	reached alertCursor
+	// hindrance is the last reason that was logged for which no term can alert.
+	hindrance string
 }
 
 // load takes up the log's cursor, unless it is the one that this scorer went on from.
@@ -53,7 +55,7 @@ func (t *trendState) load(ctx context.Context, log *store.Log) error {
 			return fmt.Errorf("the alerts' cursor: %w: %w", columnar.ErrDamaged, err)
 		}
 	}
-	*t = trendState{stored: stored, storedTime: cursor.Time, reached: cursor}
+	t.stored, t.storedTime, t.reached = stored, cursor.Time, cursor
 	return nil
 }
 
@@ -70,10 +72,23 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 	}
 	t, rule := &c.trends, trend.NewRule(settings, examples)
 	manifest, err := c.Manifest(ctx)
-	if err != nil || !rule.Due(t.reached.State, manifest.Tally) {
+	if err != nil {
 		return err
 	}
-	// Another scorer may have gone on before this one took the lease.
+	period := time.Duration(settings.Recent)
+	if hindrance := trend.ShortWindow(manifest.Tally.WindowInForce(c.Settings().Counting), period); hindrance != t.hindrance {
+		if t.hindrance = hindrance; hindrance != "" {
+			c.log.Warn().Msg("no term can trend: " + hindrance)
+		}
+	}
+	if !rule.Due(t.reached.State, manifest.Tally) {
+		return nil
+	}
+	// Another scorer may have gone on before this one took the lease, and the tail fences off one that goes on after.
+	tail, err := c.Alerts.Tail(ctx)
+	if err != nil {
+		return err
+	}
 	if err := t.load(ctx, c.Alerts); err != nil {
 		return err
 	}
@@ -82,17 +97,19 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 		return err
 	}
 	state, alerts := rule.Advance(snapshot, trend.Scope{}, t.reached.State)
-	if until := t.reached.QuietUntil; until != nil {
-		alerts = slices.DeleteFunc(alerts, func(alert schema.Alert) bool { return alert.Time.UnixMicro() <= *until })
+	if t.reached.Time == trend.Start().Time {
+		if alerts, err = c.onlyNews(ctx, snapshot, alerts, period); err != nil {
+			return err
+		}
 	}
 	next := alertCursor{Version: alertCursorVersion, AsOf: snapshot.Tally.AsOf, State: state}
 	// A cursor for every step would crowd the alerts out of their log. A restart evaluates the quiet steps again.
 	quiet := len(alerts) == 0 && maps.EqualFunc(state.Up, t.reached.Up, func(_, _ trend.Rise) bool { return true })
-	if quiet && state.Time-t.storedTime < max(time.Duration(settings.Recent), time.Hour).Microseconds() {
+	if quiet && state.Time-t.storedTime < max(period, time.Hour).Microseconds() {
 		t.reached = next
 		return nil
 	}
-	events, err := c.unsent(ctx, alerts, next.AsOf, time.Duration(settings.Recent))
+	events, err := c.unsent(alerts, tail.Uncovered, next.AsOf, period)
 	if err != nil {
 		return err
 	}
@@ -100,21 +117,36 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Alerts.Append(ctx, events, cursor); err != nil {
+	if err := tail.Append(ctx, events, cursor); err != nil {
 		return err
 	}
 	metrics.Results.WithLabelValues(c.Name(), schema.JobAlerts).Add(float64(len(events)))
-	*t = trendState{stored: cursor, storedTime: state.Time, reached: next}
+	t.stored, t.storedTime, t.reached = cursor, state.Time, next
 	return nil
+}
+
+// onlyNews spares subscribers the alerts of what was fed before a service first served
+// the corpus, but for those of its last period. A restored corpus may have sent those too.
+func (c *corpus) onlyNews(ctx context.Context, snapshot *stats.Snapshot, alerts []schema.Alert, period time.Duration) ([]schema.Alert, error) {
+	origin, err := c.Predictions.Origin(ctx)
+	if err != nil || len(origin) == 0 {
+		return alerts, err
+	}
+	firstServed, err := predict.DecodeCursor(origin)
+	if err != nil {
+		return nil, err
+	}
+	restored, err := c.Restored(ctx)
+	if restored {
+		period = 0
+	}
+	until := trend.WatermarkAtRow(snapshot, firstServed.Row) - period.Microseconds()
+	return slices.DeleteFunc(alerts, func(alert schema.Alert) bool { return alert.Time.UnixMicro() <= until }), err
 }
 
 // unsent encodes the alerts, but for those that an interrupted run has published.
 // Documents that came since may have moved such an alert, so a period's difference is allowed.
-func (c *corpus) unsent(ctx context.Context, alerts []schema.Alert, asOf uint64, period time.Duration) ([][]byte, error) {
-	uncovered, err := c.Alerts.Uncovered(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (c *corpus) unsent(alerts []schema.Alert, uncovered [][]byte, asOf uint64, period time.Duration) ([][]byte, error) {
 	sent := map[string]time.Time{}
 	for _, alert := range decodeAlerts(uncovered) {
 		if last, found := sent[alert.Term]; !found || alert.Time.After(last) {

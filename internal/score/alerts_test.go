@@ -1,6 +1,7 @@
 package score_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -110,12 +113,40 @@ func TestAnAlertWithoutItsCursorIsNotRepeated(t *testing.T) {
 	a.expect("fire", "flood")
 }
 
-func TestARestoredCorpusRepeatsNoAlert(t *testing.T) {
+// count has a process that is no service count what is queued, as `fqstream feed` does.
+func (a *alerting) count() {
+	env := testbed.Env(a.t, a.url)
+	env.Unattended = func() bool { return true }
+	stages, err := node.StartStages(env)
+	testbed.Must(a.t, err)
+	seq, err := a.Publish(a.t.Context(), store.NewID(), a.lines)
+	testbed.Must(a.t, err)
+	_, err = client.Committed(a.t.Context(), a.Corpus, seq)
+	testbed.Must(a.t, errors.Join(err, stages.Stop(nil)))
+	a.lines = nil
+}
+
+func TestAFirstServicePublishesOnlyNews(t *testing.T) {
 	a := newAlerting(t)
 	a.hourly(240, "")
-	a.hourly(10, "fire")
-	testbed.Must(t, a.Alerts.Start(t.Context(), fmt.Appendf(nil, `{"quiet_until":%d}`, a.now.UnixMicro())))
+	a.hourly(30, "fire")
 	a.hourly(10, "fire flood")
+	a.count()
 	a.addProcess()
-	a.expect("flood")
+	a.hourly(10, "fire flood storm")
+	a.hourly(100, "")
+	a.expect("flood", "storm")
+}
+
+func TestAlertsInAWindow(t *testing.T) {
+	a := newAlerting(t)
+	_, err := a.PublishControl(a.t.Context(), store.NewID(), stats.Control{Version: stats.ControlVersion, WindowSpan: new(schema.Duration(5 * 24 * time.Hour))})
+	testbed.Must(t, err)
+	a.addProcess()
+	a.hourly(240, "")
+	a.hourly(10, "fire")
+	a.expect("fire")
+	a.hourly(70, "fire")
+	a.hourly(10, "fire flood")
+	a.expect("fire", "flood")
 }

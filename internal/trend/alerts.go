@@ -61,6 +61,8 @@ type Rise struct {
 	Share float64 `json:"share"`
 	// Seen is the last step at which it was above the level for going down.
 	Seen int64 `json:"seen"`
+	// Past is the sum of the past's column when it went up.
+	Past uint64 `json:"past"`
 }
 
 // Start returns the state before the first document.
@@ -165,11 +167,19 @@ func (w *walk) lower(step int64) {
 		case step-rise.Seen > forgetPeriods*w.length:
 			delete(w.up, term)
 		case live && w.exceeds(id, downFactor):
-			w.up[term] = Rise{Share: rise.Share, Seen: step}
+			rise.Seen = step
+			w.up[term] = rise
+		case live && w.outlivesItsPast(id, rise):
 		case rise.Share*float64(w.recent.cells) >= leastMissed:
 			delete(w.up, term)
 		}
 	}
+}
+
+// outlivesItsPast reports whether a term still has half its share, while most of the past that it rose
+// from is gone. A large feed into a window does that to the steps that it passes, and proves no fall.
+func (w *walk) outlivesItsPast(id uint32, rise Rise) bool {
+	return 2*w.past.cells < rise.Past && 2*float64(w.recent.holders[id]) > rise.Share*float64(w.recent.cells)
 }
 
 // raise returns the alerts of a step, the strongest first.
@@ -191,7 +201,7 @@ func (w *walk) raise(step int64) []schema.Alert {
 	for i, id := range w.ranked(risen, 0) {
 		alerts[i] = schema.Alert{Time: timeOf(step), Trend: w.trend(id)}
 		wanting[id] = &alerts[i]
-		w.up[strings.Clone(alerts[i].Term)] = Rise{Share: float64(alerts[i].Recent) / float64(w.recent.cells), Seen: step}
+		w.up[strings.Clone(alerts[i].Term)] = Rise{Share: float64(alerts[i].Recent) / float64(w.recent.cells), Seen: step, Past: w.past.cells}
 	}
 	w.addExamples(wanting)
 	return alerts

@@ -70,6 +70,32 @@ func TestStepwiseEqualsHistory(t *testing.T) {
 	}
 }
 
+// A window takes away the past of the steps that one large batch passes.
+func TestAWindowRepeatsNoAlert(t *testing.T) {
+	f := days(strings.Repeat(".", 10) + "BBB" + strings.Repeat(".", 8) + "BB..")
+	for _, window := range []schema.Window{{Span: schema.Duration(4 * day)}, {Span: schema.Duration(7 * day)}, {Documents: 100}} {
+		for _, batch := range []int{10, 24, 50, 73, 75, 80, 147} {
+			settings := testbed.Settings(t, "test")
+			settings.Counting.FirstWindow = window
+			state, fired := trend.Start(), map[bool]int{}
+			for fed := 10*24 + 8; fed < len(f)+batch; fed += batch {
+				var alerts []schema.Alert
+				counts := testbed.Counts(t, settings, []byte(strings.Join(f[:min(fed, len(f))], "\n")))
+				state, alerts = rule.Advance(counts, trend.Scope{}, state)
+				for _, alert := range alerts {
+					if alert.Term == "fire" {
+						fired[alert.Time.After(epoch.Add(21*day))]++
+					}
+				}
+			}
+			// The second rise may pass out of a window within one batch.
+			if fired[false] != 1 || fired[true] > 1 || fired[true] == 0 && batch <= 24 {
+				t.Errorf("window %+v in batches of %d: the two rises gave %d and %d alerts", window, batch, fired[false], fired[true])
+			}
+		}
+	}
+}
+
 // days returns a feed with a letter for each day: . is a document an hour, B
 // is the same with "fire" in each, q has one document, and a space has none.
 func days(plan string) feed {

@@ -23,7 +23,9 @@ const (
 func Rising(s *stats.Snapshot, scope Scope, recent time.Duration, top int) *schema.Trends {
 	reply := &schema.Trends{Period: schema.Duration(recent), Terms: []schema.Trend{}}
 	if scope.Empty(s) {
-		reply.Reason = "there are no documents"
+		if reply.Reason = "there are no documents"; scope.Tag != "" {
+			reply.Reason += fmt.Sprintf(" with the tag %.60q", scope.Tag)
+		}
 		return reply
 	}
 	watermark := scope.watermark(s)

@@ -61,6 +61,17 @@ func (s Scope) watermark(snapshot *stats.Snapshot) int64 {
 	return min(newest, snapshot.Tally.Watermark)
 }
 
+// WatermarkAtRow returns what the watermark was before a row was written, as far as the stored documents tell.
+func WatermarkAtRow(snapshot *stats.Snapshot, row uint64) int64 {
+	newest := int64(beginning)
+	for ref := range snapshot.Documents.All() {
+		if ref.Written() < row {
+			newest = max(newest, ref.Time())
+		}
+	}
+	return min(newest, snapshot.Tally.Watermark)
+}
+
 // byAge orders documents from the oldest to the newest.
 func byAge(a, b stats.Ref) int {
 	if a.Time() != b.Time() {

@@ -2,6 +2,7 @@ package trend
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/fqstream/fqstream/schema"
@@ -24,4 +25,13 @@ func Settings(stored schema.TrendSettings, recent *schema.Duration, sensitivity 
 		return settings, schema.Errorf(schema.CodeBadRequest, "sensitivity is %.60q: give low, medium or high", settings.Sensitivity)
 	}
 	return settings, nil
+}
+
+// ShortWindow explains that a window leaves no past to a recent period of this length. It is empty if it can leave one.
+func ShortWindow(window schema.Window, recent time.Duration) string {
+	if window.Span == 0 || time.Duration(window.Span) > recent {
+		return ""
+	}
+	return fmt.Sprintf("the window of %s keeps nothing older than the recent period of %s; shorten --recent or lengthen --window, with `fqstream config set`",
+		window.Span, schema.Duration(recent))
 }
