@@ -56,7 +56,7 @@ func Topics(view *latent.View, analyzer *analysis.Analyzer, q schema.TopicsQuery
 		Fit: schema.Fit{ModelAsOf: view.ModelAsOf, Reason: view.Reason()}, Matrix: latent.Matrix(view.Scheme),
 		Rank: view.Rank(), Rule: string(view.Rule), Estimated: view.Estimated, Capped: view.Capped, SingularValues: view.SingularValues,
 	}
-	for _, topic := range view.Space.Topics(list, 0, listed) {
+	for _, topic := range view.Topics(list, 0, listed) {
 		reply.Topics = append(reply.Topics, topicOf(topic, view.Snapshot.Terms, top))
 	}
 	if examples := examplesOf(q); examples > 0 {
@@ -115,7 +115,7 @@ func Map(view *latent.View, q schema.MapQuery) (*schema.Map, error) {
 		if axis < 0 || axis >= view.Rank() {
 			return nil, schema.Errorf(schema.CodeBadRequest, "there is no dimension %d: give x and y from 1 to %d", axis+1, view.Rank())
 		}
-		topic := view.Space.Topics(termList(view.Snapshot.Terms, nil, axisTerms), axis, axis+1)[0]
+		topic := view.Topics(termList(view.Snapshot.Terms, nil, axisTerms), axis, axis+1)[0]
 		reply.Axes = append(reply.Axes, topicOf(topic, view.Snapshot.Terms, axisTerms))
 	}
 	var (
