@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"hash/maphash"
 	"strings"
 	"time"
 
@@ -20,13 +21,17 @@ const (
 	// shownFiles and shownSamples keep the report on a large folder short.
 	shownFiles   = 20
 	shownSamples = 20
+	// rememberedIDs bounds the memory spent on finding ids that repeat.
+	rememberedIDs = 1 << 20
 )
 
 // dryRun is what a feed would do.
 type dryRun struct {
 	fed
 	// Whole is false if a pipe, which may never end, limited the reading to the samples.
-	Whole     bool            `json:"whole"`
+	Whole bool `json:"whole"`
+	// Repeated counts the documents that would replace an earlier one of the same feed.
+	Repeated  int             `json:"repeated"`
 	Files     []source.Layout `json:"files"`
 	Documents []sample        `json:"documents"`
 }
@@ -53,6 +58,9 @@ type rehearsal struct {
 	rejections rejections
 	accepted   int
 	samples    []sample
+	ids        map[uint64]bool
+	seed       maphash.Seed
+	repeated   int
 }
 
 func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
@@ -61,6 +69,7 @@ func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
 		return err
 	}
 	r := &rehearsal{parser: document.NewParser(settings.Limits), analyzer: analyzer, rejections: rejections{status: a.status}}
+	r.ids, r.seed = map[uint64]bool{}, maphash.MakeSeed()
 	whole := input.Size() >= 0
 	stopBar := a.status.Bytes("reading", input.Size(), input.BytesRead)
 	read := make(chan error, 1)
@@ -83,7 +92,7 @@ func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
 	}
 	result := dryRun{
 		fed:   fed{Header: schema.Header{Version: schema.MessageVersion}, Accepted: r.accepted, Rejected: rejected},
-		Whole: whole, Files: input.Layouts(), Documents: r.samples,
+		Whole: whole, Repeated: r.repeated, Files: input.Layouts(), Documents: r.samples,
 	}
 	show(a, result, func(d dryRun) { d.write(a.page) })
 	return result.err()
@@ -100,6 +109,13 @@ func (r *rehearsal) record(record source.Record) error {
 		return nil
 	}
 	r.accepted++
+	if line.Op == document.Put && line.ID != "" {
+		if id := maphash.String(r.seed, line.ID); r.ids[id] {
+			r.repeated++
+		} else if len(r.ids) < rememberedIDs {
+			r.ids[id] = true
+		}
+	}
 	if n := len(r.samples); n < shownSamples && (n < samplesPerFile || r.samples[n-samplesPerFile].File != record.File) {
 		r.samples = append(r.samples, r.sampleOf(record, line))
 	}
@@ -139,6 +155,10 @@ func (d dryRun) write(page *render.Page) {
 		page.Pairs(s.pairs())
 	}
 	page.Line("")
+	if d.Repeated > 0 {
+		page.Line("%s would replace an earlier one with the same id. If the ids are not unique, use --id-field or --ignore-field.",
+			render.Counted(d.Repeated, "document"))
+	}
 	outcome := "A feed would accept %s and reject %s."
 	if !d.Whole {
 		outcome = "A pipe is read only at its start, of which a feed would accept %s and reject %s."

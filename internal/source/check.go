@@ -25,6 +25,8 @@ type evidence struct {
 	names []string
 
 	hasDocument, hasText, hasTime bool
+	// blankRows counts a table's documents with neither text nor title, and filledRows its others.
+	blankRows, filledRows int
 	// dayAndMonth is set by a date such as 25/04/2025: one that reads two ways may follow.
 	dayAndMonth bool
 	// These are the first faults of their kinds, with their places.
@@ -60,11 +62,14 @@ func (r *reading) weigh(line, size int, reason error) error {
 	if err := r.verdict(); err != nil {
 		return err
 	}
-	if _, missing := r.missingField(); missing || e.dayAndMonth {
+	if _, missing := r.missingField(); missing || e.dayAndMonth || e.isBlank() {
 		return nil // Only the rest of the file can tell.
 	}
 	return errEnough
 }
+
+// isBlank reports whether a table's text column looks like the wrong one. A single empty document shows nothing.
+func (e *evidence) isBlank() bool { return e.blankRows > 1 && e.filledRows == 0 }
 
 // verdict returns the mistake that the evidence shows, if any.
 func (r *reading) verdict() error {

@@ -129,6 +129,10 @@ func (s *Source) checkStarts() error {
 		if err := r.verdict(); err != nil {
 			return err
 		}
+		if r.evidence.isBlank() {
+			return r.stop(r.layout.HeaderLine, fmt.Errorf("the column %s is empty in every row: name the text's column with --text-field; the unused ones are %s",
+				r.textNames(), quoteAll(r.layout.Unused)))
+		}
 		if f.layout = r.layout; firstMapped == nil && r.evidence.objects > 0 {
 			firstMapped = r
 		}

@@ -103,6 +103,11 @@ func (t *table) fill(cells []string) error {
 			return err
 		}
 	}
+	if t.draft.title == "" && isEmptyRow(t.draft.texts) {
+		t.evidence.blankRows++
+	} else {
+		t.evidence.filledRows++
+	}
 	return nil
 }
 

@@ -27,6 +27,12 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	runCases(t, cases)
 }
 
+func TestTextFarDownIsNoMistake(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "a.csv", "id,text\n"+strings.Repeat("1,\n", 2*startRecords)+"2,oak\n")
+	mustOpen(t, Options{}, "a.csv")
+}
+
 func TestTables(t *testing.T) {
 	long := strings.Repeat("oak\n", 100)
 	runCases(t, []fileCase{
@@ -41,6 +47,7 @@ func TestTables(t *testing.T) {
 				TimeField: "at", MetaField: []string{"url"}, LabelSeparator: "|", TimeFormat: "%d/%m/%Y", Timezone: "Europe/Paris"},
 			want: []string{`2 {"id":"1","text":"Oak\n\nelm","labels":["a","b"],"tags":["x"],"time":"2025-04-02T22:00:00Z","meta":{"url":"u"}}`}},
 		{name: "MySQL's missing time", path: "a.csv", content: "text,time\noak,0000-00-00 00:00:00\n", want: []string{`2 {"text":"oak"}`}},
+		{name: "titles alone", path: "a.csv", content: "title,text\noak,\nelm,\n", want: []string{`2 {"title":"oak","text":""}`, `3 {"title":"elm","text":""}`}},
 		{name: "ignored", path: "a.csv", content: "text,time\noak,3 min\n", options: Options{IgnoreField: []string{"Time"}}, want: []string{`2 {"text":"oak"}`}},
 		{name: "bare quote", path: "a.csv", content: "title,text\n5\" disk,\"a\n\"\"b\"\"\"\nx,y\n",
 			want: []string{`2 {"title":"5\" disk","text":"a\n\"b\""}`, `4 {"title":"x","text":"y"}`}},
@@ -52,6 +59,7 @@ func TestTables(t *testing.T) {
 
 		{name: "no text", path: "a.csv", content: "Report\nid;note\n1;oak\n",
 			refused: `a.csv, line 2: no header names the column "text": name the text's column with --text-field, or the separator with --delimiter; this row has "id", "note"`},
+		{name: "empty text column", path: "a.csv", content: "id,text,note\n1,,oak\n2,,elm\n", refused: `line 1: the column "text" is empty in every row`},
 		{name: "twice", path: "a.csv", content: "text,id,Text\n", refused: `line 1: columns 1 and 3 are both named "text"`},
 		{name: "missing", path: "a.csv", content: "text,queue\n", options: Options{LabelField: []string{"que"}}, refused: `no column "que": correct --label-field`},
 		{name: "title like a header", path: "a.csv", content: "Text\nid,text\n1,oak\n", refused: "remove the title"},
