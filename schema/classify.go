@@ -6,6 +6,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 )
 
+// JobClassifier is the job that refits "auto" and "svm". It has no subject, and no size.
+const JobClassifier = "classifier"
+
 // ClassifyQuery is the request on query.classify. It has either Text or
 // Documents. Top is the number of scores for each.
 type ClassifyQuery struct {
@@ -129,6 +132,10 @@ type RunningAccuracy struct {
 	// OverallAccuracy is over all OverallDocuments that were ever scored.
 	OverallAccuracy  float64 `json:"overall_accuracy"`
 	OverallDocuments uint64  `json:"overall_documents"`
+	// BestLabelAccuracy and OverallBestLabelAccuracy ask only that the first predicted
+	// label be one of the document's own. They are higher where documents have several.
+	BestLabelAccuracy        float64 `json:"best_label_accuracy"`
+	OverallBestLabelAccuracy float64 `json:"overall_best_label_accuracy"`
 	// Replayed says that no service saw the documents arrive, so counts alone scored them afterwards.
 	Replayed bool `json:"replayed,omitzero"`
 }

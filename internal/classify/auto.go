@@ -47,7 +47,7 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 	plain := born.judge(text)
 	counted := withPriors(plain, b.priors)
 	topPlain, topCounted := slices.Max(plain.scores), slices.Max(counted.scores)
-	m := b.margins(&b.Weighted, text)
+	m := b.amendedMargins(text)
 
 	fitted := make([]float64, len(m.of))
 	anchor, bestKnown := b.Blend/2, 0.0

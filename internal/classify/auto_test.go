@@ -162,7 +162,7 @@ func TestCalibrateRecoversALogisticModel(t *testing.T) {
 		}
 		o.right = random.Float64() < 1/(1+math.Exp(3-4*o.signs[1]+o.signs[3]-2*o.signs[5]))
 	}
-	for i, got := range calibrate(outcomes) {
+	for i, got := range calibrate(priorCalibration, outcomes) {
 		if math.Abs(got-want[i]) > 0.15 {
 			t.Errorf("coefficient %d is %.2f, want %g", i, got, want[i])
 		}

@@ -22,6 +22,7 @@ type boundModel struct {
 	usable bool
 	// newTermIDF is the weight that a term would get on its first appearance.
 	newTermIDF float64
+	amendments amendments
 }
 
 func bind(counts *Counts, m *Model, termIDs []uint32) *boundModel {
@@ -71,22 +72,24 @@ func trust(then, now float64) float64 {
 type margins struct {
 	// of holds w·x + b, and −1, the margin of a clear "no", for a new category.
 	of []float64
-	// coverage is the part of the text's squared length that the model has terms for.
+	// coverage is the part of the text's squared length that the model or a correction has terms for.
 	coverage float64
 	weight   func(p bag.Posting, category int) float64
 }
 
 func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 	sums := make([]float64, len(b.Labels))
-	var fitted, unfitted float64
+	var fitted, amended, unknown float64
 	for _, p := range text {
-		row := b.row[p.Term]
+		row, x := b.row[p.Term], b.feature(p)
 		if row == NoTerm {
-			x := logCount(p.Count) * b.newTermIDF
-			unfitted += x * x
+			if b.amendments[p.Term] != nil {
+				amended += x * x
+			} else {
+				unknown += x * x
+			}
 			continue
 		}
-		x := logCount(p.Count) * float64(b.IDF[row])
 		fitted += x * x
 		labels, weights := m.Weights.row(int(row))
 		for k, label := range labels {
@@ -94,7 +97,7 @@ func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 		}
 	}
 	length := math.Sqrt(fitted)
-	out := margins{of: make([]float64, len(b.column)), coverage: ratio(fitted, fitted+unfitted)}
+	out := margins{of: make([]float64, len(b.column)), coverage: ratio(fitted+amended, fitted+amended+unknown)}
 	for c, column := range b.column {
 		out.of[c] = -1
 		if column >= 0 {
@@ -107,7 +110,7 @@ func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 			return 0
 		}
 		w := m.Weights.at(int(row), uint32(b.column[c]))
-		return ratio(logCount(p.Count)*float64(b.IDF[row])*float64(w), length)
+		return ratio(b.feature(p)*float64(w), length)
 	}
 	return out
 }

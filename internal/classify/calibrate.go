@@ -35,16 +35,16 @@ type outcome struct {
 }
 
 // calibrate fits a logistic regression of being right on the signs, by Newton's
-// method. A unit normal prior around priorCalibration keeps it sane on few
+// method. A unit normal prior around the given coefficients keeps it sane on few
 // outcomes, or on ones that are all right.
-func calibrate(outcomes []outcome) [CalibrationSize]float64 {
+func calibrate(prior [CalibrationSize]float64, outcomes []outcome) [CalibrationSize]float64 {
 	const n = CalibrationSize
-	coefficients := priorCalibration
+	coefficients := prior
 	for range 100 {
 		var gradient [n]float64
 		var hessian [n * n]float64
 		for i := range n {
-			gradient[i], hessian[i*n+i] = priorCalibration[i]-coefficients[i], 1
+			gradient[i], hessian[i*n+i] = prior[i]-coefficients[i], 1
 		}
 		for _, o := range outcomes {
 			p := o.signs.chance(coefficients)

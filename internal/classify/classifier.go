@@ -101,7 +101,7 @@ func (c *Classifier) judge(text []bag.Posting, o Options) verdict {
 	}
 	switch {
 	case c.model != nil && c.model.TooLarge:
-		return c.counts.judgeUnfitted(text, TooLarge)
+		return c.counts.judgeTooLarge(text, &c.model.Constants)
 	case c.model == nil || !c.bound().usable:
 		return c.counts.judgeUnfitted(text, NotFitted)
 	case o.Method == SVM:

@@ -12,6 +12,7 @@ import (
 // is ready to use, by one goroutine at a time.
 type Evaluation struct {
 	documents, right int
+	bestRight        int
 	categories       map[string]*tally
 	confusions       map[[2]string]int
 	// bands holds the answered documents by confidence, in equal steps.
@@ -34,7 +35,9 @@ type Report struct {
 	Answered int `json:"answered"`
 	// Accuracy is the share of all documents whose predicted labels are exactly the true ones.
 	Accuracy float64 `json:"accuracy"`
-	MicroF1  float64 `json:"micro_f1"`
+	// BestLabelAccuracy is the share whose first predicted label is one of the true ones.
+	BestLabelAccuracy float64 `json:"best_label_accuracy"`
+	MicroF1           float64 `json:"micro_f1"`
 	// MacroF1 is the mean F1 of the labels that were true or predicted at least once.
 	MacroF1 float64 `json:"macro_f1"`
 	// CalibrationError is the mean distance between confidence and accuracy, over
@@ -107,6 +110,9 @@ func (e *Evaluation) Add(labels, predicted []string, confidence float64) {
 	if len(predicted) == 0 {
 		return
 	}
+	if slices.Contains(labels, predicted[0]) {
+		e.bestRight++
+	}
 	if !inUnitRange(confidence) {
 		confidence = 0
 	}
@@ -129,6 +135,7 @@ func (e *Evaluation) tally(label string) *tally {
 // Report returns the figures so far, with the worst confusions, or all if that is 0.
 func (e *Evaluation) Report(confusions int) Report {
 	r := Report{Documents: e.documents, Answered: merge(e.bands[:]).answered, Accuracy: share(e.right, e.documents)}
+	r.BestLabelAccuracy = share(e.bestRight, e.documents)
 
 	var all tally
 	for _, label := range slices.Sorted(maps.Keys(e.categories)) {

@@ -19,6 +19,7 @@ func TestEvaluationByHand(t *testing.T) {
 	}
 	r := e.Report(0)
 	if r.Documents != 7 || r.Answered != 6 || !near(r.Accuracy, 2.0/7) || !near(r.MicroF1, 0.5) ||
+		!near(r.BestLabelAccuracy, 3.0/7) ||
 		!near(r.MacroF1, (2.0/3+0.5)/3) || !near(r.CalibrationError, (0.1+0.6+0.3+0.7+0.2)/6) {
 		t.Errorf("got %+v", r)
 	}

@@ -10,7 +10,8 @@ import (
 // Model is the result of [Fit]. It is plain data: store every field and it will
 // classify, and warm-start a later fit, in any process. It never changes.
 type Model struct {
-	// TooLarge says that the fit was declined. Every other field is then empty.
+	// TooLarge says that the fit was declined. Every other field is then empty,
+	// but for the Calibration and HeldOut of [CalibrateCounts].
 	TooLarge bool
 
 	// Labels holds the categories in ascending order, and Sizes their documents.

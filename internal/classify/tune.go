@@ -83,7 +83,7 @@ func tune(ctx context.Context, c *corpus, workers int) (Constants, error) {
 			break
 		}
 	}
-	chosen.Calibration = calibrate(chosen.outcomes())
+	chosen.Calibration = calibrate(priorCalibration, chosen.outcomes())
 	return chosen.Constants, nil
 }
 

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/predict"
 	"github.com/fqstream/fqstream/internal/render"
@@ -107,6 +110,9 @@ func (c *classifyCommand) Run(a *app) error {
 // classifyFiles writes answers as they come, so that it can follow a pipe.
 func (c *classifyCommand) classifyFiles(a *app, query schema.ClassifyQuery) error {
 	input, err := inputFlags{Paths: c.Paths, Files: c.Files}.open(a)
+	if err != nil && (len(c.Paths) > 1 || strings.Contains(c.Paths[0], " ")) {
+		return fmt.Errorf("%w (arguments are files; to classify words, use --text)", err)
+	}
 	if err != nil {
 		return err
 	}

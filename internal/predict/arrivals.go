@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/classify"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -44,14 +43,14 @@ func (p *Predictor) Arrivals(cursor *Cursor, last *Predictor, keywords int) iter
 
 func arrivalsSince(snapshot *stats.Snapshot, cursor *Cursor) []stats.Ref {
 	return slices.DeleteFunc(slices.Collect(snapshot.Documents.From(cursor.Row)), func(ref stats.Ref) bool {
-		return ref.Document().Written < cursor.Arrived
+		return ref.Written() < cursor.Arrived
 	})
 }
 
 // Unscored reports whether a labelled document came after the cursor.
 func (c *Cursor) Unscored(snapshot *stats.Snapshot) bool {
 	for ref := range labelled(snapshot.Documents.From(c.Row)) {
-		if ref.Document().Written >= c.Arrived {
+		if ref.Written() >= c.Arrived {
 			return true
 		}
 	}
@@ -128,7 +127,7 @@ func stepAfter(known stats.Categories) int {
 func (e *exam) teach(categories stats.Categories, added, removed []stats.Ref, model *Model) {
 	known := *e.now
 	known.Categories = categories.With(slices.Values(added), slices.Values(removed), len(known.Terms.Sums))
-	e.student, e.step = New(&known, model, nil), stepAfter(known.Categories)
+	e.student, e.step = newBefore(e.unseen[0].Row(), &known, model, nil), stepAfter(known.Categories)
 }
 
 // next predicts the next document, and records whether that was right. It may overwrite text.
@@ -145,7 +144,7 @@ func (e *exam) next(document *stats.Document, text []bag.Posting) schema.Verdict
 	verdict, model := e.student.auto(text, 0), e.student.Model
 	// A document that is sent again is no test, and nor is one that came before any other.
 	if len(verdict.Predicted) > 0 && !e.replaced[document.ID] && (model == nil || !model.learnt(document.ID, document.Labels)) {
-		e.cursor.record(classify.SameSet(verdict.Predicted, document.Labels))
+		e.cursor.record(verdict.Predicted, document.Labels)
 	}
 	return verdict
 }

@@ -73,11 +73,21 @@ func TestOneLargeBatchTeachesAsItGoes(t *testing.T) {
 func TestDriftShowsInTheRecentAccuracy(t *testing.T) {
 	var c Cursor
 	for i := range 4000 {
-		c.record(i < 3600)
+		labels := []string{"A"}
+		switch {
+		case i >= 3900:
+			labels = []string{"B"}
+		case i >= 3600:
+			labels = []string{"B", "A"}
+		}
+		c.record([]string{"A"}, labels)
 	}
 	stored, err := DecodeCursor(c.Encode())
 	testbed.Must(t, err)
-	if got, want := *stored.Accuracy(), (schema.RunningAccuracy{Accuracy: 0.6, Documents: 1000, OverallAccuracy: 0.9, OverallDocuments: 4000}); got != want {
+	want := schema.RunningAccuracy{
+		Accuracy: 0.6, Documents: 1000, OverallAccuracy: 0.9, OverallDocuments: 4000, BestLabelAccuracy: 0.9, OverallBestLabelAccuracy: 0.975,
+	}
+	if got := *stored.Accuracy(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

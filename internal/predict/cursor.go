@@ -2,10 +2,12 @@ package predict
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/classify"
 	"github.com/fqstream/fqstream/internal/columnar"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
@@ -28,10 +30,12 @@ type Cursor struct {
 	// Arrived is where the pass over the rows began. A relabelled document is an
 	// arrival only if its text came at or after this row.
 	Arrived uint64 `json:"arrived"`
-	// Recent has a character for each of the last labelled arrivals, oldest first: 1 if it was predicted exactly, or 0.
+	// Recent has a character for each of the last labelled arrivals, oldest first: 1 if it was
+	// predicted exactly, 2 if not but the best label was one of its own, or 0.
 	Recent string `json:"recent"`
 	Scored uint64 `json:"scored"`
 	Right  uint64 `json:"right"`
+	Partly uint64 `json:"partly"`
 }
 
 // CursorAt returns the cursor that passes over all that a commit holds.
@@ -57,11 +61,15 @@ func DecodeCursor(data []byte) (*Cursor, error) {
 	return &c, nil
 }
 
-func (c *Cursor) record(right bool) {
+func (c *Cursor) record(predicted, labels []string) {
 	outcome := "0"
-	if c.Scored++; right {
+	switch c.Scored++; {
+	case classify.SameSet(predicted, labels):
 		c.Right++
 		outcome = "1"
+	case slices.Contains(labels, predicted[0]):
+		c.Partly++
+		outcome = "2"
 	}
 	c.Recent = c.Recent[max(0, len(c.Recent)+1-recentDocuments):] + outcome
 }
@@ -74,5 +82,7 @@ func (c *Cursor) Accuracy() *schema.RunningAccuracy {
 	return &schema.RunningAccuracy{
 		AsOf: c.AsOf, Accuracy: float64(strings.Count(c.Recent, "1")) / float64(len(c.Recent)), Documents: len(c.Recent),
 		OverallAccuracy: float64(c.Right) / float64(c.Scored), OverallDocuments: c.Scored,
+		BestLabelAccuracy:        float64(len(c.Recent)-strings.Count(c.Recent, "0")) / float64(len(c.Recent)),
+		OverallBestLabelAccuracy: float64(c.Right+c.Partly) / float64(c.Scored),
 	}
 }

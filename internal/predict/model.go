@@ -7,6 +7,7 @@ import (
 	"context"
 	"hash/fnv"
 	"iter"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -27,33 +28,63 @@ type Model struct {
 	keys     []uint64
 }
 
-// Fit learns from a snapshot's labelled documents. previous, which may be nil, is where it starts.
+// Fit learns from a snapshot's labelled documents and categories. previous, which may be nil, is where it starts.
 func Fit(ctx context.Context, snapshot *stats.Snapshot, previous *Model, workers int) (*Model, error) {
 	options := classify.FitOptions{Workers: workers}
 	if previous != nil {
 		options.Previous = &previous.fit
 	}
-	fit, err := classify.Fit(ctx, func(yield func(classify.Example) bool) {
-		var e classify.Example
-		for ref := range labelled(snapshot.Documents.All()) {
-			e = classify.Example{Key: keyOf(ref.ID()), Labels: ref.Labels(e.Labels[:0]), Postings: ref.Postings(e.Postings[:0])}
-			if !yield(e) {
-				return
-			}
-		}
-	}, options)
+	fit, err := classify.Fit(ctx, examples(labelled(snapshot.Documents.All())), options)
 	if err != nil {
 		return nil, err
 	}
+	documents := count(labelled(snapshot.Documents.All()))
+	if fit.TooLarge {
+		heldOut := slices.Values(sample(snapshot, documents))
+		rest := snapshot.Categories.With(slices.Values([]stats.Ref{}), heldOut, len(snapshot.Terms.Sums))
+		if fit, err = classify.CalibrateCounts(ctx, classify.NewCounts(rest), examples(heldOut)); err != nil {
+			return nil, err
+		}
+	}
 	m := &Model{
 		fit: *fit, terms: make([]string, len(fit.Terms)),
-		asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: count(labelled(snapshot.Documents.All())),
+		asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: documents,
 	}
 	for i, id := range fit.Terms {
 		m.terms[i] = snapshot.Terms.Names[id].Term
 	}
 	return m, nil
 }
+
+// sample draws about a tenth of a snapshot's labelled documents, or about 2,000 if that is fewer.
+func sample(snapshot *stats.Snapshot, documents uint64) (refs []stats.Ref) {
+	random, share := rand.New(rand.NewPCG(1, 1)), min(0.1, 2000/float64(documents)) //nolint:gosec // A fit must be repeatable.
+	for ref := range labelled(snapshot.Documents.All()) {
+		if random.Float64() < share {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// maxCorrections bounds the work of a commit. Older ones wait for the next fit.
+const maxCorrections = 256
+
+// corrections yields the newest documents before a row that were relabelled after the fit, oldest first.
+func (m *Model) corrections(snapshot *stats.Snapshot, before uint64) iter.Seq[classify.Example] {
+	return func(yield func(classify.Example) bool) {
+		var refs []stats.Ref
+		for ref := range labelled(snapshot.Documents.From(m.nextRow)) {
+			if ref.Written() != ref.Row() && ref.Row() < before {
+				refs = append(refs, ref)
+			}
+		}
+		examples(slices.Values(refs[max(0, len(refs)-maxCorrections):]))(yield)
+	}
+}
+
+// AsOf returns the as_of of the snapshot that was fitted.
+func (m *Model) AsOf() uint64 { return m.asOf }
 
 // Stale reports whether a later snapshot's labelled documents differ from those
 // of the fit. Every change makes a new row or removes one.
@@ -107,6 +138,19 @@ func keyOf(id string) uint64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(id)) // It never fails.
 	return hash.Sum64()
+}
+
+// examples yields documents as examples, each valid until the next.
+func examples(refs iter.Seq[stats.Ref]) iter.Seq[classify.Example] {
+	return func(yield func(classify.Example) bool) {
+		var e classify.Example
+		for ref := range refs {
+			e = classify.Example{Key: keyOf(ref.ID()), Labels: ref.Labels(e.Labels[:0]), Postings: ref.Postings(e.Postings[:0])}
+			if !yield(e) {
+				return
+			}
+		}
+	}
 }
 
 func labelled(refs iter.Seq[stats.Ref]) iter.Seq[stats.Ref] {

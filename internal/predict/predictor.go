@@ -25,6 +25,11 @@ type Predictor struct {
 // New returns the predictor for a snapshot with its categories. It keeps what
 // it can of last, which may be nil: a commit that changes no labelled document costs nothing.
 func New(snapshot *stats.Snapshot, model *Model, last *Predictor) *Predictor {
+	return newBefore(snapshot.Tally.NextRow, snapshot, model, last)
+}
+
+// newBefore is [New], but heeds only the corrections before a row.
+func newBefore(row uint64, snapshot *stats.Snapshot, model *Model, last *Predictor) *Predictor {
 	p := &Predictor{Snapshot: snapshot, Model: model}
 	if last == nil || !sameTable(last.Snapshot.Categories, snapshot.Categories) {
 		p.counts = classify.NewCounts(snapshot.Categories)
@@ -35,7 +40,7 @@ func New(snapshot *stats.Snapshot, model *Model, last *Predictor) *Predictor {
 	if model == nil {
 		p.classifier = classify.New(p.counts, nil, nil)
 	} else {
-		p.classifier = classify.New(p.counts, &model.fit, model.termIDs(snapshot.Terms))
+		p.classifier = classify.New(p.counts, &model.fit, model.termIDs(snapshot.Terms)).WithCorrections(model.corrections(snapshot, row))
 	}
 	return p
 }

@@ -41,6 +41,9 @@ func (p *Page) CategoriesAndModel(reply *schema.Categories) {
 		p.Line("Running accuracy: %s of the last %s; %s of all %s.",
 			percent(a.Accuracy), Counted(a.Documents, "labelled arrival"), percent(a.OverallAccuracy), Count(a.OverallDocuments))
 	}
+	if a := reply.RunningAccuracy; a != nil && a.BestLabelAccuracy > a.Accuracy {
+		p.Line("That needs all of a document's labels and no others. The best label alone was right for %s.", percent(a.BestLabelAccuracy))
+	}
 	if m := reply.Model; m != nil {
 		state := "up to date"
 		if m.Stale {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/classify"
@@ -50,10 +51,14 @@ func (p *Page) CategoryEvaluation(e CategoryEvaluation) {
 	if e.Unlabelled > 0 {
 		p.Line("Left out %s.", Counted(e.Unlabelled, "unlabelled document"))
 	}
-	p.Pairs([][2]string{
+	figures := [][2]string{
 		{"accuracy", fraction(e.Accuracy)}, {"micro-F1", fraction(e.MicroF1)}, {"macro-F1", fraction(e.MacroF1)},
 		{"calibration error", fraction(e.CalibrationError)},
-	})
+	}
+	if e.BestLabelAccuracy > e.Accuracy {
+		figures = slices.Insert(figures, 1, [2]string{"best label right", fraction(e.BestLabelAccuracy)})
+	}
+	p.Pairs(figures)
 	section(p, "By category", e.Categories,
 		[]Column{Text("category"), Number("documents"), Number("predicted"), Number("precision"), Number("recall"), Number("F1")},
 		func(c classify.CategoryReport) []string {

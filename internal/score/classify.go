@@ -25,6 +25,7 @@ var classifyRoutes = []route{
 
 var classifyJobs = []job{
 	{name: schema.JobCategories, run: runCategories, position: categoriesPosition},
+	{name: schema.JobClassifier, run: runClassifier, position: classifierPosition},
 	{name: schema.JobPredictions, run: runPredictions, position: predictionsPosition},
 }
 
@@ -46,7 +47,7 @@ type classifyState struct {
 var classifierKind = modelKind[predict.Model]{
 	name:     "classifier",
 	settings: func(schema.Corpus) string { return predict.Format },
-	need:     store.NeedDocuments,
+	need:     store.NeedCategories,
 	fit: func(ctx context.Context, _ schema.Corpus, snapshot *stats.Snapshot, previous *predict.Model, workers int) (*predict.Model, error) {
 		return predict.Fit(ctx, snapshot, previous, workers)
 	},
@@ -147,33 +148,55 @@ func answerCategories(ctx context.Context, c *corpus, q schema.CategoriesQuery) 
 	})
 }
 
-// runCategories publishes before it refits as well as after, since a fit may be long.
+// runCategories publishes the categories. A model that is stored meanwhile has them
+// published too, at the same as_of, so this goes on until it has not overwritten that.
 func runCategories(ctx context.Context, c *corpus, size int) error {
-	announce := func() error {
+	for {
 		categories, err := answerCategories(ctx, c, schema.CategoriesQuery{List: schema.List{Top: &size}})
 		if err != nil {
 			return err
 		}
-		return publish(ctx, c, schema.JobCategories, api.Categories, categories)
+		if err := publish(ctx, c, schema.JobCategories, api.Categories, categories); err != nil {
+			return err
+		}
+		if current, err := c.describesClassifier(ctx, categories); current || err != nil {
+			return err
+		}
 	}
-	if err := announce(); err != nil {
-		return err
-	}
-	if refitted, err := c.refitClassifier(ctx, inBackground); !refitted || err != nil {
-		return err
-	}
-	return announce()
 }
 
-// categoriesPosition counts a result without a current model as no progress, so that a fit cut short is made again.
+// describesClassifier reports whether a result tells of the model that is stored now.
+func (c *corpus) describesClassifier(ctx context.Context, result *schema.Categories) (bool, error) {
+	model, err := c.classifier(ctx)
+	return model == nil || result.Model != nil && result.Model.AsOf == model.AsOf(), err
+}
+
+// categoriesPosition counts a result that tells of an older model as no progress.
 func categoriesPosition(ctx context.Context, c *corpus) (uint64, error) {
 	result, err := c.Result(ctx, schema.JobCategories)
 	var last schema.Categories
 	if err != nil || json.Unmarshal(result.Data, &last) != nil {
 		return 0, err
 	}
-	if len(last.Categories) > 0 && (last.Model == nil || last.Model.Stale) {
-		return 0, nil
+	if current, err := c.describesClassifier(ctx, &last); !current {
+		return 0, err
 	}
 	return last.AsOf, nil
+}
+
+// runClassifier refits. It is a job of its own so that the categories never wait for a fit.
+func runClassifier(ctx context.Context, c *corpus, _ int) error {
+	refitted, err := c.refitClassifier(ctx, inBackground)
+	if categories := c.Settings().Jobs[schema.JobCategories]; refitted && err == nil && !categories.Off {
+		return runCategories(ctx, c, categories.Size)
+	}
+	return err
+}
+
+func classifierPosition(ctx context.Context, c *corpus) (uint64, error) {
+	model, err := c.classifier(ctx)
+	if model == nil {
+		return 0, err
+	}
+	return model.AsOf(), nil
 }

@@ -107,6 +107,7 @@ func TestPredictionsBeginWithTheServiceAndSkipNothingAfter(t *testing.T) {
 		t.Errorf("predicted %v, want %v", got, want)
 	}
 	want := schema.RunningAccuracy{AsOf: seq, Accuracy: 2.0 / 3, Documents: 3, OverallAccuracy: 2.0 / 3, OverallDocuments: 3}
+	want.BestLabelAccuracy, want.OverallBestLabelAccuracy = want.Accuracy, want.Accuracy
 	for range 8 { // Either scorer may answer.
 		reply := askTickets(s, api.Categories, schema.CategoriesQuery{})
 		if *reply.RunningAccuracy != want || reply.Categories[1].Documents != 5 {
@@ -126,7 +127,7 @@ func TestANewCorpusIsPredictedFromItsFirstDocument(t *testing.T) {
 }
 
 func TestScorersRefitAfterACorrectionAndShareTheModel(t *testing.T) {
-	s := tickets(t, schema.JobCategories)
+	s := tickets(t, schema.JobCategories, schema.JobClassifier)
 	service := s.addProcess()
 	fittedThrough := func(seq uint64) (last schema.Categories) {
 		testbed.Eventually(t, "scores.categories has a current model", func() bool {
@@ -171,5 +172,27 @@ func TestFreshFitsWhatIsMissingOrDamaged(t *testing.T) {
 	query.Fresh = true
 	if reply := askTickets(s, api.Classify, query); reply.Reason != "" || reply.ModelAsOf != seq || reply.Predicted[0] != "bugs" {
 		t.Errorf("after a fit: %+v", reply.Classification)
+	}
+}
+
+func TestCategoriesAndCorrectionsWaitForNoFit(t *testing.T) {
+	s := tickets(t, schema.JobCategories)
+	s.addProcess()
+	fitted := s.send(append(examples("a", 20), `{"id":"x","text":"invoice password","label":"billing"}`)...)
+	query := schema.ClassifyQuery{Text: new("invoice password")}
+	if reply := askTickets(s, api.Classify, schema.ClassifyQuery{Text: query.Text, Fresh: true}); reply.Predicted[0] != "billing" {
+		t.Fatalf("before the correction: %+v", reply.Classification)
+	}
+	corrected := s.send(`{"id":"x","relabel":["bugs"]}`)
+	var last schema.Categories
+	testbed.Eventually(t, "scores.categories has the correction", func() bool {
+		result, err := s.Result(t.Context(), schema.JobCategories)
+		return err == nil && json.Unmarshal(result.Data, &last) == nil && last.AsOf == corrected
+	})
+	if last.Model.AsOf != fitted || !last.Model.Stale || last.Categories[0].Label != "bugs" {
+		t.Errorf("published %+v with the model %+v", last.Categories, last.Model)
+	}
+	if reply := askTickets(s, api.Classify, query); reply.ModelAsOf != fitted || reply.Predicted[0] != "bugs" {
+		t.Errorf("model as of %d predicts %+v", reply.ModelAsOf, reply.Classification)
 	}
 }

@@ -55,13 +55,18 @@ func (l *Log) Cursor(ctx context.Context) ([]byte, error) {
 	return cursor, err
 }
 
-// Append writes the events and then the cursor that follows them.
-func (l *Log) Append(ctx context.Context, events [][]byte, cursor []byte) error {
+// Publish writes events without moving the cursor.
+func (l *Log) Publish(ctx context.Context, events [][]byte) error {
 	messages := make([]*nats.Msg, len(events))
 	for i, event := range events {
 		messages[i] = &nats.Msg{Subject: l.subject, Data: event}
 	}
-	if err := l.stream.publishAll(ctx, messages); err != nil {
+	return l.stream.publishAll(ctx, messages)
+}
+
+// Append writes the events and then the cursor that follows them.
+func (l *Log) Append(ctx context.Context, events [][]byte, cursor []byte) error {
+	if err := l.Publish(ctx, events); err != nil {
 		return err
 	}
 	return l.stream.publishAll(ctx, []*nats.Msg{{Subject: l.cursorSubject, Data: cursor}})
