@@ -87,7 +87,7 @@ func transient(err error) bool {
 	if failure, ok := errors.AsType[*schema.Error](err); ok {
 		return failure.Code == schema.CodeUnavailable
 	}
-	for _, cause := range []error{errDisconnected, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse} {
+	for _, cause := range []error{errDisconnected, nats.ErrDisconnected, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse} {
 		if errors.Is(err, cause) {
 			return true
 		}

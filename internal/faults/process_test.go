@@ -82,7 +82,8 @@ func (p *process) start() {
 	command, exited := exec.Command(self, p.args...), make(chan struct{})
 	command.Env = []string{roleVariable + "=" + p.role}
 	command.Stdout, command.Stderr = log, log
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	// In the test's own group, a paused child would be hung up on when the test's shell exits.
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	testbed.Must(p.t, command.Start())
 	go func() {
 		_ = command.Wait() // kill reports a child that ended by itself.

@@ -12,15 +12,19 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// PublishRejections records the refused lines of one message.
+// PublishRejections records the refused lines of whole messages, in order.
 func (c *Corpus) PublishRejections(ctx context.Context, rejections []schema.Rejection) error {
 	messages := make([]*nats.Msg, len(rejections))
+	first := 0 // of the same message
 	for i, rejection := range rejections {
+		if rejection.AsOf != rejections[first].AsOf {
+			first = i
+		}
 		data, err := json.Marshal(rejection)
 		if err != nil {
 			return err
 		}
-		id := fmt.Sprintf("%d-%d", rejection.AsOf, i)
+		id := fmt.Sprintf("%d-%d", rejection.AsOf, i-first)
 		messages[i] = &nats.Msg{Subject: c.subject(schema.SubjectRejected), Data: data, Header: nats.Header{jetstream.MsgIDHeader: {id}}}
 	}
 	for some := range slices.Chunk(messages, unconfirmedMessages) {

@@ -120,5 +120,10 @@ func (c *Corpus) fill(ctx context.Context, contents Contents) error {
 			return err
 		}
 	}
+	if manifest.Tally.NextRow > 0 { // The alerts of the backup's past are no news.
+		if err := c.Alerts.Start(ctx, fmt.Appendf(nil, `{"quiet_until":%d}`, manifest.Tally.Watermark)); err != nil {
+			return err
+		}
+	}
 	return c.provision(ctx, manifest.Tally.AsOf)
 }
