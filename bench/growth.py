@@ -16,7 +16,7 @@ import harness
 
 ROUNDS = 10
 EDITS = 40_000
-MODEL_JOBS = "categories,predictions,dimensions,topics,trends,alerts"
+MODEL_JOBS = "categories,classifier,predictions,dimensions,topics,trends,alerts"
 # Longer than the aggregator keeps replaced objects for slow readers.
 SETTLE_SECONDS = 20
 

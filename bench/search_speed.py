@@ -50,7 +50,7 @@ def main() -> None:
             "`search --mode bm25`": store.run("search", texts[0], "--mode", "bm25"),
         }
         # The categories job would otherwise be fitting its first classifier throughout.
-        store.run("config", "set", "--off", "categories")
+        store.run("config", "set", "--off", "categories,classifier")
         with served(store) as connection:
             search(connection, texts[0], "hybrid")
             times = {mode: sorted(search(connection, text, mode) for text in texts) for mode in ("hybrid", "lsi", "cosine", "bm25")}

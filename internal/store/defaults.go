@@ -10,7 +10,8 @@ import (
 
 var defaultJobs = map[string]schema.Job{
 	schema.JobTerms:       {Size: 100},
-	schema.JobCategories:  {Size: 20, Period: schema.Duration(10 * time.Second)},
+	schema.JobCategories:  {Size: 20, Period: schema.Duration(2 * time.Second)},
+	schema.JobClassifier:  {Period: schema.Duration(10 * time.Second)},
 	schema.JobDimensions:  {Size: 100, Period: schema.Duration(time.Minute)},
 	schema.JobTopics:      {Size: 20, Period: schema.Duration(30 * time.Second)},
 	schema.JobTrends:      {Size: 50, Period: schema.Duration(2 * time.Second)},

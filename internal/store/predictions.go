@@ -1,15 +1,6 @@
 package store
 
-import (
-	"context"
-	"time"
-
-	"github.com/fqstream/fqstream/schema"
-)
-
-func init() {
-	defaultJobs[schema.JobClassifier] = schema.Job{Period: schema.Duration(10 * time.Second)}
-}
+import "context"
 
 // Restored reports whether the corpus began as a copy of another, whose sequences it carries on.
 func (c *Corpus) Restored(ctx context.Context) (bool, error) {
