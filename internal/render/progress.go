@@ -41,7 +41,7 @@ func (s *Status) Write(lines []byte) (int, error) {
 
 // Spin shows that work of unknown length is going on, until stop is called.
 func (s *Status) Spin(description string) (stop func()) {
-	return s.show(description, -1, func() int64 { return 0 })
+	return s.show(description, -1, nil)
 }
 
 // Bytes shows how many of total bytes are done, until stop is called. total is -1 if it is not known.
@@ -56,7 +56,7 @@ func (s *Status) show(description string, total int64, done func() int64, option
 		return func() {}
 	}
 	bar := progressbar.NewOptions64(total, append(options,
-		progressbar.OptionSetWriter(s.out), progressbar.OptionSetDescription(description), progressbar.OptionSetWidth(24),
+		progressbar.OptionSetWriter(unwrapped{s.out}), progressbar.OptionSetDescription(description), progressbar.OptionSetWidth(24),
 		progressbar.OptionSpinnerType(14), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())...)
 	stopped := make(chan struct{})
 	var drawing sync.WaitGroup
@@ -64,10 +64,10 @@ func (s *Status) show(description string, total int64, done func() int64, option
 		for wait := delay; ; wait = refresh {
 			select {
 			case <-stopped:
-				s.draw(nil, 0)
+				s.draw(nil, nil)
 				return
 			case <-time.After(wait):
-				s.draw(bar, done())
+				s.draw(bar, done)
 			}
 		}
 	})
@@ -78,13 +78,24 @@ func (s *Status) show(description string, total int64, done func() int64, option
 }
 
 // draw shows the bar, or clears the last one if it is nil. Failures to draw do no harm.
-func (s *Status) draw(bar *progressbar.ProgressBar, done int64) {
+func (s *Status) draw(bar *progressbar.ProgressBar, done func() int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if bar != nil {
-		_ = bar.Set64(done)
-	} else if s.bar != nil {
+	switch {
+	case done != nil:
+		_ = bar.Set64(done())
+	case bar != nil:
+		_ = bar.RenderBlank() // Set64 draws nothing for a bar that has no amount to show.
+	case s.bar != nil:
 		_ = s.bar.Clear()
 	}
 	s.bar = bar
+}
+
+// unwrapped has the terminal cut a line that is too wide. A bar that wrapped would leave a row behind each time it is drawn.
+type unwrapped struct{ terminal io.Writer }
+
+func (u unwrapped) Write(line []byte) (int, error) {
+	_, err := fmt.Fprintf(u.terminal, "\x1b[?7l%s\x1b[?7h", line)
+	return len(line), err
 }
