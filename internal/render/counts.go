@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/fqstream/fqstream/schema"
@@ -44,8 +45,9 @@ func (p *Page) Terms(terms *schema.Terms, unit string) {
 	}
 	scale := Scale(terms.Terms, func(t schema.Term) float64 { return t.Score })
 	rows := make([][]string, len(terms.Terms))
+	best := math.Abs(terms.Terms[0].Score) // Under --document it can be negative, and then no term has a bar.
 	for i, t := range terms.Terms {
-		rows[i] = []string{Count(i + 1), t.Display, Count(t.Frequency), Count(t.Documents), scale(t.Score), Bar(t.Score/terms.Terms[0].Score, barWidth)}
+		rows[i] = []string{Count(i + 1), t.Display, Count(t.Frequency), Count(t.Documents), scale(t.Score), Bar(t.Score/best, barWidth)}
 	}
 	p.Table([]Column{Number("#"), Text("term"), Number("count"), Number(unit), Number(terms.Measure), Text("")}, rows)
 }
@@ -89,6 +91,10 @@ func (p *Page) Documents(documents *schema.Documents) {
 // Comparison writes tf-idf against tfkli, by frequency.
 func (p *Page) Comparison(comparison *schema.Comparison) {
 	classes := comparison.Frequencies
+	if len(classes) == 0 {
+		p.Line("No terms.")
+		return
+	}
 	mean := Scale(classes, func(c schema.FrequencyClass) float64 { return c.MeanTFIDF })
 	total := Scale(classes, func(c schema.FrequencyClass) float64 { return c.TotalTFIDF })
 	rows := make([][]string, len(classes))

@@ -122,3 +122,13 @@ func TestFlushReportsAClosedPipe(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestANegativeScoreHasNoBar(t *testing.T) {
+	for _, scores := range [][2]float64{{1, -1}, {0, -1}, {-1, -2}} {
+		terms := &schema.Terms{Terms: []schema.Term{{Score: scores[0]}, {Score: scores[1]}}}
+		got := written(t, 0, func(p *Page) { p.Terms(terms, "documents") })
+		if want := barWidth * int(max(scores[0], 0)); strings.Count(got, "█") != want {
+			t.Errorf("%v should fill %d cells:\n%s", scores, want, got)
+		}
+	}
+}
