@@ -112,8 +112,11 @@ func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([
 			unfinished(Header(page), from+count)
 		}
 		data, err := Encode(page)
-		if err != nil || len(data) <= limit {
-			return data, from + count, err
+		if err != nil {
+			return nil, 0, schema.Errorf(schema.CodeInternal, "the answer cannot be written as JSON, which is a fault in fqstream: %v", err)
+		}
+		if len(data) <= limit {
+			return data, from + count, nil
 		}
 		if count <= 1 {
 			return nil, 0, schema.Errorf(schema.CodeTooLarge,

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
 	"testing"
@@ -63,6 +64,14 @@ func TestAnItemLargerThanAPageNamesTheSetting(t *testing.T) {
 	reply := &schema.Analysis{Terms: []string{strings.Repeat("x", 500), "y"}}
 	_, _, err := Analyze.Pages(reply).Page(0, 400, func(*schema.Header, int) {})
 	if !schema.HasCode(err, schema.CodeTooLarge) || !strings.Contains(err.Error(), "max_payload") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A client tries again after any failure that has no code.
+func TestAnAnswerThatCannotBeEncodedFailsForGood(t *testing.T) {
+	_, _, err := Stats.Pages(&schema.Stats{MutualInformation: math.NaN()}).Page(0, 1000, nil)
+	if !schema.HasCode(err, schema.CodeInternal) {
 		t.Errorf("got %v", err)
 	}
 }
