@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/columnar"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -46,9 +48,20 @@ func askPage[Q, R any](ctx context.Context, conn *nats.Conn, corpus, command str
 	}
 	reply := new(R)
 	if err := json.Unmarshal(data, reply); err != nil {
-		return nil, fmt.Errorf("read the scorer's reply: %w", err)
+		// A later version may have changed a key's type, and is then the better explanation.
+		var header schema.Header
+		_ = json.Unmarshal(data, &header)
+		return nil, cmp.Or(checkVersion(header), fmt.Errorf("read the scorer's reply: %w", err))
 	}
-	return reply, nil
+	return reply, checkVersion(*api.Header(reply))
+}
+
+// checkVersion refuses a message whose keys may no longer mean what this release takes them to.
+func checkVersion(header schema.Header) error {
+	if header.Version > schema.MessageVersion {
+		return fmt.Errorf("a message in version %d was %w", header.Version, columnar.ErrTooNew)
+	}
+	return nil
 }
 
 // Request sends the JSON of one query, and returns the JSON of one page. A scorer's refusal is a *schema.Error.

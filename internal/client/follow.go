@@ -69,7 +69,15 @@ func (f *Follower) Next(ctx context.Context) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.isNews(data) {
+		// Any client of the broker can publish on a subject, so what is not one of our messages is left out.
+		var header schema.Header
+		if !bytes.HasPrefix(data, []byte("{")) || json.Unmarshal(data, &header) != nil {
+			continue
+		}
+		if err := checkVersion(header); err != nil {
+			return nil, err
+		}
+		if f.isNews(header, data) {
 			return data, nil
 		}
 	}
@@ -110,12 +118,7 @@ func (f *Follower) stored(ctx context.Context) ([]byte, error) {
 	return result.Data, err
 }
 
-// isNews also leaves out what is not one of our messages, since any client of the broker can publish on a subject.
-func (f *Follower) isNews(data []byte) bool {
-	var header schema.Header
-	if !bytes.HasPrefix(data, []byte("{")) || json.Unmarshal(data, &header) != nil {
-		return false
-	}
+func (f *Follower) isNews(header schema.Header, data []byte) bool {
 	if f.job == "" {
 		return true
 	}
