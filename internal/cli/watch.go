@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/nats-io/nats.go"
 
+	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -92,13 +90,14 @@ func (c *watchCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Count < 0 || c.Top < 0 {
+		return usageError("--count and --top cannot be negative: give a positive number, or 0 for all")
+	}
 	err = a.connected(toFollow, func(s *session) error {
-		corpus, err := s.open()
-		if err != nil {
+		if _, err := s.open(); err != nil {
 			return err
 		}
-		w := &watcher{watchCommand: c, session: s, last: map[string]schema.Header{}}
-		return w.follow(corpus, subjects)
+		return c.follow(s, subjects)
 	})
 	if errors.Is(err, errInterrupted) {
 		return nil
@@ -106,42 +105,47 @@ func (c *watchCommand) Run(a *app) error {
 	return err
 }
 
-type watcher struct {
-	*watchCommand
-	*session
-	shown int
-	// last holds the stored value that each score subject began with.
-	last map[string]schema.Header
+// watched is a subject's next message, or why it has none.
+type watched struct {
+	subject string
+	data    []byte
+	err     error
 }
 
-func (w *watcher) follow(corpus *store.Corpus, subjects []string) error {
-	const backlog = 65536
-	prefix, messages := schema.Subject(corpus.Name())+".", make(chan *nats.Msg, backlog)
+func (c *watchCommand) follow(s *session, subjects []string) error {
+	// Every subscription is made before anything is shown, so that whoever has seen a first message misses no later one.
+	followers := map[string]*client.Follower{}
 	for _, subject := range subjects {
-		if _, err := w.conn.ChanSubscribe(prefix+subject, messages); err != nil {
-			return err
-		}
-	}
-	for _, subject := range subjects {
-		job, isScore := strings.CutPrefix(subject, schema.SubjectScores+".")
-		if !isScore || w.done() {
-			continue
-		}
-		result, err := retry(w.session, func(ctx context.Context) (store.Result, error) { return corpus.Result(ctx, job) })
-		if err == nil && len(result.Data) > 0 {
-			err = w.write(subject, result.Data)
-			w.last[subject] = corpus.Header(result.AsOf)
-		}
+		follower, err := client.Follow(s.ctx, s.catalog, s.corpusName(), subject)
 		if err != nil {
 			return err
 		}
+		defer follower.Close()
+		followers[subject] = follower
 	}
-	for !w.done() {
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	messages := make(chan watched)
+	for subject, follower := range followers {
+		go func() {
+			for ctx.Err() == nil {
+				data, err := follower.Next(ctx)
+				select {
+				case messages <- watched{subject, data, err}:
+				case <-ctx.Done():
+				}
+			}
+		}()
+	}
+	for shown := 0; c.Count == 0 || shown < c.Count; shown++ {
 		select {
-		case <-w.ctx.Done():
-			return context.Cause(w.ctx)
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		case message := <-messages:
-			if err := w.write(strings.TrimPrefix(message.Subject, prefix), message.Data); err != nil {
+			if message.err != nil {
+				return fmt.Errorf("%s: %w", message.subject, message.err)
+			}
+			if err := c.write(s.app, message.subject, message.data); err != nil {
 				return err
 			}
 		}
@@ -149,32 +153,22 @@ func (w *watcher) follow(corpus *store.Corpus, subjects []string) error {
 	return nil
 }
 
-func (w *watcher) done() bool { return w.Count > 0 && w.shown >= w.Count }
-
-func (w *watcher) write(subject string, data []byte) error {
-	var header schema.Header
-	if json.Unmarshal(data, &header) != nil || !bytes.HasPrefix(data, []byte("{")) {
-		w.status.Note("A message on %s is not one of fqstream's.", subject)
-		return nil
-	}
-	// A score that came between subscribing and reading the stored one is no news.
-	if began, found := w.last[subject]; found && began.Incarnation == header.Incarnation && header.AsOf < began.AsOf {
-		return nil
-	}
-	w.shown++
-	if w.JSON {
+func (c *watchCommand) write(a *app, subject string, data []byte) error {
+	if a.JSON {
 		type tagged struct {
 			Subject string         `json:"subject"`
 			Message jsontext.Value `json:",embed"`
 		}
-		render.JSON(w.page, tagged{subject, data})
-		return w.page.Flush()
+		render.JSON(a.page, tagged{subject, data})
+		return a.page.Flush()
 	}
 	if strings.HasPrefix(subject, schema.SubjectScores+".") {
-		w.page.Heading(fmt.Sprintf("%s  %s as of message %d", time.Now().Format(time.TimeOnly), subject, header.AsOf))
+		var header schema.Header
+		_ = json.Unmarshal(data, &header) // The follower has read it once already.
+		a.page.Heading(fmt.Sprintf("%s  %s as of message %d", time.Now().Format(time.TimeOnly), subject, header.AsOf))
 	}
-	if err := viewers[subject](w.page, data, w.Top); err != nil {
-		w.status.Note("A message on %s is not one of fqstream's.", subject)
+	if err := viewers[subject](a.page, data, c.Top); err != nil {
+		a.status.Note("A message on %s is not one of fqstream's.", subject)
 	}
-	return w.page.Flush()
+	return a.page.Flush()
 }
