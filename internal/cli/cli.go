@@ -24,6 +24,9 @@ type globals struct {
 	LogLevel string `placeholder:"LEVEL" enum:",debug,info,warn,error" default:"" group:"common" help:"Log debug, info, warn or error and above."`
 
 	Remote broker.Remote `embed:"" group:"broker"`
+
+	// corpusGiven says that Corpus came from the flag, and not from its variable.
+	corpusGiven bool
 }
 
 type commands struct {
@@ -104,7 +107,7 @@ func Main() int {
 	var root commands
 	return program("fqstream", "Exact, live text analytics on a stream of documents.", &root,
 		func(ctx context.Context, parsed *kong.Context, status *render.Status) error {
-			if err := root.Globals.chooseBroker(parsed); err != nil {
+			if err := root.Globals.settle(parsed); err != nil {
 				return err
 			}
 			a := &app{globals: root.Globals, ctx: ctx, stdin: os.Stdin, page: render.NewPage(os.Stdout), status: status}
@@ -113,8 +116,8 @@ func Main() int {
 		})
 }
 
-// chooseBroker lets a flag overrule the other one's variable.
-func (g *globals) chooseBroker(parsed *kong.Context) error {
+// settle checks the flags. It lets --data or --nats overrule the other one's variable.
+func (g *globals) settle(parsed *kong.Context) error {
 	given := map[string]bool{}
 	for _, step := range parsed.Path {
 		if step.Flag != nil {
@@ -126,6 +129,9 @@ func (g *globals) chooseBroker(parsed *kong.Context) error {
 	}
 	if given["data"] {
 		g.Remote.URL = ""
+	}
+	if g.corpusGiven = given["corpus"]; g.corpusGiven {
+		return schema.CheckCorpusName(g.Corpus) // An empty one is a script's unset variable, which must not mean the default.
 	}
 	return schema.CheckCorpusName(g.corpusName())
 }

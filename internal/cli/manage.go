@@ -25,12 +25,18 @@ import (
 
 // nameArgument lets a command that is about a whole corpus name it without a flag.
 type nameArgument struct {
-	Name string `arg:"" optional:"" help:"The corpus, instead of --corpus."`
+	Name *string `arg:"" optional:"" help:"The corpus, instead of --corpus."`
 }
 
 func (n nameArgument) choose(a *app) error {
-	a.Corpus = cmp.Or(n.Name, a.Corpus)
-	return schema.CheckCorpusName(a.corpusName())
+	if n.Name == nil {
+		return nil
+	}
+	if a.corpusGiven && a.Corpus != *n.Name {
+		return usageError("%.70q and --corpus %s name two different corpora: give one", *n.Name, a.Corpus)
+	}
+	a.Corpus = *n.Name
+	return schema.CheckCorpusName(a.Corpus)
 }
 
 type createCommand struct {
@@ -137,6 +143,7 @@ func fixed(corpus schema.Corpus) [][2]string {
 		{"language", analyzer.Language},
 		{"stem", strconv.FormatBool(analyzer.Stem)},
 		{"stop-words", render.Counted(len(analyzer.StopWords), "word")},
+		{"strip-html", strconv.FormatBool(analyzer.StripHTML)},
 		{"limits", fmt.Sprintf("document %s, term %s, id or label %s, %s, meta %s, depth %d",
 			size(limits.DocumentBytes), size(limits.TermBytes), size(limits.NameBytes), render.Counted(limits.Labels, "label"), size(limits.MetaBytes), limits.Depth)},
 	}

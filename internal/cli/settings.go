@@ -19,14 +19,14 @@ import (
 
 // settingFlags are the settings that `config set` can change. They are nil where they were left out.
 type settingFlags struct {
-	MaxBytes *byteSize                  `placeholder:"SIZE" group:"settings" help:"How much may wait to be counted before producers are held back (default 256MiB)."`
-	Replicas *int                       `placeholder:"N" group:"settings" help:"Copies of the corpus in a cluster (default 1)."`
-	Period   map[string]schema.Duration `placeholder:"JOB=SPAN" mapsep:"," group:"settings" help:"The least time between two runs of a job, such as terms=5s."`
-	Size     map[string]int             `placeholder:"JOB=N" mapsep:"," group:"settings" help:"The length of the list that a job publishes, such as terms=500."`
-	Off      []string                   `placeholder:"JOB" group:"settings" help:"Turn jobs off."`
-	On       []string                   `placeholder:"JOB" group:"settings" help:"Turn jobs on."`
-	Model    modelFlags                 `embed:""`
-	Alerts   alertFlags                 `embed:""`
+	MaxBytes *byteSize         `placeholder:"SIZE" group:"settings" help:"How much may wait to be counted before producers are held back (default 256MiB)."`
+	Replicas *int              `placeholder:"N" group:"settings" help:"Copies of the corpus in a cluster (default 1)."`
+	Period   map[string]string `placeholder:"JOB=SPAN" mapsep:"," group:"settings" help:"The least time between two runs of a job, such as terms=5s."`
+	Size     map[string]int    `placeholder:"JOB=N" mapsep:"," group:"settings" help:"The length of the list that a job publishes, such as terms=500."`
+	Off      []string          `placeholder:"JOB" group:"settings" help:"Turn jobs off."`
+	On       []string          `placeholder:"JOB" group:"settings" help:"Turn jobs on."`
+	Model    modelFlags        `embed:""`
+	Alerts   alertFlags        `embed:""`
 }
 
 type byteSize int64
@@ -63,7 +63,10 @@ func (f settingFlags) applyToJobs(corpus *schema.Corpus) error {
 			return usageError("there is no job %q: use %s", name, strings.Join(slices.Sorted(maps.Keys(corpus.Jobs)), ", "))
 		}
 		if period, given := f.Period[name]; given {
-			job.Period = period
+			// The flag parser would say only that the value is invalid.
+			if err := job.Period.UnmarshalText([]byte(period)); err != nil {
+				return usageError("--period %s: %v", name, err)
+			}
 		}
 		if size, given := f.Size[name]; given {
 			job.Size = size
