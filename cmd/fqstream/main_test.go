@@ -86,7 +86,7 @@ func exits(ts *testscript.TestScript, args []string) {
 }
 
 func build(ts *testscript.TestScript, names []string) {
-	compiler := exec.Command("go", "build", "-o", ts.Getenv("WORK")+"/bin/")
+	compiler := exec.Command("go", "build", "-ldflags=-s -w", "-o", ts.Getenv("WORK")+"/bin/") // Debug tables take most of a link's time.
 	for _, name := range names {
 		compiler.Args = append(compiler.Args, "../"+name)
 	}
