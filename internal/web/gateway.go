@@ -29,18 +29,19 @@ type Options struct {
 // gateway turns HTTP requests into calls to the broker. It keeps no state of a corpus.
 type gateway struct {
 	Options
-	catalog                 *store.Catalog
-	hub                     *hub
-	requests, streams, held *semaphore.Weighted
+	catalog                         *store.Catalog
+	hub                             *hub
+	queries, uploads, streams, held *semaphore.Weighted
 }
 
 // Gateway returns the HTTP API, the dashboard and the probes.
 func Gateway(catalog *store.Catalog, options Options) http.Handler {
 	g := &gateway{
 		Options: options, catalog: catalog, hub: newHub(catalog),
-		requests: semaphore.NewWeighted(int64(options.Limits.Requests)),
-		streams:  semaphore.NewWeighted(int64(options.Limits.Streams)),
-		held:     semaphore.NewWeighted(options.Limits.HeldBytes),
+		queries: semaphore.NewWeighted(int64(options.Limits.Requests)),
+		uploads: semaphore.NewWeighted(int64(options.Limits.Requests)),
+		streams: semaphore.NewWeighted(int64(options.Limits.Streams)),
+		held:    semaphore.NewWeighted(options.Limits.HeldBytes),
 	}
 	probes := Probes(func() *nats.Conn { return catalog.Conn() })
 	mux := http.NewServeMux()
@@ -50,10 +51,10 @@ func Gateway(catalog *store.Catalog, options Options) http.Handler {
 		probes.ServeHTTP(w, r)
 		return nil
 	}))
-	mux.Handle("/v1/corpora", g.guarded(http.MethodGet, g.admitted(g.requests, "requests", g.listCorpora)))
-	mux.Handle("/v1/corpora/{corpus}/docs", g.guarded(http.MethodPost, g.admitted(g.requests, "requests", g.takeDocuments)))
+	mux.Handle("/v1/corpora", g.guarded(http.MethodGet, g.admitted(g.queries, "queries", g.listCorpora)))
+	mux.Handle("/v1/corpora/{corpus}/docs", g.guarded(http.MethodPost, g.admitted(g.uploads, "uploads", g.takeDocuments)))
 	mux.Handle("/v1/corpora/{corpus}/events", g.guarded(http.MethodGet, g.admitted(g.streams, "event streams", g.streamEvents)))
-	mux.Handle("/v1/corpora/{corpus}/{command}", g.guarded(http.MethodPost, g.admitted(g.requests, "requests", g.query)))
+	mux.Handle("/v1/corpora/{corpus}/{command}", g.guarded(http.MethodPost, g.admitted(g.queries, "queries", g.query)))
 	mux.Handle("/v1/openapi.json", g.guarded(http.MethodGet, func(w http.ResponseWriter, _ *http.Request) error {
 		g.writeJSON(w, http.StatusOK, []byte(schema.OpenAPI))
 		return nil

@@ -131,13 +131,15 @@ func stall(t *testing.T, s *site.Site, start string) net.Conn {
 	return conn
 }
 
-var halfAnUpload = fmt.Sprintf("POST %sdocs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900\r\n\r\n%800s", site.Path, `{"text":"a"}`+"\n")
+func unfinished(route string) string {
+	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900\r\n\r\n%800s", site.Path+route, `{"text":"a"}`+"\n")
+}
 
 func TestAStalledUploadTimesOut(t *testing.T) {
 	t.Parallel()
 	s := site.Start(t, func(o *web.Options) { o.Limits.BodyTime = 50 * time.Millisecond })
 	status := make([]byte, len("HTTP/1.1 408"))
-	_, err := io.ReadFull(stall(t, s, halfAnUpload), status)
+	_, err := io.ReadFull(stall(t, s, unfinished("docs")), status)
 	if err != nil || string(status) != "HTTP/1.1 408" {
 		t.Errorf("got %q, %v", status, err)
 	}
@@ -158,14 +160,17 @@ func TestAFullServerSaysSoAndRecovers(t *testing.T) {
 				status, _ := s.Call(post, site.Path+"stats", strings.Repeat(" ", 500))
 				return status == want
 			}
-			var uploads []net.Conn
-			// An upload that comes while the query is open is itself refused, so each try has a new one.
+			var stalled []net.Conn
+			// One that comes while the query is open is itself refused, so each try has a new one.
 			testbed.Eventually(t, "a query is refused", func() bool {
-				uploads = append(uploads, stall(t, s, halfAnUpload))
+				stalled = append(stalled, stall(t, s, unfinished("analyze")))
 				return answers(429)
 			})
-			for _, upload := range uploads {
-				_ = upload.Close()
+			if name == "requests" {
+				expect(t, s, 200, `"accepted":1`, post, site.Path+"docs", `{"text":"a"}`)
+			}
+			for _, conn := range stalled {
+				_ = conn.Close()
 			}
 			testbed.Eventually(t, "a query is answered", func() bool { return answers(200) })
 		})

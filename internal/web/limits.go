@@ -10,7 +10,8 @@ type Limits struct {
 	HeldBytes int64
 	// Documents bounds the documents of one request.
 	Documents int
-	// Requests bounds the open queries and uploads, and Streams the open event streams.
+	// Requests bounds the open queries, and apart from them the open uploads, so that
+	// a rush of queries stops no feed. Streams bounds the open event streams.
 	Requests, Streams int
 	// BacklogBytes is how far an event stream may fall behind before it is dropped.
 	BacklogBytes int
