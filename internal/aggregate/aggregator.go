@@ -11,6 +11,7 @@ import (
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // aggregator applies a corpus's messages in stream order, each once, however
@@ -24,6 +25,8 @@ type aggregator struct {
 	// waiting holds the messages that came before their turn, by sequence.
 	waiting   map[uint64]counted
 	committed uint64
+	// rejections are those of the applied messages that are not yet listed.
+	rejections []schema.Rejection
 }
 
 type counted struct {
@@ -82,10 +85,19 @@ func (a *aggregator) applyWaiting(ctx context.Context) error {
 
 func (a *aggregator) apply(ctx context.Context, next counted) {
 	a.tables.Apply(next.message, next.dictionary)
-	// A bad line must block nothing, and it is counted whether or not it is listed.
-	if err := a.corpus.PublishRejections(ctx, next.message.Rejections); err != nil && ctx.Err() == nil {
-		a.log.Warn().Err(err).Uint64("seq", next.message.Seq).Msg("could not list rejected lines")
+	const heldRejections = 1024
+	if a.rejections = append(a.rejections, next.message.Rejections...); len(a.rejections) >= heldRejections {
+		a.listRejections(ctx)
 	}
+}
+
+// listRejections publishes those of many messages at once, since each call waits for the broker.
+func (a *aggregator) listRejections(ctx context.Context) {
+	// A bad line must block nothing, and it is counted whether or not it is listed.
+	if err := a.corpus.PublishRejections(ctx, a.rejections); err != nil && ctx.Err() == nil {
+		a.log.Warn().Err(err).Uint64("through", a.tables.AsOf()).Msg("could not list rejected lines")
+	}
+	a.rejections = nil
 }
 
 // rescue applies the next message without its batch. The stream must have confirmed that message.
@@ -148,6 +160,7 @@ func (a *aggregator) lastWaiting() (last uint64) {
 }
 
 func (a *aggregator) commit(ctx context.Context) error {
+	a.listRejections(ctx)
 	if err := a.writer.Commit(ctx, a.tables.Seal()); err != nil {
 		return err
 	}

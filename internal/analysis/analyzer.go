@@ -7,7 +7,6 @@ package analysis
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fqstream/fqstream/schema"
@@ -36,7 +35,7 @@ type Analyzer struct {
 	stem           bool
 	stripHTML      bool
 	maxTermBytes   int
-	stopWords      []string // sorted
+	stopWords      map[string]bool
 	stemmer        stemmer
 	normalizer     normalizer
 
@@ -75,13 +74,15 @@ func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
 		stem:           settings.Stem,
 		stripHTML:      settings.StripHTML,
 		maxTermBytes:   maxTermBytes,
-		stopWords:      slices.Clone(settings.StopWords),
+		stopWords:      make(map[string]bool, len(settings.StopWords)),
 		stemmer:        stemmers[settings.Language],
 		normalizer:     newNormalizer(settings.Language),
 		forms:          newFormCache(),
 		terms:          newTermSet(),
 	}
-	slices.Sort(a.stopWords)
+	for _, word := range settings.StopWords {
+		a.stopWords[word] = true
+	}
 	return a, nil
 }
 
@@ -191,19 +192,19 @@ func (a *Analyzer) termOf(form string) uint32 {
 	}
 	if a.japanese {
 		if written, base, inflected := strings.Cut(form, baseFormSeparator); inflected {
-			if a.isStopWord(a.normalizer.fold(written)) {
+			if a.stopWords[a.normalizer.fold(written)] {
 				return termStopped
 			}
 			form = base
 		}
 	}
 	term := a.normalizer.fold(form)
-	if a.isStopWord(term) {
+	if a.stopWords[term] {
 		return termStopped
 	}
 	if a.stem && !isURL(term) {
 		if rest, elided := a.stemmer.cutElision(term); elided {
-			if a.isStopWord(rest) {
+			if a.stopWords[rest] {
 				return termStopped
 			}
 			term = rest
@@ -214,9 +215,4 @@ func (a *Analyzer) termOf(form string) uint32 {
 		return termOversized
 	}
 	return a.terms.intern(term)
-}
-
-func (a *Analyzer) isStopWord(word string) bool {
-	_, found := slices.BinarySearch(a.stopWords, word)
-	return found
 }

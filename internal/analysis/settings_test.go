@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -85,7 +86,7 @@ func TestBuiltInStopWordsAreStopped(t *testing.T) {
 		if len(a.stopWords) < 40 {
 			t.Errorf("%s has only %d stop words", language, len(a.stopWords))
 		}
-		if left := a.Terms(strings.Join(a.stopWords, " ")); len(left) > 0 {
+		if left := a.Terms(strings.Join(slices.Collect(maps.Keys(a.stopWords)), " ")); len(left) > 0 {
 			t.Errorf("%s: the stop list gives the terms %q", language, left)
 		}
 	}

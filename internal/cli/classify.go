@@ -6,7 +6,6 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/predict"
-	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/source"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -140,13 +139,5 @@ func (c *classifyCommand) classifyFiles(a *app, query schema.ClassifyQuery) erro
 			}
 			return a.page.Flush()
 		})
-	})
-}
-
-func init() {
-	viewers[schema.SubjectPredictions] = view(func(page *render.Page, p *schema.Prediction, _ int) { page.Prediction(*p) })
-	viewers[schema.SubjectScores+"."+schema.JobCategories] = view(func(page *render.Page, reply *schema.Categories, top int) {
-		reply.Categories = first(reply.Categories, top)
-		page.CategoriesAndModel(reply)
 	})
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
@@ -105,7 +107,11 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	publishing, stopPublishing := context.WithCancel(context.WithoutCancel(s.ctx))
 	defer stopPublishing()
 	f := &feeding{feeder: client.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
-	stopBar := s.status.Bytes("feeding", input.Size(), input.BytesRead)
+	size := input.Size()
+	if size < 0 && term.IsTerminal(int(os.Stdin.Fd())) {
+		size = 0 // No bar, which would draw over what is being typed.
+	}
+	stopBar := s.status.Bytes("feeding", size, input.BytesRead)
 	defer stopBar()
 	read := make(chan error, 1)
 	go func() { read <- input.Each(corpus.Settings().Limits, f.record) }()
@@ -229,7 +235,7 @@ func (c *deleteCommand) Run(a *app) error {
 	})
 	if err == nil {
 		show(a, result, func(d deleted) {
-			a.page.Line("Corpus %q has no document with %s, as of message %d.", d.Corpus, english.PluralWord(d.Accepted, "that id", "those ids"), d.AsOf)
+			a.page.Line("Corpus %q now has no document with %s, as of message %d.", d.Corpus, english.PluralWord(d.Accepted, "that id", "those ids"), d.AsOf)
 		})
 	}
 	return err

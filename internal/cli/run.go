@@ -33,6 +33,8 @@ type report struct {
 	Terms          []schema.Term     `json:"terms"`
 	Categories     []schema.Category `json:"categories"`
 	CategoriesAsOf uint64            `json:"categories_as_of"`
+	// Phrases is there if the corpus keeps them.
+	Phrases []schema.Phrase `json:"phrases,omitempty"`
 	latentReport
 }
 
@@ -107,10 +109,14 @@ func (c *runCommand) gather(s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
+	phrases, err := ask(s, api.Phrases, schema.PhrasesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	if err != nil {
+		return report{}, err
+	}
 	latent, err := gatherLatent(s, c.List.list(), c.Exclude.ExcludeTerms)
 	return report{
 		Header: terms.Header, Stats: stats, Terms: terms.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf,
-		latentReport: latent,
+		Phrases: phrases.Terms, latentReport: latent,
 	}, err
 }
 
@@ -119,6 +125,10 @@ func (c *runCommand) write(page *render.Page, r report) {
 	page.Summary(r.Stats)
 	page.Heading("Representative terms")
 	page.Terms(&schema.Terms{Measure: schema.MeasureTFKLI, Terms: r.Terms}, "documents")
+	if len(r.Phrases) > 0 {
+		page.Heading("Phrases")
+		page.Phrases(&schema.Phrases{Terms: r.Phrases})
+	}
 
 	page.Heading("By category")
 	shown := r.Categories

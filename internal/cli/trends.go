@@ -2,7 +2,6 @@ package cli
 
 import (
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -47,17 +46,6 @@ func (c *alertsCommand) Run(a *app) error {
 			return
 		}
 		a.page.Alerts(reply.Alerts)
-	})
-}
-
-func init() {
-	viewers[schema.SubjectScores+"."+schema.JobTrends] = view(func(page *render.Page, trends *schema.Trends, top int) {
-		trends.Terms = first(trends.Terms, top)
-		page.Trends(trends)
-	})
-	viewers[schema.SubjectAlerts] = view(func(page *render.Page, alert *schema.Alert, top int) {
-		alert.Examples = first(alert.Examples, top)
-		page.Alert(*alert)
 	})
 }
 

@@ -16,6 +16,13 @@ import (
 // since the runtime clears the whole of one that overlaps memory used before.
 func PreferHugePages() {
 	const pieces, pieceBytes = 128, 4 << 20
+	// Under `ulimit -v` or `ulimit -d`, untouched memory counts too, and failing to get it is fatal.
+	for _, resource := range []int{unix.RLIMIT_AS, unix.RLIMIT_DATA} {
+		var limit unix.Rlimit
+		if unix.Getrlimit(resource, &limit) != nil || limit.Cur != unix.RLIM_INFINITY {
+			return
+		}
+	}
 	percent := debug.SetGCPercent(-1)
 	var held [pieces][]byte
 	for i := range held {

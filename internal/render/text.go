@@ -72,7 +72,12 @@ func Scale[T any](rows []T, score func(T) float64) func(float64) string {
 	if largest > 0 {
 		decimals = min(max(3-int(math.Floor(math.Log10(largest))), 0), 12)
 	}
-	return func(value float64) string { return strconv.FormatFloat(value, 'f', decimals, 64) }
+	return func(value float64) string {
+		if math.Abs(value) < math.Pow10(-decimals)/2 {
+			value = 0 // Or it could be shown as -0.000.
+		}
+		return strconv.FormatFloat(value, 'f', decimals, 64)
+	}
 }
 
 // Bar draws a share between 0 and 1 in up to width cells.

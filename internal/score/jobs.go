@@ -42,7 +42,7 @@ var jobs = slices.Concat([]job{termsJob, phrasesJob}, classifyJobs, latentJobs, 
 
 const (
 	// commitPoll makes up for a lost signal.
-	commitPoll = 5 * time.Second
+	commitPoll = 2 * store.LeaseRenewal
 	// claimPoll is how often a scorer checks on a job that another holds, or that is not to run for now.
 	claimPoll = 500 * time.Millisecond
 )
@@ -78,7 +78,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			case <-committed:
-			case <-time.After(commitPoll):
+			case <-time.After(store.UntilBeat(commitPoll)):
 			}
 		}
 	})
