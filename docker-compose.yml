@@ -35,7 +35,7 @@ x-worker: &worker
 services:
   nats:
     image: ${FQ_NATS_IMAGE:-nats:2.15-alpine}
-    command: [nats-server, --config, /etc/fqstream/nats.conf]
+    command: [nats-server, --config, /etc/fqstream/nats.conf, --store_dir, /data]
     ports: ["127.0.0.1:${FQ_NATS_PORT-4222}:4222"]
     volumes:
       - nats:/data

@@ -21,13 +21,13 @@ x-client: &client
 
 services:
   nats:
-    command: [nats-server, --config, /etc/fqstream/node.conf, --name, nats]
+    command: [nats-server, --config, /etc/fqstream/node.conf, --store_dir, /data, --name, nats]
     volumes:
       - ./deploy/cluster/node.conf:/etc/fqstream/node.conf:ro
 
   nats2:
     <<: *node
-    command: [nats-server, --config, /etc/fqstream/node.conf, --name, nats2]
+    command: [nats-server, --config, /etc/fqstream/node.conf, --store_dir, /data, --name, nats2]
     volumes:
       - nats2:/data
       - ./deploy/nats.conf:/etc/fqstream/nats.conf:ro
@@ -35,7 +35,7 @@ services:
 
   nats3:
     <<: *node
-    command: [nats-server, --config, /etc/fqstream/node.conf, --name, nats3]
+    command: [nats-server, --config, /etc/fqstream/node.conf, --store_dir, /data, --name, nats3]
     volumes:
       - nats3:/data
       - ./deploy/nats.conf:/etc/fqstream/nats.conf:ro
