@@ -59,31 +59,30 @@ services:
     <<: *worker
     command: [score, --wait, --http, ":9090", --insecure]
 
-  # The HTTP API and the dashboard. It also makes the corpus.
+  # It makes the corpus, with settings that suit the stories, and so starts before the gateway.
+  feed:
+    <<: *fqstream
+    command: [fqstream, serve, --demo, --wait]
+    depends_on:
+      nats: {condition: service_healthy}
+    healthcheck: &serving
+      <<: *checks
+      test: [CMD, fqstream, probe, "127.0.0.1:8080"]
+
+  # The HTTP API and the dashboard.
   gateway:
     <<: *fqstream
     command: [fqstream, serve, --wait, --http, ":8080", --insecure, --allow-host, gateway]
     ports: ["127.0.0.1:${FQ_HTTP_PORT-8080}:8080"]
     depends_on:
-      nats: {condition: service_healthy}
-    healthcheck:
-      <<: *checks
-      test: [CMD, fqstream, probe, "127.0.0.1:8080"]
-
-  feed:
-    <<: *fqstream
-    command: [demo, /examples/news.jsonl]
-    depends_on:
-      gateway: {condition: service_healthy}
-    healthcheck:
-      <<: *checks
-      test: [CMD, fqstream, status, --max-lag, 1m]
+      feed: {condition: service_healthy}
+    healthcheck: *serving
 
   subscriber:
     <<: *fqstream
     command: [fqstream, watch, --top, "5", scores.terms]
     depends_on:
-      gateway: {condition: service_healthy}
+      feed: {condition: service_healthy}
     healthcheck:
       <<: *checks
       test: [CMD, fqstream, watch, --count, "1", scores.terms]

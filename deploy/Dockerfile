@@ -9,13 +9,12 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN ["go", "mod", "download"]
 COPY . .
-RUN ["go", "build", "-ldflags=-s -w", "-o", "/out/", "./cmd/...", "./deploy/demo"]
+RUN ["go", "build", "-ldflags=-s -w", "-o", "/out/", "./cmd/..."]
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build --chown=65532:65532 /empty /tmp
 COPY --from=build --chown=65532:65532 /empty /data
-COPY examples/news.jsonl /examples/
 COPY --from=build /out/ /bin/
 USER 65532:65532
 WORKDIR /data

@@ -62,7 +62,7 @@ if [[ -z ${FQ_GO_IMAGE-} || -z ${FQ_NATS_IMAGE-} ]]; then
 fi
 trap clean_up EXIT
 say "building"
-compose build >"$work/log" 2>&1 || fail "$(cat "$work/log")"
+compose build --force-rm >"$work/log" 2>&1 || fail "$(cat "$work/log")"
 say "starting"
 compose up -d >"$work/log" 2>&1 || fail "$(cat "$work/log")"
 gateway=$(compose ps -q gateway)

@@ -16,8 +16,9 @@ x-node: &node
     start_period: 30s
 
 x-client: &client
-  environment: &environment
+  environment:
     FQSTREAM_NATS: nats://nats:4222,nats://nats2:4222,nats://nats3:4222
+    FQSTREAM_REPLICAS: "3"
 
 services:
   nats:
@@ -44,13 +45,11 @@ services:
   ingest: *client
   aggregate: *client
   score: *client
-  feed: *client
+  gateway: *client
   subscriber: *client
 
-  gateway:
-    environment:
-      <<: *environment
-      FQSTREAM_REPLICAS: "3"
+  feed:
+    <<: *client
     depends_on:
       nats2: {condition: service_healthy}
       nats3: {condition: service_healthy}

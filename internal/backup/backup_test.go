@@ -26,6 +26,7 @@ import (
 // fixture is a corpus that is being counted, and the log of what it was fed.
 type fixture struct {
 	t       *testing.T
+	url     string
 	catalog *store.Catalog
 	js      jetstream.JetStream
 	corpus  *store.Corpus
@@ -35,10 +36,11 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	env := testbed.Env(t, testbed.Broker(t))
+	url := testbed.Broker(t)
+	env := testbed.Env(t, url)
 	js, err := jetstream.New(env.Catalog.Conn())
 	testbed.Must(t, err)
-	f := &fixture{t: t, catalog: env.Catalog, js: js, corpus: testbed.Corpus(t, env, testbed.Settings(t, "source")), random: rand.New(rand.NewPCG(1, 2))}
+	f := &fixture{t: t, url: url, catalog: env.Catalog, js: js, corpus: testbed.Corpus(t, env, testbed.Settings(t, "source")), random: rand.New(rand.NewPCG(1, 2))}
 	var stages sync.WaitGroup
 	for _, run := range []func(context.Context, worker.Env) error{ingest.Run, aggregate.Run} {
 		stages.Go(func() { _ = run(t.Context(), env) }) // A stage that fails shows as counts that never come.
@@ -204,4 +206,32 @@ func TestARestoreUnderWayIsNeitherServedNorDisturbed(t *testing.T) {
 	restored, err := f.catalog.Open(t.Context(), "copy")
 	testbed.Must(t, err)
 	f.expectCounts(restored)
+}
+
+func TestAKilledRestoreBlocksNothing(t *testing.T) {
+	f := newFixture(t)
+	data := f.backup()
+	doomed := testbed.Env(t, f.url).Catalog
+	reader, writer := io.Pipe()
+	go func() {
+		_, _ = writer.Write(data[:len(data)-1]) // A pipe's write fails only if it is closed.
+		doomed.Conn().Close()                   // So it can clean nothing up.
+		writer.CloseWithError(errors.New("killed"))
+	}()
+	file, err := Open(reader)
+	testbed.Must(t, err)
+	file.Settings.Name = "copy"
+	if _, err := file.Restore(t.Context(), doomed); err == nil {
+		t.Fatal("the restore survived")
+	}
+	var restored *store.Corpus
+	testbed.Eventually(t, "the dead restore's lease has lapsed", func() bool {
+		if restored, err = f.restore("copy", bytes.NewReader(data)); err != nil && !strings.Contains(err.Error(), "being restored") {
+			t.Fatal(err)
+		}
+		return err == nil
+	})
+	f.expectCounts(restored)
+	testbed.Must(t, f.catalog.Drop(t.Context(), "copy"))
+	f.expectNoTraceOf("copy")
 }

@@ -76,7 +76,7 @@ func (r Remote) explain(err error) error {
 		return fmt.Errorf("the broker at %s has no TLS: turn it on there, or use nats:// and no --tls flag", r.Redacted())
 	case untrusted:
 		return fmt.Errorf("the broker at %s is not trusted (%w): check --tlsca and the host name", r.Redacted(), err)
-	case strings.Contains(err.Error(), "remote error: tls:"): // crypto/tls has no type for a peer's alert.
+	case errors.Is(err, nats.ErrTLS), strings.Contains(err.Error(), "remote error: tls:"): // crypto/tls has no type for a peer's alert.
 		return fmt.Errorf("the broker at %s refused the connection (%w): check --tlscert and --tlskey", r.Redacted(), err)
 	}
 	return fmt.Errorf("%w at %s (%w): check --nats, and that it is running", ErrUnreachable, r.Redacted(), err)
