@@ -63,19 +63,6 @@ func (f fitFlags) choice(s *session) schema.ModelChoice {
 	return choice
 }
 
-// askModel is [askAndShow] for a query that depends on the session.
-func askModel[Q api.Request, R any](a *app, command api.Command[Q, R], query func(*session) Q, forPeople func(*R)) error {
-	var reply *R
-	err := a.connected(toRead, func(s *session) (err error) {
-		reply, err = ask(s, command, query(s))
-		return err
-	})
-	if err == nil {
-		show(a, reply, forPeople)
-	}
-	return err
-}
-
 type dimensionsCommand struct {
 	Estimate bool        `help:"Estimate the spectrum, as on a large corpus, even where all of it could be computed."`
 	Matrix   matrixFlags `embed:""`
@@ -90,7 +77,7 @@ func (dimensionsCommand) Help() string {
 }
 
 func (c *dimensionsCommand) Run(a *app) error {
-	return askModel(a, api.Dimensions, func(s *session) schema.DimensionsQuery {
+	return askInSession(a, api.Dimensions, func(s *session) schema.DimensionsQuery {
 		return schema.DimensionsQuery{MatrixChoice: schema.MatrixChoice(c.Matrix), Fresh: c.Fresh.wanted(s), Estimate: c.Estimate}
 	}, a.page.Dimensions)
 }
@@ -118,7 +105,7 @@ func (c *topicsCommand) Run(a *app) error {
 	} else if !a.JSON {
 		query.Topics = topicsForPeople
 	}
-	return askModel(a, api.Topics, func(s *session) schema.TopicsQuery {
+	return askInSession(a, api.Topics, func(s *session) schema.TopicsQuery {
 		query.ModelChoice = c.Fit.choice(s)
 		return query
 	}, func(topics *schema.Topics) {

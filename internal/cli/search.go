@@ -91,7 +91,7 @@ func (c *searchCommand) Run(a *app) error {
 		return usageError("give either the text to look for, or --queries FILE")
 	}
 	if c.Queries == "" {
-		return askModel(a, api.Search, func(s *session) schema.SearchQuery {
+		return askInSession(a, api.Search, func(s *session) schema.SearchQuery {
 			query := c.Ranking.query(s, c.List.Top)
 			query.Text = new(strings.Join(c.Text, " "))
 			return query
@@ -129,7 +129,7 @@ type similarCommand struct {
 }
 
 func (c *similarCommand) Run(a *app) error {
-	return askModel(a, api.Similar, func(s *session) schema.SimilarQuery {
+	return askInSession(a, api.Similar, func(s *session) schema.SimilarQuery {
 		return schema.SimilarQuery{List: c.List.list(), ModelChoice: c.Fit.choice(s), ID: schema.Name(c.ID)}
 	}, func(reply *schema.Similar) { a.page.Hits(reply.Hits, reply.Reason) })
 }
@@ -142,7 +142,7 @@ type relatedCommand struct {
 }
 
 func (c *relatedCommand) Run(a *app) error {
-	return askModel(a, api.Related, func(s *session) schema.RelatedQuery {
+	return askInSession(a, api.Related, func(s *session) schema.RelatedQuery {
 		return schema.RelatedQuery{List: c.List.list(), ModelChoice: c.Fit.choice(s), Term: c.Term, ExcludeTerms: c.Exclude.ExcludeTerms}
 	}, a.page.Related)
 }

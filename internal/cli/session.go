@@ -99,9 +99,14 @@ func ask[Q api.Request, R any](s *session, command api.Command[Q, R], query Q) (
 
 // askAndShow is the whole of a command that is one query.
 func askAndShow[Q api.Request, R any](a *app, command api.Command[Q, R], query Q, forPeople func(*R)) error {
+	return askInSession(a, command, func(*session) Q { return query }, forPeople)
+}
+
+// askInSession is [askAndShow] for a query that depends on the session.
+func askInSession[Q api.Request, R any](a *app, command api.Command[Q, R], query func(*session) Q, forPeople func(*R)) error {
 	var reply *R
 	err := a.connected(toRead, func(s *session) (err error) {
-		reply, err = ask(s, command, query)
+		reply, err = ask(s, command, query(s))
 		return err
 	})
 	if err == nil {
