@@ -86,13 +86,18 @@ func (p *Page) Topics(t *schema.Topics) {
 		p.Heading(fmt.Sprintf("Topic %d, singular value %.4g", topic.ID, topic.SingularValue))
 		var rows [][]string
 		for i, sign := range []float64{1, -1} {
+			var lines []string
 			if words := end(topic, sign, 0); words != "" {
-				rows = append(rows, []string{[]string{"+", "−"}[i], words})
+				lines = append(lines, words)
 			}
 			for _, hit := range topic.Documents {
 				if hit.Score*sign > 0 {
-					rows = append(rows, []string{"", "  " + hit.ID + ": " + hit.Preview})
+					lines = append(lines, "  "+hit.ID+": "+hit.Preview)
 				}
+			}
+			mark := []string{"+", "−"}[i]
+			for _, line := range lines {
+				rows, mark = append(rows, []string{mark, line}), ""
 			}
 		}
 		p.Table([]Column{Text(""), Text("")}, rows)
