@@ -2,6 +2,7 @@ package answer
 
 import (
 	"cmp"
+	"context"
 	"hash/crc32"
 	"math"
 	"slices"
@@ -44,7 +45,7 @@ func CheckTopics(q schema.TopicsQuery) error {
 }
 
 // Topics describes each dimension by its terms and its typical documents. The request has passed [CheckTopics].
-func Topics(view *latent.View, analyzer *analysis.Analyzer, q schema.TopicsQuery) (*schema.Topics, error) {
+func Topics(ctx context.Context, view *latent.View, analyzer *analysis.Analyzer, q schema.TopicsQuery) (*schema.Topics, error) {
 	top, _ := Top(q.List)
 	listed := min(cmp.Or(q.Topics, view.Rank()), view.Rank())
 	if terms := listed * min(cmp.Or(top, math.MaxInt), len(view.Global)); terms > mostItems {
@@ -60,11 +61,12 @@ func Topics(view *latent.View, analyzer *analysis.Analyzer, q schema.TopicsQuery
 		reply.Topics = append(reply.Topics, topicOf(topic, view.Snapshot.Terms, top))
 	}
 	if examples := examplesOf(q); examples > 0 {
-		for j, ends := range view.Searcher("", nil).Typical(examples, listed) {
-			for i := range ends.Negative {
-				ends.Negative[i].Score *= -1
-			}
-			reply.Topics[j].Documents = hitsOf(view, slices.Concat(ends.Positive, ends.Negative))
+		typical, err := view.Typical(ctx, examples, listed)
+		if err != nil {
+			return nil, err
+		}
+		for j, hits := range typical {
+			reply.Topics[j].Documents = hitsOf(view, hits)
 		}
 	}
 	return reply, nil

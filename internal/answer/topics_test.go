@@ -33,7 +33,7 @@ func unweightedView(t *testing.T, lines string) (*latent.View, *analysis.Analyze
 
 func TestATopicShowsBothEnds(t *testing.T) {
 	view, analyzer := unweightedView(t, twoEnds)
-	topics, err := answer.Topics(view, analyzer, queryOf[schema.TopicsQuery](t, `{"top":4,"exclude_terms":["a"]}`))
+	topics, err := answer.Topics(t.Context(), view, analyzer, queryOf[schema.TopicsQuery](t, `{"top":4,"exclude_terms":["a"]}`))
 	testbed.Must(t, err)
 	if topics.Rank != 2 || !strings.Contains(topics.Reason, "rank 2") || math.Abs(topics.Topics[1].SingularValue-math.Sqrt(3)) > 1e-5 {
 		t.Fatalf("got %+v", topics)

@@ -94,7 +94,7 @@ func (m *Model) Encode() ([]byte, error) {
 	for j, id := range m.TopicIDs {
 		topics[j] = topicRow{id, m.SingularValues[j]}
 	}
-	return columnar.Seal(modelMagic, fitTable.Record([]fitRow{fit}), termTable.Record(terms), topicTable.Record(topics), loadingTable.Record(m.Loadings))
+	return columnar.Seal(modelMagic, fitTable.Record([]fitRow{fit}), termTable.Record(terms), topicTable.Record(topics), columnar.Share(loadingTable, m.Loadings))
 }
 
 // Decode reads and checks what [Model.Encode] wrote.
@@ -115,8 +115,9 @@ func Decode(data []byte) (*Model, error) {
 		Estimated: fit.estimated != 0, Capped: fit.capped != 0, LastTopicID: fit.lastTopic, Drift: fit.drift, Agreement: fit.agreement,
 		Loadings: columnar.Values[float32](tables[3].Column(0)),
 	}}
-	for _, row := range terms {
-		m.names, m.Global, m.Energy = append(m.names, row.term), append(m.Global, row.global), append(m.Energy, row.energy)
+	m.names, m.Global, m.Energy = make([]string, len(terms)), make([]float64, len(terms)), make([]float32, len(terms))
+	for i, row := range terms {
+		m.names[i], m.Global[i], m.Energy[i] = row.term, row.global, row.energy
 	}
 	for _, row := range topics {
 		m.TopicIDs, m.SingularValues = append(m.TopicIDs, row.id), append(m.SingularValues, row.value)

@@ -2,8 +2,10 @@ package latent_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/fqstream/fqstream/internal/columnar"
@@ -95,5 +97,44 @@ func TestVectorsFollowTermsWhateverTheirIDs(t *testing.T) {
 	}
 	if want := map[string][2]float64{"x": {0, 0}, "y": {1, 3}, "oak": {5, 0}, "elm": {0, 2}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// The first dimension is (2·oak + elm)/√5, and the third (−oak + 2·elm)/√5.
+func TestTypicalDocumentsAreTheSameFoldedOrNot(t *testing.T) {
+	const fitted = `{"id":"both","text":"oak oak elm"}
+{"id":"oak","text":"oak"}
+{"id":"elm","text":"elm"}
+{"id":"ash","text":"ash ash"}
+`
+	o := unweighted
+	o.Rank.Fixed = 3
+	_, model := reloaded(t, counts(t, fitted), o)
+	later := counts(t, fitted+`{"id":"elm","delete":true}
+{"id":"z","text":"elm"}
+{"id":"y","text":"elm"}
+{"id":"x","text":"elm"}
+{"id":"unknown","text":"yew"}`)
+	unfolded := model.Unfolded(later)
+	if model.Folded() {
+		t.Error("the model is folded before any view needs it")
+	}
+	folded, err := model.View(t.Context(), later, 1)
+	testbed.Must(t, err)
+	want := []string{"both 1.000 oak 0.894 ", "ash 1.000 ", "x 0.894 y 0.894 oak -0.447 "}
+	for _, view := range []*latent.View{unfolded, folded} {
+		for dimensions := range len(want) + 1 {
+			typical, err := view.Typical(t.Context(), 2, dimensions)
+			testbed.Must(t, err)
+			got := make([]string, len(typical))
+			for j, hits := range typical {
+				for _, hit := range hits {
+					got[j] += fmt.Sprintf("%s %.3f ", view.Document(hit.Ref).ID(), hit.Score)
+				}
+			}
+			if !slices.Equal(got, want[:dimensions]) {
+				t.Errorf("folded %t: got %q, want %q", view == folded, got, want[:dimensions])
+			}
+		}
 	}
 }

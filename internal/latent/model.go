@@ -5,6 +5,7 @@ package latent
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fqstream/fqstream/internal/bag"
 	"github.com/fqstream/fqstream/internal/lsi"
@@ -20,6 +21,7 @@ type Model struct {
 	tag string
 
 	vectors perSegment[lsi.Vectors]
+	folded  atomic.Bool
 
 	mu      sync.Mutex
 	boundTo *stats.Terms

@@ -25,16 +25,26 @@ type View struct {
 
 // View binds the model to a snapshot, and folds in the segments that it has not met.
 func (m *Model) View(ctx context.Context, snapshot *stats.Snapshot, workers int) (*View, error) {
-	space := m.Bind(snapshot.Terms)
+	view := m.Unfolded(snapshot)
 	// A removed row may hold ids that now mean other terms, but it is never looked at again.
 	vectors, err := m.vectors.of(snapshot.Documents, 1, func(segment *stats.Segment) (*lsi.Vectors, error) {
-		return space.FoldAll(ctx, rows{segment, m.tag}, workers)
+		return view.FoldAll(ctx, rows{segment, m.tag}, workers)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &View{Snapshot: snapshot, Space: space, vectors: vectors}, nil
+	view.vectors = vectors
+	m.folded.Store(true)
+	return view, nil
 }
+
+// Unfolded is [Model.View] with no document vectors: enough for topics, their typical documents, and related terms.
+func (m *Model) Unfolded(snapshot *stats.Snapshot) *View {
+	return &View{Snapshot: snapshot, Space: m.Bind(snapshot.Terms)}
+}
+
+// Folded reports whether [Model.View] has only the newest documents left to fold in.
+func (m *Model) Folded() bool { return m.folded.Load() }
 
 // Index makes the view fit for searching by words.
 func (v *View) Index(ctx context.Context, indexes *Indexes) (err error) {

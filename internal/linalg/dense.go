@@ -27,6 +27,24 @@ func NewDense(rows, cols int) Dense {
 	return Dense{Rows: rows, Cols: cols, Stride: cols, Data: make([]float32, rows*cols)}
 }
 
+// Reuse is [NewDense] in d's memory, if that is enough. d must not be used again.
+// Fresh pages cost more than most of what is then done with them.
+func (d Dense) Reuse(rows, cols int) Dense {
+	if cap(d.Data) < rows*cols {
+		return NewDense(rows, cols)
+	}
+	clear(d.Data[:rows*cols])
+	return d.reshaped(rows, cols)
+}
+
+// reshaped is [Dense.Reuse] for a matrix that will be overwritten: its cells may hold anything.
+func (d Dense) reshaped(rows, cols int) Dense {
+	if cap(d.Data) < rows*cols {
+		return NewDense(rows, cols)
+	}
+	return Dense{Rows: rows, Cols: cols, Stride: cols, Data: d.Data[:rows*cols]}
+}
+
 // Row returns a view of row i.
 func (d Dense) Row(i int) []float32 { return d.Data[i*d.Stride:][:d.Cols] }
 

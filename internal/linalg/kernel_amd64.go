@@ -35,6 +35,9 @@ func gather(dst []float32, index []uint32, value, x []float32, stride int) {
 
 func scatter(dst Dense, index []uint32, value, x []float32) {
 	j := 0
+	for ; hasAVX2 && len(index) > 0 && j+32 <= dst.Cols; j += 32 {
+		scatter32(&dst.Data[j], dst.Stride, &index[0], &value[0], len(index), &x[j])
+	}
 	for ; hasAVX2 && len(index) > 0 && j+8 <= dst.Cols; j += 8 {
 		scatter8(&dst.Data[j], dst.Stride, &index[0], &value[0], len(index), &x[j])
 	}

@@ -141,6 +141,45 @@ loop:
 	VZEROUPPER
 	RET
 
+// func scatter32(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)
+// Requires: AVX, FMA3
+TEXT ·scatter32(SB), NOSPLIT, $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    stride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    index+16(FP), DX
+	MOVQ    value+24(FP), BX
+	MOVQ    x+40(FP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	MOVQ    n+32(FP), SI
+	XORQ    DI, DI
+
+loop:
+	MOVL         (DX)(DI*4), R8
+	IMULQ        CX, R8
+	ADDQ         AX, R8
+	VBROADCASTSS (BX)(DI*4), Y4
+	VMOVUPS      (R8), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      32(R8), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R8)
+	VMOVUPS      64(R8), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R8)
+	VMOVUPS      96(R8), Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R8)
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JL           loop
+	VZEROUPPER
+	RET
+
 // func scatter8(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)
 // Requires: AVX, FMA3
 TEXT ·scatter8(SB), NOSPLIT, $0-48
@@ -159,8 +198,9 @@ loop:
 	IMULQ        CX, R8
 	ADDQ         AX, R8
 	VBROADCASTSS (BX)(DI*4), Y1
-	VFMADD213PS  (R8), Y0, Y1
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      (R8), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R8)
 	ADDQ         $0x01, DI
 	CMPQ         DI, SI
 	JL           loop

@@ -24,6 +24,11 @@ func gather16(dst *float32, index *uint32, value *float32, n int, x *float32, st
 //go:noescape
 func gather8(dst *float32, index *uint32, value *float32, n int, x *float32, stride int)
 
+// scatter32 is scatterGo for 32 columns and n > 0 entries.
+//
+//go:noescape
+func scatter32(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)
+
 // scatter8 is scatterGo for 8 columns and n > 0 entries.
 //
 //go:noescape

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -146,6 +147,33 @@ func TestSparseProducts(t *testing.T) {
 	want.Scale(1/mat.Norm(&want, 2), &want)
 	if !mat.EqualApprox(toGonum(team.GramDirections(a, x).Columns(0, 1)), &want, 1e-4) {
 		t.Error("GramDirections differs from AᵀA·x at unit length")
+	}
+}
+
+// The widths lie on both sides of the one at which the product changes its method.
+func TestGramProducts(t *testing.T) {
+	rng := seeded(8)
+	tall := textLike(rng, 1500, 61, 4)
+	var want mat.Dense
+	want.Mul(csrToGonum(tall).T(), csrToGonum(tall))
+	for _, a := range []*CSR{tall, tall.Transpose()} {
+		g := newGram(a)
+		for _, width := range []int{45, 3, sweepPanels * panelWidth, sweepPanels*panelWidth + 43} {
+			x, got, alone := randomDense(rng, 61, width), randomDense(rng, 61, width), NewDense(61, width)
+			g.apply(testTeam(), got, x)
+			expectProduct(t, "the Gram operator", got, &want, toGonum(x))
+			if g.apply(NewTeam(t.Context(), 1), alone, x); !slices.Equal(alone.Data, got.Data) {
+				t.Errorf("width %d: one worker and three gave different bits", width)
+			}
+		}
+	}
+}
+
+func TestReuseGivesZeros(t *testing.T) {
+	for _, cols := range []int{2, 5, 6} {
+		if got := randomDense(seeded(9), 4, 5).Reuse(4, cols); !reflect.DeepEqual(got, NewDense(4, cols)) {
+			t.Errorf("got %v", got)
+		}
 	}
 }
 

@@ -120,16 +120,16 @@ func (l *lanczos) solve(wanted, count int) ritz {
 	return r
 }
 
-// vectors returns the first count Ritz vectors.
-func (l *lanczos) vectors(r ritz, count int) Dense {
-	x := NewDense(l.gram.order(), count)
+// vectors returns the first count Ritz vectors, in spare's memory if that is enough.
+func (l *lanczos) vectors(r ritz, count int, spare Dense) Dense {
+	x := spare.Reuse(l.gram.order(), count)
 	l.team.MulAdd(x, l.basis, r.coordinates.Columns(0, count))
 	return x
 }
 
 // restart shrinks the basis to the Ritz vectors. The remainder stays valid for them.
 func (l *lanczos) restart(r ritz) {
-	l.basis = []Dense{l.vectors(r, len(r.values))}
+	l.basis = []Dense{l.vectors(r, len(r.values), Dense{})}
 	l.projected = newSymmetric(len(r.values))
 	for i, value := range r.values {
 		l.projected.row(i)[i] = value

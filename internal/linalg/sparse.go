@@ -7,12 +7,8 @@ import (
 	"sort"
 )
 
-const (
-	// taskEntries of a sparse product take well under a millisecond.
-	taskEntries = 1 << 16
-	// panelWidth columns of a block are multiplied at a time, so that the rows gathered stay in cache.
-	panelWidth = 32
-)
+// taskEntries of a sparse product take well under a millisecond.
+const taskEntries = 1 << 16
 
 // CSR is a sparse float32 matrix in compressed rows. A row's entries may come in any order.
 type CSR struct {
@@ -115,62 +111,4 @@ func (t Team) GramDirections(a *CSR, x Dense) Dense {
 	}
 	normalizeColumns(result)
 	return result
-}
-
-// gram is the operator G = wide · tall on a matrix's shorter side: AᵀA or AAᵀ.
-// Its eigenvalues are the squared singular values. It is not safe for concurrent use.
-type gram struct {
-	wide, tall *CSR
-	// onRows says that G acts on vectors with a value for each row of A.
-	onRows        bool
-	panel, middle []float32
-}
-
-func newGram(a *CSR) *gram {
-	if a.Rows < a.Cols {
-		return &gram{wide: a, tall: a.Transpose(), onRows: true}
-	}
-	return &gram{wide: a.Transpose(), tall: a}
-}
-
-func (g *gram) order() int { return g.wide.Rows }
-
-// apply sets dst to G · x.
-func (g *gram) apply(t Team, dst, x Dense) {
-	if g.middle == nil {
-		g.panel = make([]float32, g.order()*panelWidth)
-		g.middle = make([]float32, g.tall.Rows*panelWidth)
-	}
-	for lo := 0; lo < x.Cols; lo += panelWidth {
-		width := min(panelWidth, x.Cols-lo)
-		panel := x.Columns(lo, lo+width)
-		if panel.Stride != width {
-			packed := Dense{Rows: x.Rows, Cols: width, Stride: width, Data: g.panel}
-			packed.CopyFrom(panel)
-			panel = packed
-		}
-		middle := Dense{Rows: g.tall.Rows, Cols: width, Stride: width, Data: g.middle}
-		t.MulSparse(middle, g.tall, panel)
-		t.MulSparse(dst.Columns(lo, lo+width), g.wide, middle)
-	}
-}
-
-// explicit returns G itself, in float64. Only a short side allows it.
-func (g *gram) explicit(t Team) symmetric {
-	s := newSymmetric(g.order())
-	t.Each(g.order(), 16, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			sums := s.row(i)
-			index, value := g.wide.Row(i)
-			for k, middle := range index {
-				others, factors := g.tall.Row(int(middle))
-				for m, j := range others {
-					if int(j) <= i {
-						sums[j] += float64(value[k]) * float64(factors[m])
-					}
-				}
-			}
-		}
-	})
-	return s
 }

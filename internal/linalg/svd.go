@@ -30,8 +30,8 @@ type SVDOptions struct {
 	Tolerance float64
 	Seed      uint64
 	// Start may hold at least Rank columns that nearly span the right singular
-	// vectors, and is overwritten. A poor guess only costs time, but a direction
-	// that is exactly orthogonal to all of it goes unseen.
+	// vectors, and is overwritten, but not kept. A poor guess only costs time,
+	// but a direction that is exactly orthogonal to all of it goes unseen.
 	Start Dense
 }
 
@@ -104,9 +104,9 @@ func (t Team) leading(g *gram, o SVDOptions) SVD {
 		}
 	}
 	values := positiveRoots(r.values[:rank], zeroRatio)
-	right := s.vectors(r, len(values))
+	right := s.vectors(r, len(values), s.remainder)
 	if sound := t.countNonZero(g, values, right); sound < len(values) {
-		values, right = values[:sound], s.vectors(r, sound)
+		values, right = values[:sound], s.vectors(r, sound, right)
 	}
 	return SVD{Values: values, Right: right, Residual: r.residual, Products: s.products, Warm: warm}
 }

@@ -72,12 +72,13 @@ func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
 	}
 
 	team := linalg.NewTeam(ctx, o.Workers)
-	svd, err := team.SVD(a, linalg.SVDOptions{Rank: rank, Seed: o.Seed, Start: space.warmStart(team, a, o, rank)})
+	start := space.warmStart(team, a, o, rank)
+	svd, err := team.SVD(a, linalg.SVDOptions{Rank: rank, Seed: o.Seed, Start: start})
 	if err != nil {
 		return nil, err
 	}
 	space.SingularValues, space.Loadings = svd.Values, svd.Right.Data
-	space.nameTopics(team, o.Previous)
+	space.nameTopics(team, o.Previous, start)
 	if space.Drift > 0 {
 		space.Agreement = o.Previous.Agreement
 	}

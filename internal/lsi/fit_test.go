@@ -70,6 +70,27 @@ func TestFitAndFoldMatchGonum(t *testing.T) {
 	}
 }
 
+func TestStreamedCosinesEqualFoldedOnes(t *testing.T) {
+	const dimensions = 9
+	corpus := append(Bags(lsitest.Topical{Documents: 3 * batchRows, Topics: 12, Words: 10, Tokens: 200}.Generate(6)), nil)
+	space := fit(t, corpus, fixed(12))
+	vectors, err := space.FoldAll(t.Context(), corpus, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, visited := make([]float32, dimensions), map[int]bool{}
+	err = space.EachCosines(t.Context(), corpus, dimensions, func(row int, got []float32) {
+		visited[row] = true
+		vectors.Cosines(want, row)
+		if !slices.EqualFunc(got, want, func(a, b float32) bool { return near(float64(a), float64(b), 1e-5) }) {
+			t.Errorf("row %d: got %v, want %v", row, got, want)
+		}
+	})
+	if err != nil || len(visited) != len(corpus) {
+		t.Errorf("%d rows of %d were visited: %v", len(visited), len(corpus), err)
+	}
+}
+
 func TestFitGivesReasons(t *testing.T) {
 	for _, tc := range []struct {
 		corpus Bags

@@ -3,6 +3,7 @@ package lsi
 import (
 	"context"
 	"math"
+	"sync"
 
 	"github.com/fqstream/fqstream/internal/bag"
 	"github.com/fqstream/fqstream/internal/linalg"
@@ -49,6 +50,38 @@ func (s *Space) FoldAll(ctx context.Context, documents Documents, workers int) (
 	return v, nil
 }
 
+// Cosines sets dst to a folded document's cosines with the first len(dst) dimensions: a·V/‖a‖.
+func (v *Vectors) Cosines(dst []float32, row int) {
+	copy(dst, v.Directions.Row(row))
+	scale(dst, float64(v.Reach[row]))
+}
+
+// EachCosines gives visit what [Vectors.Cosines] would for each document and that many dimensions,
+// without keeping a vector or computing the other dimensions. The calls come one at a time, in no order.
+func (s *Space) EachCosines(ctx context.Context, documents Documents, dimensions int, visit func(row int, cosines []float32)) error {
+	loadings := s.loadings().Columns(0, dimensions)
+	batches := sync.Pool{New: func() any { return new(linalg.NewDense(batchRows, dimensions)) }}
+	var visiting sync.Mutex
+	linalg.NewTeam(ctx, 0).Each(documents.Len(), batchRows, func(lo, hi int) {
+		f, batch := folder{space: s}, batches.Get().(*linalg.Dense)
+		defer batches.Put(batch)
+		var postings []bag.Posting
+		for row := lo; row < hi; row++ {
+			postings = documents.Postings(postings[:0], row)
+			if length := f.weigh(postings); length > 0 {
+				scale(f.values, 1/length)
+			}
+			linalg.Combine(batch.Row(row-lo), f.columns, f.values, loadings)
+		}
+		visiting.Lock()
+		defer visiting.Unlock()
+		for row := lo; row < hi; row++ {
+			visit(row, batch.Row(row-lo))
+		}
+	})
+	return ctx.Err()
+}
+
 // Fold returns the unit direction of a query or a document, or nil if it lies outside the space.
 func (s *Space) Fold(postings []bag.Posting) []float32 {
 	direction := make([]float32, s.Rank())
@@ -70,16 +103,21 @@ func (s *Space) DocumentVector(v *Vectors, row int) []float32 {
 	return vector
 }
 
-// folder keeps the buffers for folding in one document after another.
+// folder keeps the buffers for weighing and folding in one document after another.
 type folder struct {
 	space   *Space
 	columns []uint32
 	values  []float32
 }
 
+// weigh leaves a document's entries in the buffers, not normalized, and returns their Euclidean length.
+func (f *folder) weigh(postings []bag.Posting) (length float64) {
+	f.columns, f.values, length = f.space.appendRow(f.columns[:0], f.values[:0], postings)
+	return length
+}
+
 func (f *folder) fold(direction []float32, postings []bag.Posting) (reach, length float32) {
-	var whole float64
-	f.columns, f.values, whole = f.space.appendRow(f.columns[:0], f.values[:0], postings)
+	whole := f.weigh(postings)
 	linalg.Combine(direction, f.columns, f.values, f.space.loadings())
 	projected := norm(direction)
 	if projected <= minReach*whole {

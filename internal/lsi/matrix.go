@@ -93,35 +93,45 @@ func (s *Space) matrix(ctx context.Context, corpus Documents, entries int) (*lin
 		Rows: corpus.Len(), Cols: len(s.Global), Start: make([]int, corpus.Len()+1),
 		Index: make([]uint32, 0, entries), Value: make([]float32, 0, entries),
 	}
+	f := folder{space: s}
 	var postings []bag.Posting
 	for row := range a.Rows {
 		if row%batchRows == 0 && ctx.Err() != nil {
 			break
 		}
 		postings = corpus.Postings(postings[:0], row)
-		var length float64
-		a.Index, a.Value, length = s.appendRow(a.Index, a.Value, postings)
-		a.Start[row+1] = len(a.Index)
-		if s.Normalize && length > 0 {
-			scale(a.Value[a.Start[row]:], 1/length)
+		if length := f.weigh(postings); s.Normalize && length > 0 {
+			scale(f.values, 1/length)
 		}
+		a.Index, a.Value = append(a.Index, f.columns...), append(a.Value, f.values...)
+		a.Start[row+1] = len(a.Index)
 	}
 	return a, ctx.Err()
 }
 
 // appendRow appends a document's non-zero entries, not normalized, and returns their Euclidean length.
 func (s *Space) appendRow(columns []uint32, values []float32, postings []bag.Posting) ([]uint32, []float32, float64) {
+	n := len(columns)
+	columns, values = slices.Grow(columns, len(postings))[:n+len(postings)], slices.Grow(values, len(postings))[:n+len(postings)]
 	var squares float64
 	for _, p := range postings {
 		column, ok := s.Column(p.Term)
-		if !ok || s.Global[column] == 0 {
+		if !ok {
 			continue
 		}
-		weight := s.Weighting.Local(p.Count) * s.Global[column]
-		columns, values = append(columns, uint32(column)), append(values, float32(weight))
-		squares += weight * weight
+		weight := s.Global[column]
+		if p.Count < uint32(len(s.locals)) {
+			weight *= s.locals[p.Count]
+		} else {
+			weight *= s.Weighting.Local(p.Count)
+		}
+		if weight != 0 {
+			columns[n], values[n] = uint32(column), float32(weight)
+			squares += weight * weight
+			n++
+		}
 	}
-	return columns, values, math.Sqrt(squares)
+	return columns[:n], values[:n], math.Sqrt(squares)
 }
 
 // Weight returns a term's entry in a document's row of the matrix: 0 if the

@@ -147,6 +147,8 @@ type Space struct {
 	ids []uint32
 	// columns holds, for each term id, its column plus 1, or 0.
 	columns []uint32
+	// locals holds the local weights of the counts that nearly all postings have.
+	locals [16]float64
 }
 
 // Bind returns the model's space in a snapshot where column i's term has the id
@@ -166,6 +168,9 @@ func (m *Model) Bind(ids []uint32) *Space {
 		if id != NoTerm {
 			s.columns[id] = uint32(column) + 1
 		}
+	}
+	for count := 1; count < len(s.locals); count++ {
+		s.locals[count] = m.Weighting.Local(uint32(count))
 	}
 	return s
 }

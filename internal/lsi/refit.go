@@ -89,13 +89,14 @@ func (s *Space) warmStart(team linalg.Team, a *linalg.CSR, o Options, rank int) 
 // nameTopics gives each dimension its id and sign. Pairs of an old and a new dimension
 // are matched greedily by the size of the cosine between their loadings. A
 // dimension left over gets a new id, and the sign that makes its largest loading positive.
-func (s *Space) nameTopics(team linalg.Team, previous *Space) {
+// It overwrites spare.
+func (s *Space) nameTopics(team linalg.Team, previous *Space, spare linalg.Dense) {
 	loadings := s.loadings()
 	signs := largestSigns(loadings)
 	s.TopicIDs = make([]uint32, s.Rank())
 	if previous != nil {
 		s.LastTopicID = previous.LastTopicID
-		old := linalg.NewDense(loadings.Rows, previous.Rank())
+		old := spare.Reuse(loadings.Rows, previous.Rank())
 		previous.alignTo(old, s)
 		taken := make([]bool, previous.Rank())
 		for _, pair := range likelyPairs(team.Inner([]linalg.Dense{old}, loadings)) {

@@ -44,7 +44,7 @@ type latentState struct {
 }
 
 func publishTopics(ctx context.Context, c *corpus, size int) error {
-	model, err := c.latent.space.current(ctx, c, c.spaceKind(), inBackground)
+	model, err := c.currentSpace(ctx, inBackground)
 	var topics *schema.Topics
 	if err == nil {
 		topics, err = topicsOf(ctx, c, model, schema.TopicsQuery{List: schema.List{Top: &size}})
@@ -115,7 +115,11 @@ func topicsOf(ctx context.Context, c *corpus, model *fitted[latent.Model], q sch
 	if err != nil {
 		return nil, err
 	}
-	return fromView(ctx, c, model, func(view *latent.View) (*schema.Topics, error) { return answer.Topics(view, analyzer, q) })
+	describe := func(view *latent.View) (*schema.Topics, error) { return answer.Topics(ctx, view, analyzer, q) }
+	if model.model.Folded() {
+		return fromView(ctx, c, model, describe)
+	}
+	return fromUnfolded(ctx, c, store.NeedDocuments, model, describe)
 }
 
 func answerMap(ctx context.Context, c *corpus, q schema.MapQuery) (*schema.Map, error) {
@@ -165,8 +169,8 @@ func answerRelated(ctx context.Context, c *corpus, q schema.RelatedQuery) (*sche
 	if err != nil {
 		return nil, err
 	}
-	return fromSnapshot(ctx, c, store.NeedTerms, func(s *stats.Snapshot) (*schema.Related, error) {
-		return answer.Related(&latent.View{Snapshot: s, Space: model.model.Bind(s.Terms), ModelAsOf: model.AsOf}, analyzer, q, top)
+	return fromUnfolded(ctx, c, store.NeedTerms, model, func(view *latent.View) (*schema.Related, error) {
+		return answer.Related(view, analyzer, q, top)
 	})
 }
 

@@ -100,13 +100,24 @@ func (c *corpus) fitOwn(ctx context.Context, settings schema.Corpus, snapshot *s
 	if previous != nil {
 		options.Previous = previous.Bind(snapshot.Terms)
 	}
-	model, err := c.fit(ctx, snapshot, "", toBlend, options, workers)
-	if err != nil {
-		return nil, err
+	return c.fit(ctx, snapshot, "", toBlend, options, workers)
+}
+
+// currentSpace returns the corpus's own model of at least the counts that are committed now.
+// A fit in the background also folds the documents in before it is shared, so that no search
+// waits for that. A query that awaits a fit folds in only what it needs.
+func (c *corpus) currentSpace(ctx context.Context, how urgency) (*fitted[latent.Model], error) {
+	kind := c.spaceKind()
+	if how == inBackground {
+		kind.fit = func(ctx context.Context, settings schema.Corpus, snapshot *stats.Snapshot, previous *latent.Model, workers int) (*latent.Model, error) {
+			model, err := c.fitOwn(ctx, settings, snapshot, previous, workers)
+			if err == nil {
+				_, err = model.View(ctx, snapshot, workers)
+			}
+			return model, err
+		}
 	}
-	// Folding in before the model is shared spares the first query that uses it.
-	_, err = model.View(ctx, snapshot, workers)
-	return model, err
+	return c.latent.space.current(ctx, c, kind, how)
 }
 
 func (c *corpus) fit(ctx context.Context, snapshot *stats.Snapshot, tag string, how use, options lsi.Options, workers int) (*latent.Model, error) {
@@ -167,7 +178,7 @@ func (c *corpus) space(ctx context.Context, choice schema.ModelChoice, how use, 
 		}
 	}
 	if own && tag == "" && how != toWeigh {
-		return c.latent.space.current(ctx, c, c.spaceKind(), awaited)
+		return c.currentSpace(ctx, awaited)
 	}
 	wanted := oneOff[latent.Model]{
 		key: fmt.Sprintf("%s use=%d tag=%s", keyOf(options), how, tag), heavy: how != toWeigh,
@@ -187,7 +198,7 @@ func (c *corpus) space(ctx context.Context, choice schema.ModelChoice, how use, 
 
 // awaitFirstFit has the corpus's own model fitted, and returns nil if that takes long or cannot be done.
 func (c *corpus) awaitFirstFit(ctx context.Context) (*fitted[latent.Model], error) {
-	fit := c.latent.firstFit.DoChan("", func() (any, error) { return c.latent.space.current(c.alive, c, c.spaceKind(), inBackground) })
+	fit := c.latent.firstFit.DoChan("", func() (any, error) { return c.currentSpace(c.alive, inBackground) })
 	select {
 	case result := <-fit:
 		if schema.HasCode(result.Err, schema.CodeTooLarge) {
@@ -221,6 +232,15 @@ func fromView[R any](ctx context.Context, c *corpus, model *fitted[latent.Model]
 		if err != nil {
 			return nil, err
 		}
+		return compute(view)
+	})
+}
+
+// fromUnfolded is [fromView] for an answer that needs no document vectors.
+func fromUnfolded[R any](ctx context.Context, c *corpus, need store.Need, model *fitted[latent.Model], compute func(*latent.View) (*R, error)) (*R, error) {
+	return fromSnapshot(ctx, c, need, func(snapshot *stats.Snapshot) (*R, error) {
+		view := model.model.Unfolded(snapshot)
+		view.ModelAsOf = model.AsOf
 		return compute(view)
 	})
 }

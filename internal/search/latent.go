@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/fqstream/fqstream/internal/lsi"
-	"github.com/fqstream/fqstream/internal/lsi/top"
 )
 
 // likeness is one of a probe's cosines.
@@ -46,35 +45,4 @@ func (s *Searcher) Similar(to Ref, limit int) ([]Hit, error) {
 		scores[s.firsts[to.Segment]+to.Row] = 0
 	}
 	return s.hits(s.best(scores, limit, shown)), nil
-}
-
-// Ends holds the typical documents at the two ends of a dimension, strongest first.
-type Ends struct{ Positive, Negative []Hit }
-
-// Typical returns, for each of the first rank dimensions, the documents whose weighted rows have the
-// largest cosine with its loadings, and with their negative.
-func (s *Searcher) Typical(limit, rank int) []Ends {
-	above, below := make([]*top.List, rank), make([]*top.List, rank)
-	for j := range rank {
-		above[j], below[j] = top.New(limit, s.tie), top.New(limit, s.tie)
-	}
-	for i, first := range s.firsts {
-		vectors := s.segments[i].Vectors
-		for row, reach := range vectors.Reach {
-			if s.presence[first+row] != shown {
-				continue
-			}
-			for j, coordinate := range vectors.Directions.Row(row)[:rank] {
-				if cosine := float64(coordinate * reach); cosine*cosine > lsi.Negligible*lsi.Negligible {
-					above[j].Add(first+row, cosine)
-					below[j].Add(first+row, -cosine)
-				}
-			}
-		}
-	}
-	ends := make([]Ends, rank)
-	for j := range ends {
-		ends[j] = Ends{Positive: s.hits(above[j].Best()), Negative: s.hits(below[j].Best())}
-	}
-	return ends
 }

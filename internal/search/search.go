@@ -32,7 +32,7 @@ var ErrNoModel = errors.New("no LSI model has been fitted yet")
 
 // Segment is one segment, as one snapshot and one filter see it.
 type Segment struct {
-	// Index may be nil for a searcher that is asked only for similar and typical documents.
+	// Index may be nil for a searcher that is asked only for similar documents.
 	Index *Index
 	// Vectors is the segment folded into the searcher's space, if it has one.
 	Vectors *lsi.Vectors

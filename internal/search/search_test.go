@@ -86,15 +86,6 @@ func TestScoresByHand(t *testing.T) {
 	expectHits(t, "similar to an empty document", similar)
 }
 
-func TestTypical(t *testing.T) {
-	// The third dimension is (−a + 2b)/√5.
-	corpus := lsi.Bags(lsitest.Letters("aab", "a", "b", "cc"))
-	space := fit(t, corpus, lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 3}})
-	ends := whole(t, corpus, space).Typical(2, space.Rank())[2]
-	expectHits(t, "positive", ends.Positive, hit(2, 2/math.Sqrt(5)))
-	expectHits(t, "negative", ends.Negative, hit(1, 1/math.Sqrt(5)))
-}
-
 func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 	const size = 37
 	corpus := lsi.Bags(topical.Generate(1))

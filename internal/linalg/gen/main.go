@@ -22,7 +22,9 @@ func main() {
 	for _, width := range []int{64, 32, 16, 8} {
 		gather(width)
 	}
-	scatter()
+	for _, width := range []int{32, 8} {
+		scatter(width)
+	}
 	for _, width := range []int{16, 8} {
 		tile(width)
 	}
@@ -104,20 +106,28 @@ func gather(width int) {
 	finish()
 }
 
-func scatter() {
-	declare("scatter8", "func(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)",
-		"is scatterGo for 8 columns and n > 0 entries.")
-	dst, rowBytes, index, value := integer("dst"), stride("stride"), integer("index"), integer("value")
-	x := build.YMM()
-	build.VMOVUPS(vectorAt(integer("x"), 0), x)
+func scatter(width int) {
+	declare(fmt.Sprintf("scatter%d", width),
+		"func(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)",
+		fmt.Sprintf("is scatterGo for %d columns and n > 0 entries.", width))
+	dst, rowBytes, index, value, from := integer("dst"), stride("stride"), integer("index"), integer("value"), integer("x")
+	x := make([]reg.VecVirtual, width/lanes32)
+	for j := range x {
+		x[j] = build.YMM()
+		build.VMOVUPS(vectorAt(from, j), x[j])
+	}
 	loop(integer("n"), 1, func(i reg.Register) {
-		row, sum := build.GP64(), build.YMM()
+		row, weight := build.GP64(), build.YMM()
 		build.MOVL(operand.Mem{Base: index, Index: i, Scale: 4}, row.As32())
 		build.IMULQ(rowBytes, row)
 		build.ADDQ(dst, row)
-		build.VBROADCASTSS(operand.Mem{Base: value, Index: i, Scale: 4}, sum)
-		build.VFMADD213PS(vectorAt(row, 0), x, sum)
-		build.VMOVUPS(sum, vectorAt(row, 0))
+		build.VBROADCASTSS(operand.Mem{Base: value, Index: i, Scale: 4}, weight)
+		for j := range x {
+			sum := build.YMM()
+			build.VMOVUPS(vectorAt(row, j), sum)
+			build.VFMADD231PS(x[j], weight, sum)
+			build.VMOVUPS(sum, vectorAt(row, j))
+		}
 	})
 	finish()
 }

@@ -36,6 +36,9 @@ func (l *List) Add(item int, score float64) {
 	}
 }
 
+// Floor returns a score below which Add would keep nothing.
+func (l *List) Floor() float64 { return l.floor }
+
 func (l *List) keep(item int, score float64) {
 	l.entries = append(l.entries, Entry{item, score})
 	// Sorting only when the list has doubled costs a logarithm for each entry kept.
