@@ -1,13 +1,17 @@
 """What the benchmarks of LSI and search share: the four judged collections, and stores to ask."""
 
+import http.client
 import json
+import os
 import re
+import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
+from urllib.parse import urlsplit
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -16,6 +20,12 @@ import harness
 COLLECTIONS = ("med", "cran", "cacm", "cisi")
 RULES = ("pl", "amdl", "pa")
 Argument = str | Path | int
+
+
+class Reply(TypedDict, total=False):
+    model_as_of: int
+    hits: list[object]
+    singular_values: list[float]
 
 
 class Evaluation(TypedDict):
@@ -61,6 +71,36 @@ def fed(binary: Path, documents: Iterable[harness.Document], *flags: Argument) -
         store = Store(binary, Path(folder))
         store.run("feed", write(store.folder / "documents.jsonl", documents), *flags)
         yield store
+
+
+@dataclass(frozen=True)
+class Service:
+    pid: int
+    connection: http.client.HTTPConnection
+
+    def ask(self, command: str, query: Mapping[str, object], corpus: str = "default") -> Reply:
+        self.connection.request("POST", f"/v1/corpora/{corpus}/{command}", json.dumps(query), {"Content-Type": "application/json"})
+        response = self.connection.getresponse()
+        reply: Reply = json.loads(response.read())
+        if response.status != 200:
+            raise RuntimeError(f"{command} {query} gave {reply}")
+        return reply
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def served(store: Store) -> Iterator[Service]:
+    command = [str(store.binary), "serve", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data", str(store.folder / "store")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        try:
+            assert service.stderr
+            ready = next(line for line in map(json.loads, service.stderr) if line.get("message") == "ready")
+            yield Service(service.pid, http.client.HTTPConnection(urlsplit(ready["http"]).netloc))
+        finally:
+            service.terminate()
 
 
 def collection(corpora: Path, name: str) -> Iterator[harness.Document]:

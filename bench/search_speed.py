@@ -1,13 +1,7 @@
 """Times `dimensions` on the arXiv abstracts, and warm searches of a running service over HTTP."""
 
-import http.client
-import json
 import random
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import harness
 import retrieval
@@ -15,23 +9,10 @@ import retrieval
 QUERIES = 1000
 
 
-@contextmanager
-def served(store: retrieval.Store) -> Iterator[http.client.HTTPConnection]:
-    command = [str(store.binary), "serve", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data", str(store.folder / "store")]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
-        try:
-            assert service.stderr
-            ready = next(line for line in map(json.loads, service.stderr) if line.get("message") == "ready")
-            yield http.client.HTTPConnection(urlsplit(ready["http"]).netloc)
-        finally:
-            service.terminate()
-
-
-def search(connection: http.client.HTTPConnection, text: str, mode: str) -> float:
+def search(service: retrieval.Service, text: str, mode: str) -> float:
     """Returns the milliseconds that one search took."""
     began = time.perf_counter()
-    connection.request("POST", "/v1/corpora/default/search", json.dumps({"text": text, "mode": mode}), {"Content-Type": "application/json"})
-    reply = json.loads(connection.getresponse().read())
+    reply = service.ask("search", {"text": text, "mode": mode})
     took = time.perf_counter() - began
     if "hits" not in reply or mode != "bm25" and not reply["model_as_of"]:
         raise RuntimeError(f"{mode} search for {text!r} gave {reply}")
@@ -51,9 +32,9 @@ def main() -> None:
         }
         # The categories job would otherwise be fitting its first classifier throughout.
         store.run("config", "set", "--off", "categories,classifier")
-        with served(store) as connection:
-            search(connection, texts[0], "hybrid")
-            times = {mode: sorted(search(connection, text, mode) for text in texts) for mode in ("hybrid", "lsi", "cosine", "bm25")}
+        with retrieval.served(store) as service:
+            search(service, texts[0], "hybrid")
+            times = {mode: sorted(search(service, text, mode) for text in texts) for mode in ("hybrid", "lsi", "cosine", "bm25")}
     harness.table(
         ("Whole command", "Seconds", "CPU seconds", "Peak MB"),
         ((name, f"{u.seconds:.1f}", f"{u.cpu_seconds:.1f}", f"{u.peak_megabytes:.0f}") for name, u in commands.items()),
