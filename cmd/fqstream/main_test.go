@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"errors"
 	"os"
 	"os/exec"
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script/*.txtar; -run TestScripts/NAME picks one. $EXAMPLES is the
-// examples folder, and beside testscript's own commands a script has these:
+// examples folder and $RELEASES is testdata/releases. Beside testscript's own commands a script has these:
 //
 //	exits STATUS PROGRAM ARG...   exec, and expect exactly that exit status
 //	await REGEXP PROGRAM ARG...   exec again and again, until it succeeds and its output matches
@@ -36,16 +37,20 @@ func TestMain(m *testing.M) {
 //	broker                        start a plain nats-server with no workers; $NATS is then its URL
 //	build NAME...                 build these programs of cmd/ into $WORK/bin
 //	repeat COUNT TEXT FILE        replace REPEAT in the file with that many copies of the text
+//	unzip FILE                    unpack it into $WORK
 //
 // Whatever still runs when a script ends is killed.
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")
+	testbed.Must(t, err)
+	releases, err := filepath.Abs("testdata/releases")
 	testbed.Must(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("RELEASES", releases)
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // Or the race detector holds each command for a second.
 			env.Values[processesKey{}] = processes{}
 			return nil
@@ -60,6 +65,7 @@ func TestScripts(t *testing.T) {
 			"broker":    command(0, func(ts *testscript.TestScript, _ []string) { ts.Setenv("NATS", testbed.Broker(t)) }),
 			"build":     command(1, build),
 			"repeat":    command(3, repeat),
+			"unzip":     command(1, unzip),
 		},
 	})
 }
@@ -100,6 +106,13 @@ func repeat(ts *testscript.TestScript, args []string) {
 	ts.Check(err)
 	text := strings.ReplaceAll(ts.ReadFile(args[2]), "REPEAT", strings.Repeat(args[1], count))
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(text), 0o600))
+}
+
+func unzip(ts *testscript.TestScript, args []string) {
+	archive, err := zip.OpenReader(args[0])
+	ts.Check(err)
+	defer archive.Close()
+	ts.Check(os.CopyFS(ts.Getenv("WORK"), archive))
 }
 
 func await(ts *testscript.TestScript, args []string) {
