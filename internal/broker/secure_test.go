@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -21,6 +22,7 @@ import (
 	"github.com/fqstream/fqstream/internal/broker"
 	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testbed"
 	"github.com/fqstream/fqstream/internal/worker"
 	"github.com/fqstream/fqstream/schema"
@@ -113,6 +115,25 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	totals, err := client.Ask(t.Context(), subscriber, "news", api.Stats, schema.Query{})
 	if testbed.Must(t, err); totals.Tokens != 3 {
 		t.Errorf("the subscriber was told %+v", totals)
+	}
+}
+
+// The broker never replies to a forbidden request, so a client could wait for ever.
+func TestForbiddenCallsFailWithTheReason(t *testing.T) {
+	s := startSecured(t)
+	conn := s.connect(t, "producer")
+	catalog, err := store.NewCatalog(conn)
+	testbed.Must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for range 2 { // The connection remembers its last error, which must not hide the same one again.
+		_, err = client.Ask(ctx, conn, "news", api.Stats, schema.Query{})
+		if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "fq.news.query.stats") {
+			t.Errorf("the producer's query gave %v", err)
+		}
+	}
+	if _, err = client.Retry(ctx, conn, catalog.Names); !errors.Is(err, nats.ErrPermissionViolation) {
+		t.Errorf("the producer's use of JetStream gave %v", err)
 	}
 }
 

@@ -79,11 +79,12 @@ func Request(ctx context.Context, conn *nats.Conn, corpus, command string, body 
 	if limit := conn.MaxPayload(); int64(len(body)) > limit {
 		return nil, schema.Errorf(schema.CodeTooLarge, "the request takes %d bytes, and the broker takes %d: send less, or raise its max_payload", len(body), limit)
 	}
+	subject := schema.Subject(corpus, schema.SubjectQuery, command)
 	timeLimit, unheardSince := firstTimeLimit, time.Time{}
-	return Retry(ctx, conn, func(ctx context.Context) ([]byte, error) {
+	return retryOn(ctx, conn, subject, func(ctx context.Context) ([]byte, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeLimit)
 		defer cancel()
-		reply, err := conn.RequestWithContext(ctx, schema.Subject(corpus, schema.SubjectQuery, command), body)
+		reply, err := conn.RequestWithContext(ctx, subject, body)
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			timeLimit *= 2

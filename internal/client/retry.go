@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -18,17 +19,24 @@ import (
 // outageLimit is how long a call goes on trying while every attempt fails.
 const outageLimit = 30 * time.Second
 
+const jetStreamAPI = "$JS.API."
+
 var errDisconnected = errors.New("the connection to the broker was lost")
 
 // Retry calls attempt until it succeeds, fails for good, or has failed for too
-// long. It cancels an attempt whose connection breaks, since no reply will come.
+// long. It cancels an attempt whose connection breaks, or that JetStream is closed to.
 // Repeating attempt must be harmless.
 func Retry[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Context) (T, error)) (T, error) {
+	return retryOn(ctx, conn, jetStreamAPI, attempt)
+}
+
+// retryOn is [Retry] for an attempt that publishes on subjects with this prefix.
+func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attempt func(context.Context) (T, error)) (T, error) {
 	const firstPause, longestPause = 20 * time.Millisecond, time.Second
 	var failingSince time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		result, err := whileConnected(ctx, conn, attempt)
+		result, err := whileAnswerable(ctx, conn, subject, attempt)
 		if err != nil && ctx.Err() != nil {
 			return result, context.Cause(ctx)
 		}
@@ -62,7 +70,8 @@ func CaughtUp(ctx context.Context, corpus *store.Corpus) (store.Manifest, error)
 	return Committed(ctx, corpus, confirmed)
 }
 
-func whileConnected[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Context) (T, error)) (result T, err error) {
+// whileAnswerable cancels an attempt as soon as it is known that no reply will come.
+func whileAnswerable[T any](ctx context.Context, conn *nats.Conn, subject string, attempt func(context.Context) (T, error)) (result T, err error) {
 	lost := conn.StatusChanged(nats.RECONNECTING, nats.DISCONNECTED, nats.CLOSED)
 	defer conn.RemoveStatusListener(lost)
 	if !conn.IsConnected() {
@@ -70,17 +79,31 @@ func whileConnected[T any](ctx context.Context, conn *nats.Conn, attempt func(co
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go func() {
-		select {
-		case <-lost:
-			cancel(errDisconnected)
-		case <-ctx.Done():
-		}
-	}()
-	if result, err = attempt(ctx); err != nil && errors.Is(context.Cause(ctx), errDisconnected) {
-		err = errDisconnected
+	earlier := conn.LastError()
+	go func() { cancel(awaitTrouble(ctx, conn, subject, lost, earlier)) }()
+	result, err = attempt(ctx)
+	if cause := context.Cause(ctx); err != nil && (errors.Is(cause, errDisconnected) || errors.Is(cause, nats.ErrPermissionViolation)) {
+		err = cause
 	}
 	return result, err
+}
+
+// awaitTrouble returns when the connection breaks, or the broker forbids the subject. A broker does not
+// reply to a forbidden request: it tells the connection, whose error handler may be a library user's.
+func awaitTrouble(ctx context.Context, conn *nats.Conn, subject string, lost <-chan nats.Status, earlier error) error {
+	const poll = 250 * time.Millisecond
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-lost:
+			return errDisconnected
+		case <-time.After(poll):
+		}
+		if err := conn.LastError(); !errors.Is(err, earlier) && errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+subject) {
+			return fmt.Errorf("the broker does not let these credentials do that (%w): use others, or grant them that subject", err)
+		}
+	}
 }
 
 func transient(err error) bool {
