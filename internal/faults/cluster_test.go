@@ -15,6 +15,7 @@ import (
 
 const nodeConfig = `
 server_name: %s
+logtime: true
 listen: 127.0.0.1:-1
 jetstream { store_dir: %q, sync_interval: always, max_file_store: 4GB, max_memory_store: 1GB }
 cluster { name: faults, listen: 127.0.0.1:-1, no_advertise: true, advertise: %q, routes: [%s] }
