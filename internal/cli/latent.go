@@ -159,11 +159,3 @@ func (r latentReport) write(page *render.Page) {
 	}
 	page.Reason(r.TopicsReason)
 }
-
-func init() {
-	viewers[schema.SubjectScores+"."+schema.JobDimensions] = view(func(page *render.Page, d *schema.Dimensions, _ int) { page.Cuts(d) })
-	viewers[schema.SubjectScores+"."+schema.JobTopics] = view(func(page *render.Page, topics *schema.Topics, top int) {
-		page.TopicTable(first(topics.Topics, top))
-		page.Reason(topics.Reason)
-	})
-}

@@ -44,6 +44,11 @@ var viewers = map[string]viewer{
 		reply.Categories = first(reply.Categories, top)
 		page.CategoriesAndModel(reply)
 	}),
+	schema.SubjectScores + "." + schema.JobDimensions: view(func(page *render.Page, d *schema.Dimensions, _ int) { page.Cuts(d) }),
+	schema.SubjectScores + "." + schema.JobTopics: view(func(page *render.Page, topics *schema.Topics, top int) {
+		page.TopicTable(first(topics.Topics, top))
+		page.Reason(topics.Reason)
+	}),
 	schema.SubjectScores + "." + schema.JobTrends: view(func(page *render.Page, trends *schema.Trends, top int) {
 		trends.Terms = first(trends.Terms, top)
 		page.Trends(trends)
