@@ -78,6 +78,20 @@ func TestAModelWhosePartsDisagreeIsRefused(t *testing.T) {
 	}
 }
 
+func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
+	snapshot := counts(t, trees)
+	snapshot.Terms = counts(t, `{"text":"oak"}`).Terms
+	_, fitErr := latent.Fit(t.Context(), snapshot, "", search.Fit, unweighted)
+	_, weighErr := latent.Fit(t.Context(), snapshot, "", latent.Weigh, unweighted)
+	_, measureErr := latent.Measure(t.Context(), snapshot, unweighted)
+	indexErr := (&latent.View{Snapshot: snapshot}).Index(t.Context(), new(latent.Indexes))
+	for work, err := range map[string]error{"fit": fitErr, "weigh": weighErr, "measure": measureErr, "index": indexErr} {
+		if !errors.Is(err, columnar.ErrDamaged) {
+			t.Errorf("%s gave %v", work, err)
+		}
+	}
+}
+
 // The model's axes are oak, with σ = 5, and elm, with σ = 2.
 func TestVectorsFollowTermsWhateverTheirIDs(t *testing.T) {
 	_, model := reloaded(t, counts(t, trees), unweighted)

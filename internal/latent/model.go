@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/fqstream/fqstream/internal/bag"
 	"github.com/fqstream/fqstream/internal/lsi"
 	"github.com/fqstream/fqstream/internal/stats"
 )
@@ -38,7 +37,9 @@ func Weigh(ctx context.Context, documents lsi.Documents, o lsi.Options) (*lsi.Sp
 
 // Fit returns the model of the documents with this tag, or of all if it is empty.
 func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
-	space, err := fit(ctx, Documents(snapshot, tag), o)
+	space, err := checked(live(snapshot, tag), snapshot.Terms, func(documents lsi.Documents) (*lsi.Space, error) {
+		return fit(ctx, documents, o)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +48,13 @@ func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, 
 		m.names[column] = snapshot.Terms.Names[id].Term
 	}
 	return m, nil
+}
+
+// Measure is [lsi.Measure] of all the documents.
+func Measure(ctx context.Context, snapshot *stats.Snapshot, o lsi.Options) (*lsi.Dimensions, error) {
+	return checked(live(snapshot, ""), snapshot.Terms, func(documents lsi.Documents) (*lsi.Dimensions, error) {
+		return lsi.Measure(ctx, documents, o)
+	})
 }
 
 // Bind returns the model's space under a snapshot's term ids.
@@ -71,37 +79,4 @@ func (m *Model) Bind(terms *stats.Terms) *lsi.Space {
 func (m *Model) Bytes() int {
 	const perRow = 32
 	return (len(m.names) + m.Documents) * (4*m.Rank() + perRow)
-}
-
-type refs []stats.Ref
-
-func (r refs) Len() int                                          { return len(r) }
-func (r refs) Postings(dst []bag.Posting, row int) []bag.Posting { return r[row].Postings(dst) }
-
-// Documents returns the live documents with this tag, or all of them if it is empty.
-func Documents(snapshot *stats.Snapshot, tag string) lsi.Documents {
-	var live refs
-	for ref := range snapshot.Documents.All() {
-		if tagged(ref, tag) {
-			live = append(live, ref)
-		}
-	}
-	return live
-}
-
-func tagged(ref stats.Ref, tag string) bool { return tag == "" || ref.HasTag(tag) }
-
-// rows is every row of a segment, removed or not. Those that lack the tag read as empty.
-type rows struct {
-	segment *stats.Segment
-	tag     string
-}
-
-func (r rows) Len() int { return r.segment.Len() }
-
-func (r rows) Postings(dst []bag.Posting, row int) []bag.Posting {
-	if ref := (stats.Ref{Segment: r.segment, Index: row}); tagged(ref, r.tag) {
-		return ref.Postings(dst)
-	}
-	return dst
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/lsi"
 	"github.com/fqstream/fqstream/internal/search"
 	"github.com/fqstream/fqstream/internal/stats"
 )
@@ -53,8 +54,10 @@ func (p *perSegment[T]) of(documents *stats.Documents, atOnce int, derive func(*
 // Indexes holds a corpus's inverted indexes, which no model affects. The zero value is ready.
 type Indexes struct{ perSegment[search.Index] }
 
-func (x *Indexes) get(ctx context.Context, documents *stats.Documents) ([]*search.Index, error) {
-	return x.of(documents, runtime.GOMAXPROCS(0), func(segment *stats.Segment) (*search.Index, error) {
-		return search.NewIndex(ctx, rows{segment: segment})
+func (x *Indexes) get(ctx context.Context, snapshot *stats.Snapshot) ([]*search.Index, error) {
+	return x.of(snapshot.Documents, runtime.GOMAXPROCS(0), func(segment *stats.Segment) (*search.Index, error) {
+		return checked(rows{segment: segment}, snapshot.Terms, func(documents lsi.Documents) (*search.Index, error) {
+			return search.NewIndex(ctx, documents)
+		})
 	})
 }

@@ -48,7 +48,7 @@ func (m *Model) Folded() bool { return m.folded.Load() }
 
 // Index makes the view fit for searching by words.
 func (v *View) Index(ctx context.Context, indexes *Indexes) (err error) {
-	v.indexes, err = indexes.get(ctx, v.Snapshot.Documents)
+	v.indexes, err = indexes.get(ctx, v.Snapshot)
 	return err
 }
 

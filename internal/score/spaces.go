@@ -68,9 +68,7 @@ func withinMemory[M any](o lsi.Options, workers int, work func(lsi.Options) (*M,
 }
 
 func measure(ctx context.Context, snapshot *stats.Snapshot, o lsi.Options, workers int) (*lsi.Dimensions, error) {
-	return withinMemory(o, workers, func(o lsi.Options) (*lsi.Dimensions, error) {
-		return lsi.Measure(ctx, latent.Documents(snapshot, ""), o)
-	})
+	return withinMemory(o, workers, func(o lsi.Options) (*lsi.Dimensions, error) { return latent.Measure(ctx, snapshot, o) })
 }
 
 var dimensionsKind = modelKind[lsi.Dimensions]{
