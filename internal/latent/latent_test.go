@@ -78,6 +78,25 @@ func TestAModelWhosePartsDisagreeIsRefused(t *testing.T) {
 	}
 }
 
+func TestTheTermTableWeighsAsThePostingsDo(t *testing.T) {
+	snapshot := counts(t, `{"id":"a","tags":["all"],"text":"oak oak oak ash"}
+{"id":"gone","text":"oak yew yew"}
+{"id":"b","tags":["all"],"text":"oak elm"}
+{"id":"c","tags":["all"],"text":"elm elm"}
+{"id":"gone","delete":true}`)
+	for _, weighting := range lsi.Weightings() {
+		o := unweighted
+		o.Weighting = weighting
+		byTable, err := latent.Fit(t.Context(), snapshot, "", lsi.Fit, o)
+		testbed.Must(t, err)
+		byPostings, err := latent.Fit(t.Context(), snapshot, "all", lsi.Fit, o)
+		testbed.Must(t, err)
+		if len(byTable.Global) != 3 || !reflect.DeepEqual(byTable.Model, byPostings.Model) {
+			t.Errorf("got %+v, want %+v", byTable.Model, byPostings.Model)
+		}
+	}
+}
+
 func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
 	snapshot := counts(t, trees)
 	snapshot.Terms = counts(t, `{"text":"oak"}`).Terms

@@ -37,6 +37,9 @@ func Weigh(ctx context.Context, documents lsi.Documents, o lsi.Options) (*lsi.Sp
 
 // Fit returns the model of the documents with this tag, or of all if it is empty.
 func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
+	if tag == "" {
+		o.Totals = totals(snapshot.Terms)
+	}
 	space, err := checked(live(snapshot, tag), snapshot.Terms, func(documents lsi.Documents) (*lsi.Space, error) {
 		return fit(ctx, documents, o)
 	})
@@ -52,9 +55,18 @@ func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, 
 
 // Measure is [lsi.Measure] of all the documents.
 func Measure(ctx context.Context, snapshot *stats.Snapshot, o lsi.Options) (*lsi.Dimensions, error) {
+	o.Totals = totals(snapshot.Terms)
 	return checked(live(snapshot, ""), snapshot.Terms, func(documents lsi.Documents) (*lsi.Dimensions, error) {
 		return lsi.Measure(ctx, documents, o)
 	})
+}
+
+func totals(terms *stats.Terms) []lsi.Totals {
+	all := make([]lsi.Totals, len(terms.Sums))
+	for id, sums := range terms.Sums {
+		all[id] = lsi.Totals{Documents: int(sums.Documents), Frequency: sums.Frequency}
+	}
+	return all
 }
 
 // Bind returns the model's space under a snapshot's term ids.

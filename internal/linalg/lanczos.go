@@ -25,6 +25,7 @@ type lanczos struct {
 	basis     []Dense
 	projected symmetric // H
 	remainder Dense     // F, or the start block before the first step
+	products  int       // vectors multiplied by G
 }
 
 // ritz holds the leading eigenpairs of H.
@@ -38,11 +39,17 @@ type ritz struct {
 
 // step adds the remainder to the basis, at the cost of one product with G.
 func (l *lanczos) step() {
+	l.orthonormalize(l.remainder, l.basis)
+	l.extend()
+}
+
+// extend is step for a remainder that is orthonormal already, and orthogonal to the basis.
+func (l *lanczos) extend() {
 	block := l.remainder
-	l.orthonormalize(block)
 	l.basis = append(l.basis, block)
 	l.remainder = NewDense(block.Rows, block.Cols)
 	l.gram.apply(l.team, l.remainder, block)
+	l.products += block.Cols
 
 	// Only the last two blocks are coupled to the new one; the rest of H's new rows is zero.
 	var coupling Dense
@@ -71,13 +78,13 @@ func (l *lanczos) step() {
 //
 // One pass is enough unless it cancels much. Directions that vanish, as when the
 // basis already spans the matrix's range, are replaced with random ones.
-func (l *lanczos) orthonormalize(w Dense) {
+func (l *lanczos) orthonormalize(w Dense, basis []Dense) {
 	const (
 		maxPasses       = 8
 		wellConditioned = 1e-2
 	)
 	for range maxPasses {
-		removed := l.team.project(w, l.basis)
+		removed := l.team.project(w, basis)
 		squares, mix := symmetricFrom(l.team.symmetricInner(w, w)).eigen(l.team, w.Cols)
 		floor := max(zeroRatio*squares[0], 1e-30)
 		scales := make([]float32, w.Cols)
@@ -97,6 +104,27 @@ func (l *lanczos) orthonormalize(w Dense) {
 		// The noise is small, so that a direction that was only faint survives it.
 		w.Columns(sound, w.Cols).addNoise(l.rng, float32(1e-2/math.Sqrt(float64(w.Rows))))
 	}
+}
+
+// orthonormalizeStart is orthonormalize for a first block that may begin with the vectors
+// of an earlier fit. It leaves alone the leading columns that need nothing, and counts them.
+func (l *lanczos) orthonormalizeStart(w Dense) (kept int) {
+	const rounding = 2e-5
+	products := l.team.symmetricInner(w, w)
+	for ; kept < w.Cols; kept++ {
+		errors := products.Row(kept)[:kept+1]
+		errors[kept]--
+		if small := slices.Max(errors) <= rounding && slices.Min(errors) >= -rounding; !small {
+			break
+		}
+	}
+	switch {
+	case kept == 0:
+		l.orthonormalize(w, nil)
+	case kept < w.Cols:
+		l.orthonormalize(w.Columns(kept, w.Cols), []Dense{w.Columns(0, kept)})
+	}
+	return kept
 }
 
 // solve returns the leading count Ritz pairs, with the residual of the first wanted.

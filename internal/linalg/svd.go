@@ -47,6 +47,8 @@ type SVD struct {
 	Products int
 	// Warm says that the start was good enough to be used.
 	Warm bool
+	// Overlap is Startᵀ·Right for as many of Start's first columns as came at no cost: maybe none.
+	Overlap Dense
 }
 
 // SVD returns the largest singular values of a and their right vectors, from the
@@ -73,7 +75,7 @@ func (t Team) SVD(a *CSR, o SVDOptions) (SVD, error) {
 		s.Right.ScaleColumns(inverses)
 		right := NewDense(a.Cols, len(s.Values))
 		t.MulSparse(right, g.tall, s.Right)
-		s.Right = right
+		s.Right, s.Overlap = right, Dense{}
 	}
 	if err := t.Err(); err != nil {
 		return SVD{}, err
@@ -108,7 +110,8 @@ func (t Team) leading(g *gram, o SVDOptions) SVD {
 	if sound := t.countNonZero(g, values, right); sound < len(values) {
 		values, right = values[:sound], s.vectors(r, sound, right)
 	}
-	return SVD{Values: values, Right: right, Residual: r.residual, Products: s.products, Warm: warm}
+	overlap := r.coordinates.RowRange(0, s.kept).Columns(0, len(values))
+	return SVD{Values: values, Right: right, Residual: r.residual, Products: s.products, Warm: warm, Overlap: overlap}
 }
 
 // countNonZero returns how many of the values are not zeros in disguise. Rounding
@@ -141,16 +144,12 @@ type solver struct {
 	lanczos
 	rank      int
 	tolerance float64
-	products  int
+	// kept is how many of a warm start's columns begin the basis unchanged.
+	kept int
 }
 
 func (s *solver) begin(start Dense) {
-	s.basis, s.projected, s.remainder = nil, symmetric{}, start
-}
-
-func (s *solver) advance() {
-	s.step()
-	s.products += s.remainder.Cols
+	s.basis, s.projected, s.remainder, s.kept = nil, symmetric{}, start, 0
 }
 
 // warm takes the whole start as one wide block, so its first step is a
@@ -162,8 +161,9 @@ func (s *solver) warm(start Dense) (ritz, bool) {
 		return ritz{}, false
 	}
 	s.begin(start)
+	s.kept = s.orthonormalizeStart(start)
+	s.extend()
 	for left := maxWarmSteps - 1; left >= 0; left-- {
-		s.advance()
 		r := s.solve(s.rank, s.rank)
 		// Zeros may be values that the start missed; a random start can tell.
 		if r.values[s.rank-1] <= zeroRatio*r.values[0] || r.residual > s.tolerance*math.Pow(gain, float64(left)) {
@@ -172,6 +172,7 @@ func (s *solver) warm(start Dense) (ritz, bool) {
 		if r.residual <= s.tolerance {
 			return r, true
 		}
+		s.step()
 	}
 	return ritz{}, false
 }
@@ -187,7 +188,7 @@ func (s *solver) cold(width int) ritz {
 	// A check costs about as much as a step, and text needs a basis of three times the rank.
 	nextCheck := 3*s.rank + 3*blockWidth
 	for restarts := 0; ; {
-		s.advance()
+		s.step()
 		size := s.projected.order
 		full := size+width > basisLimit(s.rank)
 		if size < nextCheck && !full {

@@ -180,6 +180,20 @@ func TestWarmStart(t *testing.T) {
 	}
 	squares, _ := testTeam().Spectrum(whole)
 	want := positiveRoots(squares[:rank], 0)
+	// Only the columns before one that has lost its unit length can stay as they are.
+	for _, kept := range []int{rank, 5, 0} {
+		start := randomDense(seeded(7), whole.Cols, rank+8)
+		start.Columns(0, rank).CopyFrom(first.Right)
+		start.Columns(kept, kept+1).ScaleColumns([]float32{0.999})
+		s := expectSVD(t, whole, SVDOptions{Rank: rank, Start: start}, want, 5e-3)
+		if !s.Warm || 2*s.Products > first.Products || s.Overlap.Rows != kept {
+			t.Fatalf("a refit took %d products and kept %d of %d columns; the cold fit took %d", s.Products, s.Overlap.Rows, kept, first.Products)
+		}
+		cosines := testTeam().Inner([]Dense{first.Right}, s.Right)
+		for i := range kept {
+			expectClose(t, "overlap", s.Overlap.Row(i), cosines.Row(i))
+		}
+	}
 	if s := expectSVD(t, whole, SVDOptions{Rank: rank, Start: first.Right}, want, 5e-3); !s.Warm || 3*s.Products > first.Products {
 		t.Errorf("a refit took %d products, and the cold fit %d", s.Products, first.Products)
 	}

@@ -40,7 +40,7 @@ type ScreePoint struct {
 
 // Measure applies the three rules to a corpus. It ignores the options' Rank and MaxRank.
 func Measure(ctx context.Context, corpus Documents, o Options) (*Dimensions, error) {
-	space, entries, err := survey(ctx, corpus, o.Scheme)
+	space, entries, err := survey(ctx, corpus, o)
 	if err != nil {
 		return nil, err
 	}

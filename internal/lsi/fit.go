@@ -26,6 +26,8 @@ type Options struct {
 	Previous *Space
 	// Measured may be what [Measure] gave for this corpus, to save computing it again.
 	Measured *Dimensions
+	// Totals may hold this corpus's totals for each term id, to save a pass over the postings.
+	Totals []Totals
 }
 
 // Validate reports settings that [Fit] would refuse.
@@ -48,7 +50,7 @@ func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	space, entries, err := survey(ctx, corpus, o.Scheme)
+	space, entries, err := survey(ctx, corpus, o)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
 		return nil, err
 	}
 	space.SingularValues, space.Loadings = svd.Values, svd.Right.Data
-	space.nameTopics(team, o.Previous, start)
+	space.nameTopics(team, o.Previous, svd.Overlap, start)
 	if space.Drift > 0 {
 		space.Agreement = o.Previous.Agreement
 	}

@@ -199,6 +199,35 @@ func TestTopicsKeepIDsAndSigns(t *testing.T) {
 	}
 }
 
+func TestAWarmRefitKeepsIDsAndSigns(t *testing.T) {
+	corpus := Bags(lsitest.Topical{Documents: 2020, Topics: 20, Words: 40, Tokens: 30}.Generate(4))
+	o := fixed(8)
+	old := fit(t, corpus[:2000], o)
+	// Neither is what a fit would give by itself.
+	slices.Reverse(old.TopicIDs)
+	old.loadings().ScaleColumns(slices.Repeat([]float32{-1}, old.Rank()))
+	o.Previous = old
+	fresh, matched := fit(t, corpus, o), 0
+	for j, id := range fresh.TopicIDs {
+		i := slices.Index(old.TopicIDs, id)
+		if i < 0 {
+			continue
+		}
+		var cosine float32
+		for column, term := range fresh.Terms {
+			if row, ok := old.Column(term); ok {
+				cosine += fresh.loadings().Row(column)[j] * old.loadings().Row(row)[i]
+			}
+		}
+		if matched++; cosine < minLikeness {
+			t.Errorf("topic %d has a cosine of %g with its old self", id, cosine)
+		}
+	}
+	if matched < old.Rank()-1 {
+		t.Errorf("ids %v became %v", old.TopicIDs, fresh.TopicIDs)
+	}
+}
+
 func TestBindToOtherIDs(t *testing.T) {
 	space := fit(t, letters("aab", "a", "b", "cc"), plain(3))
 	renamed := map[uint32]uint32{'a': 'b', 'b': 'x', 'c': NoTerm}

@@ -34,29 +34,35 @@ const batchRows = 512
 // weights. That is all that [Space.Weight] and cosine search need, at the cost
 // of one pass over the postings.
 func Weigh(ctx context.Context, corpus Documents, scheme Scheme) (*Space, error) {
-	space, _, err := survey(ctx, corpus, scheme)
+	space, _, err := survey(ctx, corpus, Options{Scheme: scheme})
 	return space, err
 }
 
 // survey is Weigh that also counts the entries of the matrix.
-func survey(ctx context.Context, corpus Documents, scheme Scheme) (space *Space, entries int, err error) {
+func survey(ctx context.Context, corpus Documents, o Options) (space *Space, entries int, err error) {
+	scheme := o.Scheme
 	if err := scheme.Validate(); err != nil {
 		return nil, 0, err
 	}
-	sums, err := sumTerms(ctx, corpus)
-	if err != nil {
-		return nil, 0, err
+	sums := make([]termSums, len(o.Totals))
+	for id, totals := range o.Totals {
+		sums[id].Totals = totals
+	}
+	if o.Totals == nil || scheme.Weighting == LogEntropy {
+		if sums, err = sumTerms(ctx, corpus); err != nil {
+			return nil, 0, err
+		}
 	}
 	m := &Model{Scheme: scheme, Documents: corpus.Len()}
 	for id, term := range sums {
-		if term.documents >= scheme.MinDF {
+		if term.Documents >= scheme.MinDF {
 			m.Terms = append(m.Terms, uint32(id))
-			entries += term.documents
+			entries += term.Documents
 		}
 	}
 	// Common terms come first, so that the rows which products read most share the cache.
 	slices.SortFunc(m.Terms, func(a, b uint32) int {
-		return cmp.Or(cmp.Compare(sums[b].documents, sums[a].documents), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(sums[b].Documents, sums[a].Documents), cmp.Compare(a, b))
 	})
 	m.Global = make([]float64, len(m.Terms))
 	m.Energy = make([]float32, len(m.Terms))
@@ -79,8 +85,8 @@ func sumTerms(ctx context.Context, corpus Documents) ([]termSums, error) {
 				sums = append(sums, make([]termSums, missing)...)
 			}
 			term := &sums[p.Term]
-			term.documents++
-			term.frequency += uint64(p.Count)
+			term.Documents++
+			term.Frequency += uint64(p.Count)
 			term.countLogs += float64(p.Count) * logCount(uint64(p.Count))
 		}
 	}

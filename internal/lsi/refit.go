@@ -89,17 +89,20 @@ func (s *Space) warmStart(team linalg.Team, a *linalg.CSR, o Options, rank int) 
 // nameTopics gives each dimension its id and sign. Pairs of an old and a new dimension
 // are matched greedily by the size of the cosine between their loadings. A
 // dimension left over gets a new id, and the sign that makes its largest loading positive.
-// It overwrites spare.
-func (s *Space) nameTopics(team linalg.Team, previous *Space, spare linalg.Dense) {
+// It computes the cosines, in spare's memory, unless the warm start's overlap has them all.
+func (s *Space) nameTopics(team linalg.Team, previous *Space, overlap, spare linalg.Dense) {
 	loadings := s.loadings()
 	signs := largestSigns(loadings)
 	s.TopicIDs = make([]uint32, s.Rank())
 	if previous != nil {
 		s.LastTopicID = previous.LastTopicID
-		old := spare.Reuse(loadings.Rows, previous.Rank())
-		previous.alignTo(old, s)
+		if overlap.Rows < previous.Rank() || s.Rank() < previous.Rank() {
+			old := spare.Reuse(loadings.Rows, previous.Rank())
+			previous.alignTo(old, s)
+			overlap = team.Inner([]linalg.Dense{old}, loadings)
+		}
 		taken := make([]bool, previous.Rank())
-		for _, pair := range likelyPairs(team.Inner([]linalg.Dense{old}, loadings)) {
+		for _, pair := range likelyPairs(overlap.RowRange(0, previous.Rank())) {
 			if !taken[pair.old] && s.TopicIDs[pair.fresh] == 0 {
 				taken[pair.old] = true
 				s.TopicIDs[pair.fresh] = previous.TopicIDs[pair.old]

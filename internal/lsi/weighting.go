@@ -60,23 +60,28 @@ func (w Weighting) Local(count uint32) float64 {
 	}
 }
 
+// Totals are a term's counts over a corpus.
+type Totals struct {
+	Documents int    // N_i
+	Frequency uint64 // f_w
+}
+
 // termSums is what the global weights need to know of a term.
 type termSums struct {
-	documents int     // N_i
-	frequency uint64  // f_w
+	Totals
 	countLogs float64 // Σ f·ln f
 }
 
 func (w Weighting) global(term termSums, documents int) float64 {
-	idf := math.Log(float64(documents) / float64(term.documents))
-	frequency := float64(term.frequency)
+	idf := math.Log(float64(documents) / float64(term.Documents))
+	frequency := float64(term.Frequency)
 	switch w {
 	case TFIDF, LogIDF:
 		return idf
 	case GFIDF:
-		return frequency / float64(term.documents)
+		return frequency / float64(term.Documents)
 	case GFIDFPrinted:
-		return frequency / float64(term.documents) * idf
+		return frequency / float64(term.Documents) * idf
 	case LogEntropy:
 		if documents == 1 {
 			return 1

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -35,6 +36,9 @@ var (
 
 // firstFitPatience is how long a hybrid search waits for a corpus's first model before it does without.
 const firstFitPatience = 2 * time.Second
+
+// largeModelBytes is the size from which a refit is worth a garbage collection.
+const largeModelBytes = 32 << 20
 
 func matrixKey(scheme lsi.Scheme) string {
 	return fmt.Sprintf("v%d %s min-df=%d normalize=%t", latent.Format, scheme.Weighting, scheme.MinDF, scheme.Normalize)
@@ -97,6 +101,12 @@ func (c *corpus) fitOwn(ctx context.Context, settings schema.Corpus, snapshot *s
 	options := ownOptions(settings)
 	if previous != nil {
 		options.Previous = previous.Bind(snapshot.Terms)
+		// A large refit takes over the memory of loading, and leaves its own for storing:
+		// a collection costs far less than fresh pages do.
+		if previous.Bytes() >= largeModelBytes {
+			runtime.GC()
+			defer runtime.GC()
+		}
 	}
 	return c.fit(ctx, snapshot, "", toBlend, options, workers)
 }
