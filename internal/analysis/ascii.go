@@ -58,13 +58,32 @@ func (a *Analyzer) scanText(text []byte) {
 	}
 }
 
-// scanPlainWords reads, from the chunk at i, the commonest kind: a known form
-// of up to 15 letters, then a space. It returns the start of the first other.
+// ending is what follows a plain word, when no rule can reach across it.
+type ending struct {
+	// The byte after the ending's first must lie from nextLeast to nextLeast+nextRange-1.
+	nextLeast byte
+	nextRange uint16
+	length    uint8
+	gap       gap
+}
+
+// endings is indexed by an ending's first byte.
+var endings = func() (table [256]ending) {
+	table[' '] = ending{nextRange: 256, length: 1, gap: gapSpace}
+	table['-'] = ending{nextRange: utf8.RuneSelf, length: 1, gap: gapHyphen}
+	for _, mark := range []byte(",.;:)?!") {
+		table[mark] = ending{nextLeast: ' ', nextRange: 1, length: 2, gap: gapBreak}
+	}
+	return table
+}()
+
+// scanPlainWords reads, from i, the commonest kind of word: a known form of up
+// to 15 letters, then an [ending]. It returns the start of the first other.
 //
-// Neither a word's length nor whether it is a stop word can be predicted, so
-// the loop branches on neither.
+// A word's length, its ending and whether it is a stop word cannot be predicted,
+// so the loop branches on none of them.
 func (a *Analyzer) scanPlainWords(text []byte, i int) int {
-	const window = 16
+	const window = maxInlineBytes + 2
 	tokens := slices.Grow(a.out.tokens, 1)
 	count, before := len(tokens), a.out.gap
 	tokens = tokens[:cap(tokens)]
@@ -76,7 +95,8 @@ words:
 		low, hi := binary.LittleEndian.Uint64(ahead[:8]), binary.LittleEndian.Uint64(ahead[8:])
 		n := leadingLetters(low)
 		n += leadingLetters(hi) & -(n >> 3)
-		if uint(n-1) >= maxInlineBytes || ahead[n&(window-1)] != ' ' {
+		end := &endings[ahead[n&maxInlineBytes]]
+		if uint(n-1) >= maxInlineBytes || uint16(ahead[n&maxInlineBytes+1]-end.nextLeast) >= end.nextRange {
 			break
 		}
 		key := inlineKey(low, hi, n)
@@ -96,8 +116,8 @@ words:
 			kept = 1
 		}
 		count += kept
-		before = gapSpace * gap(kept) // gapBreak is zero
-		i += n + 1
+		before = end.gap * gap(kept) // gapBreak is zero
+		i += n + int(end.length)
 	}
 	a.out.tokens, a.out.gap = tokens[:count], before
 	return i

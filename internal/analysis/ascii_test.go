@@ -58,7 +58,7 @@ func TestPathsAgreeOnRandomText(t *testing.T) {
 
 func TestPathsAgreeOnEveryByte(t *testing.T) {
 	a := newAnalyzer(t, bare, testTermBytes)
-	sides := []string{"", " ", "a", "1", "_", ".", "é", "abcdefgh"}
+	sides := []string{"", " ", "a", "1", "_", ".", "-", "é", "abcdefgh"}
 	for b := range 256 {
 		for _, left := range sides {
 			for _, right := range sides {
