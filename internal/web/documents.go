@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -27,6 +28,9 @@ func (g *gateway) open(r *http.Request) (*store.Corpus, error) {
 }
 
 func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
+	if r.URL.RawQuery != "" {
+		return schema.Errorf(schema.CodeBadRequest, `docs takes no parameters in its address: give each document its own fields, such as "labels"`)
+	}
 	body, release, err := g.readBody(w, r)
 	defer release()
 	if err != nil {
@@ -36,7 +40,10 @@ func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	records := splitDocuments(body, g.Limits.Documents+1)
+	records, err := splitDocuments(body, g.Limits.Documents+1)
+	if err != nil {
+		return err
+	}
 	if len(records) > g.Limits.Documents {
 		return schema.Errorf(schema.CodeTooLarge, "the body has over %d documents, and none was taken: send it in parts", g.Limits.Documents)
 	}
@@ -74,13 +81,26 @@ func publish(ctx context.Context, corpus *store.Corpus, records []source.Record)
 	return receipt, cmp.Or(err, closeErr)
 }
 
+// wholeJSON matches the start of an array of objects, or of an object that is spread over lines.
+var wholeJSON = regexp.MustCompile(`^\s*(\[\s*\{|\{[ \t\r]*\n\s*")`)
+
 // splitDocuments returns the first records of a body. If it is well-formed JSON, it
-// may be laid out in any way, or be one array. Otherwise each line stands or falls alone.
-func splitDocuments(body []byte, limit int) []source.Record {
-	if records, err := splitValues(body, limit); err == nil {
-		return records
+// may be laid out in any way, or be one array. In JSON Lines each line stands or falls alone.
+func splitDocuments(body []byte, limit int) ([]source.Record, error) {
+	records, err := splitValues(body, limit)
+	if err == nil {
+		return records, nil
 	}
-	var records []source.Record
+	// Read by lines, such a body would yield only the pieces that happen to fill one.
+	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok && wholeJSON.Match(body) {
+		line := 1 + bytes.Count(body[:min(int(broken.ByteOffset), len(body))], []byte("\n"))
+		return nil, schema.Errorf(schema.CodeBadRequest,
+			"the JSON is broken at line %d (%v), and none of it was taken: mend it, or send one object a line", line, broken.Err)
+	}
+	return splitLines(body, limit), nil
+}
+
+func splitLines(body []byte, limit int) (records []source.Record) {
 	number := 0
 	for line := range bytes.Lines(body) {
 		number++
@@ -96,7 +116,7 @@ func splitDocuments(body []byte, limit int) []source.Record {
 
 var (
 	lenient     = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-	errTrailing = errors.New("something follows the documents")
+	errTrailing = errors.New("something follows the array")
 )
 
 func splitValues(body []byte, limit int) (records []source.Record, err error) {
@@ -108,8 +128,8 @@ func splitValues(body []byte, limit int) (records []source.Record, err error) {
 	for line, counted := 1, 0; len(records) < limit; {
 		if inArray && decoder.PeekKind() == ']' {
 			_, _ = decoder.ReadToken()
-			if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-				return nil, errTrailing
+			if rest := bytes.TrimLeft(body[decoder.InputOffset():], " \t\r\n"); len(rest) > 0 {
+				return nil, &jsontext.SyntacticError{ByteOffset: int64(len(body) - len(rest)), Err: errTrailing}
 			}
 			break
 		}

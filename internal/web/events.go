@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +33,10 @@ func scoreSubject(job string) string { return schema.SubjectScores + "." + job }
 
 // chosenSubjects reads ?subject=, which may be repeated or hold commas. "scores" stands for every score, and nothing for all.
 func chosenSubjects(r *http.Request) ([]string, error) {
-	parameters := r.URL.Query()
+	parameters, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, schema.Errorf(schema.CodeBadRequest, "the address is malformed (%v): write ?subject=scores.terms&subject=alerts", err)
+	}
 	for name := range parameters {
 		if name != "subject" {
 			return nil, schema.Errorf(schema.CodeBadRequest, "there is no parameter %.60q: use subject", name)

@@ -77,10 +77,26 @@ func TestABadDocumentIsNamedAndTheRestCount(t *testing.T) {
 			t.Errorf("%q: %+v, want lines %v refused", body, receipt, want)
 		}
 	}
-	expect(t, s, 400, "line 1", post, site.Path+"docs", `[{"text":"a"},{"text":"b"}`)
+	expect(t, s, 400, "line 1", post, site.Path+"docs", `{"txet":"a"}`)
 	if stats := site.Post[schema.Stats](s, "stats", ""); stats.Documents != 4 || stats.Rejected != 6 {
 		t.Errorf("%+v", stats)
 	}
+}
+
+func TestBrokenJSONThatIsNotLinesIsRefusedWhole(t *testing.T) {
+	t.Parallel()
+	s := site.Start(t)
+	for body, line := range map[string]int{
+		`[{"text":"a"},{"text":"b"}`:                         1,
+		`[{"text":"a"},]`:                                    1,
+		"[\n{\"text\":\"a\"},\n{\"text\":\"b\"}":             3,
+		"[\n{\"text\":\"a\"}\n{\"text\":\"b\"}\n]":           3,
+		"[\n{\"text\":\"a\"}\n]\n\nmore":                     5,
+		"{\r\n\"meta\":\r\n{\"text\":\"inner\"}\r\n\"text\"": 4,
+	} {
+		expect(t, s, 400, fmt.Sprintf("broken at line %d ", line), post, site.Path+"docs", body)
+	}
+	expect(t, s, 200, `"documents":0,`, post, site.Path+"stats", "")
 }
 
 func TestFailuresHaveTheirStatusAndAReason(t *testing.T) {
@@ -92,6 +108,8 @@ func TestFailuresHaveTheirStatusAndAReason(t *testing.T) {
 	expect(t, s, 400, "cut off", post, site.Path+"docs", zipped(`{"text":"a"}`)[:20])
 	expect(t, s, 400, "not a corpus name", post, "/v1/corpora/a.%3E/stats", "")
 	expect(t, s, 400, "scores.terms", get, site.Path+"events?subject=docs", "")
+	expect(t, s, 400, "malformed", get, site.Path+"events?subject=alerts;subject=rejected", "")
+	expect(t, s, 400, "no parameters", post, site.Path+"docs?label=a", `{"text":"a"}`)
 	expect(t, s, 404, "no query", post, site.Path+"stats%20x", "")
 	expect(t, s, 404, "no corpus", post, "/v1/corpora/nesw/docs", `{"text":"a"}`)
 	expect(t, s, 404, "no corpus", get, "/v1/corpora/nesw/events", "")
