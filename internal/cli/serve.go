@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -88,12 +87,10 @@ func (c *serveCommand) serve(a *app) error {
 
 // checkExposure refuses to open an unguarded port to other machines by accident.
 func (c *serveCommand) checkExposure(a *app, flag, address string) error {
-	host, _, err := net.SplitHostPort(address)
-	if err != nil {
-		return usageError("%s is %q: give a host and port, such as 127.0.0.1:4222", flag, address)
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return usageError("%s is %q: give a host and port, such as 127.0.0.1:9000", flag, address)
 	}
-	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
-	if host == "localhost" || ip.IsLoopback() || a.Remote.Token != "" || c.Insecure {
+	if !isExposed(address) || a.Remote.Token != "" || c.Insecure {
 		return nil
 	}
 	return usageError("%s %s is open to other machines: guard it with --token, or allow that with --insecure", flag, address)
