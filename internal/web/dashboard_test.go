@@ -66,8 +66,12 @@ func TestSlowDashboard(t *testing.T) {
 	b.click(in("Classify a text", "button"))
 	b.sees(".verdict", "weather")
 	b.sees(in("Classify a text", "table"), "frost")
+	b.sees(in("Categories", `[data-key="Running accuracy"]`), "%")
 	b.sees(in("Newest predictions", ".id"), markupID)
 	b.sees(in("Newest predictions", "button"), markupLabel)
+	b.types(`[data-key="new"] select`, kb.ArrowDown)
+	b.until(`document.querySelector('[data-key="new"] select:open')?.value === ""`)
+	b.do(chromedp.KeyEvent(kb.Escape))
 	b.click(`[data-key="new"] button[data-key="weather"]`)
 	b.sees(`[data-key="new"] [aria-pressed="true"]`, "weather")
 	if labels := site.Post[schema.Predictions](s, "predict", `{"id":"new"}`).Predictions[0].Labels; fmt.Sprint(labels) != "[weather]" {
@@ -81,6 +85,7 @@ func TestSlowDashboard(t *testing.T) {
 	for _, text := range []string{markupID, markupLabel, markupText} {
 		b.sees(in("Results", "li"), text)
 	}
+	b.until(`document.activeElement.name === "q"`)
 	b.click(in("Results", "li a"))
 	b.sees(in("Similar documents", "header"), markupID)
 	b.hasNoInjection()

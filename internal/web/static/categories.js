@@ -3,21 +3,30 @@ import { link, param } from "./address.js";
 import { h } from "./dom.js";
 import * as format from "./format.js";
 import { note, panel, sentence } from "./panel.js";
-import { badge, bars, preview, remainder, words } from "./parts.js";
+import { badge, bars, preview, remainder, tile, words } from "./parts.js";
 
 /** @import {Corpus} from "./api.js" */
-/** @import {Categories, Classifications, Prediction} from "./messages.js" */
+/** @import {Categories, Classifications, Prediction, RunningAccuracy} from "./messages.js" */
 
 const shownCategories = 12;
 /** Further labels are in a menu. */
 const labelButtons = 6;
 
+/** @param {RunningAccuracy} running */
+function accuracy(running) {
+  const exact = format.percent(running.accuracy), best = format.percent(running.best_label_accuracy);
+  return [
+    h("dl", { class: "accuracy" }, tile("Running accuracy", exact, "exactly the right labels"),
+      best !== exact && tile("Best label right", best, "the first is among them")),
+    h("p", { class: "lead" }, `Over the last ${format.counted(running.documents, "labelled document")}, each predicted before it was learnt.`),
+  ];
+}
+
 /** @param {Categories} reply @param {number} limit */
 export function categoryList({ categories, running_accuracy: running }, limit) {
   if (categories.length === 0) return note("No document has a label yet: give some a “labels” list, and they teach the classifier");
   return [
-    running && h("p", { class: "lead" }, h("strong", { class: "figure" }, format.percent(running.accuracy)),
-      ` running accuracy over the last ${format.counted(running.documents, "labelled document")}, each predicted before it was learnt.`),
+    ...(running ? accuracy(running) : []),
     h("ul", { class: "items" }, categories.slice(0, limit).map(({ label, documents, terms }) => h("li", { class: "category", "data-key": label },
       h("p", {}, h("strong", {}, link("terms", { category: label }, label)), h("span", { class: "facts" }, format.counted(documents, "document"))),
       words(terms.slice(0, 8))))),
@@ -36,7 +45,7 @@ function verdict(reply) {
   return [
     h("p", { class: "verdict", role: "status" }, predicted.map(badge), ` ${format.percent(confidence)} confident`),
     message && h("p", { class: "lead" }, sentence(message)),
-    evidence.length > 0 && bars([explanation?.rival ? `Why not “${explanation.rival}”` : "Why", "Weight"], evidence),
+    evidence.length > 0 && bars([explanation?.rival ? `Why “${predicted[0]}” ranks above “${explanation.rival}”` : "Why", "Weight"], evidence),
   ];
 }
 
@@ -58,6 +67,17 @@ function classifier(corpus) {
   return result;
 }
 
+/**
+ * On a closed menu an arrow or a letter chooses at once, which here would relabel a document.
+ * @param {Event} event
+ */
+function openFirst(event) {
+  const { key, ctrlKey, metaKey, altKey } = /** @type {KeyboardEvent} */ (event), select = /** @type {HTMLSelectElement} */ (event.target);
+  if (ctrlKey || metaKey || altKey || !/^(Arrow.*|Page.*|Home|End|\S)$/u.test(key) || !select.showPicker) return;
+  event.preventDefault();
+  select.showPicker();
+}
+
 /** @param {Prediction} prediction @param {string[]} own its labels @param {string[]} labels all of them @param {(label: string) => void} choose */
 function labelChoice(prediction, own, labels, choose) {
   const offered = new Set([...prediction.predicted, ...prediction.labels, ...labels]);
@@ -71,7 +91,8 @@ function labelChoice(prediction, own, labels, choose) {
         "aria-pressed": String(own.includes(label)), onclick: () => choose(label),
       }, label)),
     others.length > 0 && h("select", {
-      "aria-label": "Another label", "data-key": own.join(), onchange: (event) => choose(/** @type {HTMLSelectElement} */ (event.target).value),
+      "aria-label": "Another label", "data-key": own.join(), onkeydown: openFirst,
+      onchange: (event) => choose(/** @type {HTMLSelectElement} */ (event.target).value),
     }, h("option", { value: "", hidden: true }, "Other…"), others.sort(order).map((label) => h("option", { value: label }, label))));
 }
 
@@ -107,7 +128,7 @@ function predictions(corpus, labels) {
   }
 
   const list = panel({
-    title: "Newest predictions", always: true, held: true,
+    title: "Newest predictions", short: true, always: true, held: true,
     hint: "Click a label to make it the document’s own, and the classifier learns from it. The list holds still under your pointer.",
   }, () => corpus.ask("predictions", { top: 10 }), (reply) => {
     const newest = [...new Map(reply.predictions.map((p) => [p.id, p])).values()].reverse();

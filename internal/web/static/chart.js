@@ -19,9 +19,9 @@ export function linear(low, high) {
 /** @param {number} low above 0 @param {number} high @returns {Scale} */
 export function logarithmic(low, high) {
   const decades = Math.log10(high / low) || 1;
-  const ticks = decades < 1 ? linear(low, high).ticks : [];
-  for (let power = Math.floor(Math.log10(low)); decades >= 1 && 10 ** power <= high; power++) {
-    ticks.push(...(decades > 2.5 ? [1] : [1, 2, 5]).map((m) => m * 10 ** power));
+  const ticks = decades < 0.6 ? linear(low, high).ticks : [];
+  for (let power = Math.floor(Math.log10(low)); decades >= 0.6 && 10 ** power <= high; power++) {
+    ticks.push(...(decades > 2.5 ? [1] : decades > 1.2 ? [1, 2, 5] : [1, 2, 3, 5]).map((m) => m * 10 ** power));
   }
   return { share: (value) => Math.log10(value / low) / decades, ticks: ticks.filter((t) => low <= t && t <= high) };
 }
@@ -52,19 +52,21 @@ export function chart({ width, height, x, y, xTitle, yTitle, description }, mark
 }
 
 /**
- * Names as many points as fit without overlapping, the first ones first.
- * @param {Area} area @param {{x: number, y: number, text: string, leftward: boolean, alone: boolean}[]} points
- *   in pixels. Only a point that stands alone may have its name on the other side.
+ * Names as many points as it can without covering a dot or another name, the first ones first.
+ * @param {Area} area @param {{x: number, y: number, text: string, leftward: boolean}[]} points in pixels
+ * @param {number} most
  */
-export function pointLabels(area, points) {
-  const letterWidth = 6.6, lineHeight = 14, gap = 7;
+export function pointLabels(area, points, most) {
+  const letterWidth = 6.6, lineHeight = 14, gap = 7, dotReach = 9;
   /** @type {{from: number, to: number, y: number}[]} */
   const taken = [];
-  return points.map(({ x, y, text, leftward, alone }) => {
+  return points.map(({ x, y, text, leftward }) => {
     const width = letterWidth * text.length;
     const sides = leftward ? [x - gap - width, x + gap] : [x + gap, x - gap - width];
-    const from = sides.slice(0, alone ? 2 : 1).find((at) => at >= area.left && at + width <= area.right);
-    if (from === undefined || taken.some((box) => Math.abs(box.y - y) < lineHeight && from < box.to + gap && box.from < from + width + gap)) return null;
+    const from = taken.length < most ? sides.find((at) => at >= area.left && at + width <= area.right &&
+      !taken.some((box) => Math.abs(box.y - y) < lineHeight && at < box.to + gap && box.from < at + width + gap) &&
+      !points.some((dot) => Math.abs(dot.y - y) < dotReach && at - gap < dot.x - 0.5 && dot.x + 0.5 < at + width + gap)) : undefined;
+    if (from === undefined) return null;
     taken.push({ from, to: from + width, y });
     return svg("text", { class: "name", x: from < x ? x - gap : x + gap, y: y + 4, "text-anchor": from < x ? "end" : "start" }, text);
   });

@@ -37,8 +37,10 @@ function showConnection(state, reason = "") {
 
 /** @param {import("./dom.js").Content} content */
 function showContent(content) {
+  // A search makes its view anew, and must not take the keyboard out of the box.
+  const typedIn = document.activeElement?.matches("input[type=search]");
   byID("main").replaceChildren(h("h1", { class: "unseen" }, document.title), h("div", { class: "grid" }, content));
-  /** @type {HTMLElement | null} */ (document.querySelector("[autofocus]"))?.focus();
+  /** @type {HTMLElement | null} */ (document.querySelector(typedIn ? "input" : "[autofocus]"))?.focus();
 }
 
 function showHeader() {

@@ -82,7 +82,7 @@ function rejections({ rejected }) {
 
 /** @param {Corpus} corpus */
 const rejectionsPanel = (corpus) =>
-  panel({ title: "Latest rejections", size: "third" }, () => corpus.ask("rejected", { top: 5 }), rejections);
+  panel({ title: "Latest rejections", size: "third", short: true }, () => corpus.ask("rejected", { top: 5 }), rejections);
 
 /** @param {Corpus} corpus */
 const glances = (corpus) => [

@@ -10,6 +10,7 @@ import { h, patch } from "./dom.js";
  * @property {string} [hint] one sentence on how to read the card
  * @property {Content} [controls]
  * @property {"third" | "half" | "most" | "full"} [size]
+ * @property {boolean} [short] it keeps its own height beside a much longer card
  */
 
 /**
@@ -23,8 +24,8 @@ import { h, patch } from "./dom.js";
 /** @typedef {{content: Content, panels: Panel[]}} View */
 
 /** @param {Heading} heading @param {Content[]} content */
-export function card({ title, hint, controls, size = "half" }, ...content) {
-  return h("section", { class: "card " + size, "aria-label": title },
+export function card({ title, hint, controls, size = "half", short }, ...content) {
+  return h("section", { class: `card ${size}${short ? " short" : ""}`, "aria-label": title },
     h("header", {}, h("h2", {}, title), hint && h("p", {}, hint)),
     controls && h("div", { class: "controls" }, controls),
     ...content);

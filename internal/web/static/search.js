@@ -33,10 +33,11 @@ export function search(corpus) {
     () => corpus.ask("search", { text, mode: mode.value, top: 12 }), hitList);
   const panels = text ? [hits] : [];
   if (id) {
+    hits.element.classList.add("last"); // In one column, what was just asked for comes first.
     panels.push(panel({ title: "Similar documents", hint: `The nearest to ${id} in the topics’ space.`, size: text ? "half" : "full", held: true },
       () => corpus.ask("similar", { id, top: 12 }), hitList));
   } else if (isWord) {
-    panels.push(panel({ title: "Related words", size: "third" }, () => corpus.ask("related", { term: text }),
+    panels.push(panel({ title: "Related words", size: "third", short: true }, () => corpus.ask("related", { term: text }),
       (reply) => (reply.terms.length === 0 ? note(reply.reason || "No word is related") : words(reply.terms))));
   } else if (!text) {
     panels.push(panel({ title: "Words to try", size: "full", held: true }, () => corpus.ask("terms", { top: 40, draws: 1000 }), (reply) => words(reply.terms)));

@@ -14,6 +14,7 @@ const drawSteps = ["1", "10", "30", "100", "300", "1000", "3000", "10000", "3000
 /** Each measure's list is this long, so that nearly all of the other's best terms are in it. */
 const comparedTerms = 1000;
 const plottedTerms = 150;
+const namedTerms = 24;
 
 /** @param {Pick<Terms, "terms">} reply @param {boolean} withCounts */
 export function termBars({ terms }, withCounts) {
@@ -42,14 +43,14 @@ export function scatter([tfkli, tfidf], width) {
   const extent = (/** @type {number[]} */ values) => /** @type {const} */ ([Math.min(...values) / 1.1, Math.max(...values) * 1.1]);
   const across = extent(points.map((p) => p.x)), up = extent(points.map((p) => p.y));
   const low = Math.max(across[0], up[0]), high = Math.min(across[1], up[1]);
-  const named = [...points.slice(0, 8), ...points.slice(8).sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap)).slice(0, 14)];
+  const named = [...points.slice(0, 8), ...points.slice(8).sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap))];
   const options = { width, height: Math.min(1.08 * width, 620), x: logarithmic(...across), y: logarithmic(...up), xTitle: "tf-idf", yTitle: "tfkli" };
   return [
     chart({ ...options, description: `The ${points.length} best terms by tf-idf and by tfkli` }, (area) => [
       low < high && svg("line", { class: "guide", x1: area.x(low), y1: area.y(low), x2: area.x(high), y2: area.y(high) }),
       points.map((p) => svg("circle", { class: p.gap >= 0 ? "dot c0" : "dot c1", "data-key": p.term, cx: area.x(p.x), cy: area.y(p.y), r: 3.5 },
         svg("title", {}, `${p.display}: tf-idf ${format.score(p.x)}, tfkli ${format.score(p.y)}`))),
-      pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0, alone: Math.abs(p.gap) > 0.4 }))),
+      pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0 })), namedTerms),
     ]),
     legend([{ colour: "c0", text: "Higher by tfkli" }, { colour: "c1", text: "Higher by tf-idf" }]),
   ];

@@ -23,6 +23,12 @@ const noTrends = (reply) => note(reply.reason || "Nothing is rising");
 export const trendSummary = (reply) => reply.terms.length === 0 ? noTrends(reply) :
   h("ul", { class: "items tight" }, reply.terms.map((trend) => h("li", { "data-key": trend.term }, trendHead(trend, reply))));
 
+/**
+ * Feeds repeat their stories, and one preview is enough.
+ * @param {Trend} trend
+ */
+const distinctExamples = (trend) => [...new Map(trend.examples.map((example) => [example.preview, example])).values()];
+
 /** @param {Trends} reply */
 function trendList(reply) {
   if (reply.terms.length === 0) return noTrends(reply);
@@ -31,7 +37,7 @@ function trendList(reply) {
       `${format.moment(reply.watermark ?? "")}, against ${format.count(reply.past_documents)} before.` +
       (reply.series ? ` Each bar is ${format.span(reply.series.interval)}.` : "")),
     h("ul", { class: "items" }, reply.terms.map((trend) => h("li", { "data-key": trend.term }, trendHead(trend, reply),
-      h("ul", { class: "examples" }, trend.examples.slice(0, 2).map((example) => h("li", { title: example.id }, preview(example.preview))))))),
+      h("ul", { class: "examples" }, distinctExamples(trend).slice(0, 2).map((example) => h("li", { title: example.id }, preview(example.preview))))))),
   ];
 }
 
@@ -41,7 +47,7 @@ const alertList = ({ alerts }) => alerts.length === 0 ? note("No term has starte
     h("strong", {}, termLink(alert)), h("p", { class: "facts" }, `${format.moment(alert.time)} · ${rise(alert)}`))));
 
 /** @param {Phrases} reply */
-export const phraseBars = ({ terms, reason }) => terms.length === 0 ? note(reason || "No two words keep company yet") :
+const phraseBars = ({ terms, reason }) => terms.length === 0 ? note(reason || "No two words keep company yet") :
   bars(["Phrase", "Count"], terms.map((phrase) =>
     ({ key: phrase.term, name: termLink(phrase), size: phrase.score, figures: [format.count(phrase.frequency)] })));
 
