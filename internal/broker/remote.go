@@ -52,15 +52,24 @@ func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, er
 	return conn, nil
 }
 
-// checkURLs refuses what the library would misread, and then quote: a password with / in it looks like a port and a path.
+// checkURLs refuses what the library would misread, and then quote: a password with / in it looks
+// like a port and a path, and a token with a comma like a host and a second URL.
 func (r Remote) checkURLs() error {
+	afterBareHost := false
 	for text := range strings.SplitSeq(r.URL, ",") {
-		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = strings.TrimSpace(text)
+		hasScheme := strings.Contains(text, "://")
+		if !hasScheme {
 			text = "nats://" + text
 		}
-		if parsed, err := url.Parse(text); err != nil || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
+		parsed, err := url.Parse(text)
+		if err != nil || strings.Contains(parsed.Path, "@") || parsed.User != nil && afterBareHost && !hasScheme {
 			return errors.New("--nats is not a URL: write it as nats://HOST:PORT, and percent-encode any password in it")
 		}
+		if parsed.RawQuery+parsed.Fragment != "" {
+			return errors.New("--nats takes nothing after a ? or #: give a token with --token, and percent-encode any password")
+		}
+		afterBareHost = parsed.User == nil
 	}
 	return nil
 }

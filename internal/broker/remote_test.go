@@ -125,6 +125,8 @@ func TestCredentials(t *testing.T) {
 		"wrong password":         {broker.Remote{URL: "nats://app:wrong@secret@" + byPassword}, refused},
 		"password with a slash":  {broker.Remote{URL: "nats://app:12/secret@" + byPassword}, "percent-encode"},
 		"password with a space":  {broker.Remote{URL: "nats://app:a secret@" + byPassword}, "percent-encode"},
+		"token with a comma":     {broker.Remote{URL: "nats://" + byToken + ",secret@" + byToken}, "percent-encode"},
+		"token as a parameter":   {broker.Remote{URL: "nats://" + byToken + "?token=secret"}, "give a token with --token"},
 		"nkey":                   {broker.Remote{URL: byNKey, NKey: tempFile(t, user.seed)}, ""},
 		"no nkey":                {broker.Remote{URL: byNKey}, refused},
 		"wrong nkey":             {broker.Remote{URL: byNKey, NKey: tempFile(t, stranger.seed)}, refused},
