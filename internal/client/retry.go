@@ -32,7 +32,7 @@ func Retry[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Con
 
 // retryOn is [Retry] for an attempt that publishes on subjects with this prefix.
 func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attempt func(context.Context) (T, error)) (T, error) {
-	const firstPause, longestPause = 20 * time.Millisecond, time.Second
+	const firstPause, longestPause = 20 * time.Millisecond, 500 * time.Millisecond
 	var failingSince time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
@@ -53,7 +53,7 @@ func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attemp
 		select {
 		case <-ctx.Done():
 			return result, context.Cause(ctx)
-		case <-time.After(pause):
+		case <-time.After(pause - time.Since(began)): // A slow attempt has been its own pause.
 		}
 	}
 }
