@@ -27,6 +27,7 @@ import (
 var (
 	faultCount = flag.Int("faults", len(faults), "how many faults to inject; each round of eight has every kind once")
 	seed       = flag.Uint64("seed", 1, "chooses the edits, and the order, victims and lengths of the faults")
+	only       = flag.String("only", "", "inject only the faults whose name has this text")
 	logDir     = flag.String("logs", "", "an existing folder in which to keep the processes' logs")
 )
 
@@ -56,9 +57,12 @@ func must[T any](r *trial, attempt func(context.Context) (T, error)) T {
 
 func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 	t.Logf("seed %d", *seed)
+	order := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !strings.Contains(f.name, *only) })
+	if len(order) == 0 {
+		t.Fatalf("no fault has %q in its name", *only)
+	}
 	r := startTrial(t)
 	resumed := map[string][]time.Duration{}
-	order := slices.Clone(faults)
 	for number := range *faultCount {
 		if number%len(order) == 0 {
 			r.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
@@ -67,9 +71,10 @@ func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 		r.linger(time.Second)
 		began := time.Now()
 		f.inject(r)
-		lasted, took := time.Since(began), r.awaitScores()
-		t.Logf("%s fault %d, %s: lasted %.1f s, scores resumed in %.1f s, at load %s",
-			began.Format(time.TimeOnly), number+1, f.name, lasted.Seconds(), took.Seconds(), loadAverage())
+		lasted := time.Since(began)
+		confirmed, took := r.awaitScores()
+		t.Logf("%s fault %d, %s: lasted %.1f s, confirmations resumed in %.1f s and scores in %.1f s, at load %s",
+			began.Format("15:04:05.0"), number+1, f.name, lasted.Seconds(), confirmed.Seconds(), took.Seconds(), loadAverage())
 		if resumed[f.name] = append(resumed[f.name], took); took > resumeLimit {
 			t.Errorf("fault %d: scores should resume within %s", number+1, resumeLimit)
 		}
@@ -123,17 +128,21 @@ func (r *trial) dumpIfFailed() {
 	}
 }
 
-// awaitScores returns how long it takes until the subscriber has a score that includes a message first sent after now.
-func (r *trial) awaitScores() time.Duration {
+// awaitScores returns how long it takes until a message first sent after now is confirmed, which
+// is up to the brokers, and until the subscriber has a score that includes it.
+func (r *trial) awaitScores() (confirmed, scored time.Duration) {
 	const patience = 3 * time.Minute // Far past the limit, so that the report has the true time.
 	began := time.Now()
 	log, _ := r.producer.confirmed()
 	for inFlight := uint64(len(log)) + 1; r.subscriber.latest.Load().AsOf <= inFlight; time.Sleep(20 * time.Millisecond) {
+		if log, _ = r.producer.confirmed(); uint64(len(log)) <= inFlight {
+			confirmed = time.Since(began)
+		}
 		if time.Since(began) > patience {
 			r.t.Fatalf("scores have stayed at %d for %s", r.subscriber.latest.Load().AsOf, patience)
 		}
 	}
-	return time.Since(began)
+	return confirmed, time.Since(began)
 }
 
 // checkCounts compares the last score, a query and the stored tables with recounts of what was confirmed.
