@@ -23,6 +23,10 @@ compose() { "${program[@]}" "${files[@]}" "$@"; }
 say() { echo "smoke [${SECONDS}s]: $*"; }
 fail() { say "FAIL: $*" >&2 && exit 1; }
 
+for tool in docker "${program[0]}" curl; do
+  command -v "$tool" >/dev/null || fail "$tool is not installed"
+done
+
 work=$(mktemp -d)
 clean_up() {
   local status=$?
@@ -45,6 +49,7 @@ await() {
 }
 
 fqstream() { docker exec -i "$gateway" fqstream "$@" --corpus smoke; }
+http() { curl --fail --silent --show-error --noproxy '*' --max-time 120 "$gateway_url$1" "${@:2}"; }
 container_count() { compose ps -q | wc -l; }
 all_healthy() { ! compose ps -q | xargs docker inspect --format '{{.State.Health.Status}}' | grep -vx healthy >/dev/null; }
 demo_is_live() { (($(compose logs --no-color subscriber | grep -o 'as of message [0-9]*' | sort -u | wc -l) >= 3)); }
@@ -71,6 +76,10 @@ await "the subscriber shows live scores of the demonstration feed" demo_is_live
 [[ $(docker inspect --format '{{.Config.User}}' "$gateway") == 65532:65532 ]] || fail "the image runs as another user"
 ! compose ps -q | xargs -n 1 docker port | grep -v -- '-> 127\.0\.0\.1:' || fail "a port is open beyond loopback"
 
+gateway_url=http://$(docker port "$gateway" 8080)
+[[ $(http /) == *'<title>'* ]] || fail "the gateway serves no dashboard"
+[[ $(http /metrics) == *go_goroutines* ]] || fail "the gateway serves no metrics"
+
 fqstream create --tokenizer whitespace >/dev/null
 fqstream watch --json scores.terms >"$work/scores" 2>/dev/null & # It ends with its container.
 first=$(documents 1 1000 "oak oak elm" | fqstream feed --json - | as_of)
@@ -83,14 +92,13 @@ if [[ ${1-} == cluster ]]; then
   compose kill nats2 2>/dev/null
   say "killed a broker"
 fi
-http=http://$(docker port "$gateway" 8080)/v1/corpora/smoke
-documents 901 1500 "ash" | curl --fail --silent --show-error --data-binary @- "$http/docs" >/dev/null
+documents 901 1500 "ash" | http /v1/corpora/smoke/docs --data-binary @- >/dev/null
 last=$(seq 1 100 | sed 's/.*/{"id":"&","delete":true}/' | fqstream feed --json - | as_of)
 await "the standby has counted the replacements and deletes" heard "$last"
 [[ $(workers_of aggregate active) != "$active" ]] || fail "the dead aggregator is still the active one"
 
 # Left are ids 101 to 900 with four tokens each, and 901 to 1500 with two.
-stats=$(curl --fail --silent --show-error --data '{}' "$http/stats")
+stats=$(http /v1/corpora/smoke/stats --data '{}')
 [[ $stats == *'"documents":1400,"terms":1403,"tokens":4400,'* ]] || fail "the counts are $stats"
 fqstream verify
 

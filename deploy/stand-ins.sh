@@ -47,7 +47,7 @@ build_go() {
 # The compose file's health check runs the wget that the official image has.
 build_nats() {
   local wget
-  wget=$(command -v wget)
+  wget=$(command -v wget) || { echo "install wget: the stand-in for nats needs it" && exit 1; }
   go build -o "$work/nats/usr/bin/nats-server" github.com/nats-io/nats-server/v2
   cp "$wget" "$work/nats/usr/bin/"
   ldd "$wget" | grep -o '/[^ ]*' | xargs cp --dereference --parents -t "$work/nats"
