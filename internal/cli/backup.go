@@ -98,8 +98,13 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	}
 	if err != nil {
 		_ = os.Remove(file.Name()) // The first failure is the one to report.
+		return err
 	}
-	return err
+	// A power cut could otherwise undo the renaming. Not every system can sync a folder.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return nil
 }
 
 type restoreCommand struct {
