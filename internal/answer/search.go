@@ -121,6 +121,8 @@ func (r ranker) rank(text string) (schema.Ranking, error) {
 		ranking.Reason = "no document holds a word of the query"
 	case r.mode == search.BM25 || r.mode == search.Hybrid:
 		ranking.Reason = "no document of that tag or category holds a word of the query"
+	case r.view.Documents == 0:
+		ranking.Reason = "the model has no documents: check the tag"
 	default:
 		ranking.Reason = fmt.Sprintf("nothing is like the query in the model, which lacks %s; hybrid search finds those", leftOut(r.view))
 	}

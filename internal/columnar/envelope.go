@@ -109,7 +109,7 @@ func checkHeader(magic Magic, data []byte) error {
 }
 
 func readTable(stream []byte) (arrow.Record, error) {
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	reader, err := ipc.NewReaderFromMessageReader(&messages{stream})
 	if err != nil {
 		return nil, err
 	}
