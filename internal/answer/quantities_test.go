@@ -203,6 +203,38 @@ func TestThreeSumsGiveTheMutualInformation(t *testing.T) {
 		[]scored{{"terms", total}, {"documents", total}, {"cells", total}})
 }
 
+func TestTheBestTermsBeginTheWholeRanking(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 7))
+		words := rand.NewZipf(random, 1.05+0.3*float64(seed%3), 2, 3000)
+		var lines strings.Builder
+		for id := range 400 {
+			var text string
+			for range 5 + random.IntN(60) {
+				text += fmt.Sprint(" w", words.Uint64())
+			}
+			if id%40 == 0 { // A rare word that fills one document can beat the common ones.
+				text = strings.Repeat(fmt.Sprint(" burst", id), 1+id/5)
+			}
+			fmt.Fprintf(&lines, `{"id": %d, "text": %q, "labels": ["l%d"]}`+"\n", id, text, id%7)
+		}
+		snapshot, analyzer := countLines(t, lines.String())
+		for _, text := range []string{`{}`, `{"measure": "tfidf"}`, `{"unit": "category"}`, `{"exclude_terms": ["w0", "w1", "w3"]}`} {
+			best := func(top int) []scored {
+				query := queryOf[schema.TermsQuery](t, text)
+				query.Top = &top
+				terms, err := answer.Terms(snapshot, analyzer, query)
+				testbed.Must(t, err)
+				return termScores(terms.Terms)
+			}
+			whole := best(0)
+			for _, top := range []int{1, 2, 5, 20, 100} {
+				checkRanking(t, fmt.Sprint("seed ", seed, text, top), best(top), whole[:top])
+			}
+		}
+	}
+}
+
 func TestATagAnswersAsIfNothingElseExisted(t *testing.T) {
 	whole, analyzer := countLines(t, handTable)
 	part, _ := countLines(t, strings.Join(strings.Split(handTable, "\n")[:2], "\n"))

@@ -3,6 +3,7 @@ package answer
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/feature"
@@ -20,12 +21,35 @@ type candidates struct {
 	unitTokens uint64
 }
 
-func (t table) allTerms() candidates {
-	c := candidates{table: t, ids: make([]uint32, 0, len(t.sums)), counts: make([]uint64, 0, len(t.sums))}
-	for id, sums := range t.sums {
-		if sums.Documents > 0 {
+func (t table) allTerms() candidates { return t.termsFrom(1) }
+
+// termsFrom returns the terms that occur at least this often, and at least once.
+func (t table) termsFrom(frequency uint64) candidates {
+	frequency = max(frequency, 1)
+	most := min(uint64(len(t.sums)), t.tokens/frequency)
+	c := candidates{table: t, ids: make([]uint32, 0, most), counts: make([]uint64, 0, most)}
+	for id := range t.sums {
+		if sums := &t.sums[id]; sums.Frequency >= frequency {
 			c.ids, c.counts = append(c.ids, uint32(id)), append(c.counts, sums.Frequency)
 		}
+	}
+	return c
+}
+
+// contenders returns terms among which are the best n under [feature.Linear], by either measure.
+// No information passes ln(max(F, N)), so a rare term cannot match the nth best of the common ones.
+func (t table) contenders(measure string, n int) candidates {
+	const commonPerWanted = 100
+	common := t.tokens / uint64(commonPerWanted*n)
+	c := t.termsFrom(common)
+	if len(c.ids) < n {
+		return t.allTerms()
+	}
+	scores := c.scores(measure, feature.Linear)
+	slices.Sort(scores)
+	least := uint64(scores[len(scores)-n] * float64(t.tokens) / math.Log(float64(max(t.tokens, t.units, 2))))
+	if least < common {
+		return t.termsFrom(least)
 	}
 	return c
 }
@@ -82,12 +106,14 @@ func Terms(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.Terms
 	if err != nil {
 		return nil, err
 	}
-	ranked, err := candidatesOf(snapshot, q)
-	if err != nil {
-		return nil, err
-	}
 	measure := cmp.Or(q.Measure, schema.MeasureTFKLI)
 	hidden := excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
+	var ranked candidates
+	if q.Document == nil && q.Category == nil && probability == feature.Linear && top > 0 && top < len(snapshot.Terms.Sums) {
+		ranked = scopeTable(snapshot, q.Scope).contenders(measure, top+len(hidden))
+	} else if ranked, err = candidatesOf(snapshot, q); err != nil {
+		return nil, err
+	}
 	return &schema.Terms{Measure: measure, Terms: ranked.best(ranked.scores(measure, probability), snapshot.Terms.Names, top, hidden)}, nil
 }
 
