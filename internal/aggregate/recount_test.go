@@ -59,14 +59,18 @@ type world struct {
 	deposed []*aggregator
 	reader  *store.Reader // follows every commit, as a scorer does
 	phrases answer.PhraseTable
-	asOf    uint64
+	// borrower follows the terms alone, in place. It once gave out kept, which was then equal to keptSums.
+	borrower *store.Reader
+	kept     *stats.Terms
+	keptSums []stats.Sums
+	asOf     uint64
 }
 
 func (w *world) run() {
 	var err error
 	w.counter, err = batch.NewCounter(w.corpus.Settings())
 	testbed.Must(w.t, err)
-	w.reader = store.NewReader(w.corpus)
+	w.reader, w.borrower = store.NewReader(w.corpus), store.NewReader(w.corpus)
 	w.restart()
 	steps := []func(){
 		w.publish, w.publish, w.publish, w.publish, w.count, w.count, w.count,
@@ -265,6 +269,25 @@ func (w *world) verify(reader *store.Reader) {
 	}
 	if counting.Phrases {
 		w.verifyPhrases(snapshot, want.Pairs())
+	}
+	w.verifyBorrowed(snapshot.Terms)
+}
+
+func (w *world) verifyBorrowed(want *stats.Terms) {
+	w.t.Helper()
+	testbed.Must(w.t, w.borrower.BorrowTerms(w.t.Context(), func(s *stats.Snapshot) error {
+		if !slices.Equal(s.Terms.Names, want.Names) || !slices.Equal(s.Terms.Sums, want.Sums) {
+			return fmt.Errorf("as of %d the borrowed terms differ from a snapshot's", w.asOf)
+		}
+		return nil
+	}))
+	if w.kept != nil && !slices.Equal(w.kept.Sums, w.keptSums) {
+		w.t.Fatalf("as of %d an earlier snapshot was overwritten", w.asOf)
+	}
+	if w.random.IntN(4) == 0 {
+		snapshot, err := w.borrower.Snapshot(w.t.Context(), store.NeedTerms)
+		testbed.Must(w.t, err)
+		w.kept, w.keptSums = snapshot.Terms, slices.Clone(snapshot.Terms.Sums)
 	}
 }
 

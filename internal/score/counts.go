@@ -22,7 +22,17 @@ var countRoutes = []route{
 }
 
 var termsJob = job{name: schema.JobTerms, run: func(ctx context.Context, c *corpus, size int) error {
-	terms, err := answerTerms(ctx, c, schema.TermsQuery{List: schema.List{Top: &size}})
+	analyzer, err := c.analyzer()
+	if err != nil {
+		return err
+	}
+	var terms *schema.Terms
+	err = c.reader.BorrowTerms(ctx, func(s *stats.Snapshot) (err error) {
+		if terms, err = answer.Terms(s, analyzer, schema.TermsQuery{List: schema.List{Top: &size}}); err == nil {
+			terms.Header = c.Header(s.Tally.AsOf)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -18,15 +18,26 @@ func (t *Terms) With(parts []*TermPart, slots int) (*Terms, error) {
 	if len(parts) == 0 && slots == len(t.Sums) {
 		return t, nil
 	}
-	next := &Terms{Names: make([]Name, slots), Sums: make([]Sums, slots)}
-	copy(next.Names, t.Names)
-	copy(next.Sums, t.Sums)
+	copied := &Terms{Names: make([]Name, slots), Sums: make([]Sums, slots)}
+	copy(copied.Names, t.Names)
+	copy(copied.Sums, t.Sums)
+	return copied.Overwrite(parts, slots)
+}
+
+// Overwrite is [Terms.With] at the cost of the parts alone. It takes this table's
+// memory, even if it fails, so it is only for a table that nobody else has.
+func (t *Terms) Overwrite(parts []*TermPart, slots int) (*Terms, error) {
+	next := &Terms{Names: resized(t.Names, slots), Sums: resized(t.Sums, slots)}
 	for _, part := range parts {
 		if err := part.overlay(next.Names, next.Sums); err != nil {
 			return nil, err
 		}
 	}
 	return next, nil
+}
+
+func resized[T any](items []T, length int) []T {
+	return append(items, make([]T, max(0, length-len(items)))...)[:length]
 }
 
 // ID returns the id of a term that some document holds.

@@ -31,6 +31,8 @@ type Reader struct {
 	termsMu  sync.Mutex
 	manifest Manifest // the one that terms belongs to
 	terms    *stats.Terms
+	// shared is whether a snapshot may still hold terms, so that the next commit needs a copy.
+	shared bool
 
 	documentsMu sync.Mutex
 	segments    map[string]*stats.Segment
@@ -53,18 +55,21 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (*stats.Snapshot, erro
 		defer r.documentsMu.Unlock()
 	}
 	for {
-		manifest, terms, err := r.loadTerms(ctx)
-		snapshot := &stats.Snapshot{Tally: manifest.Tally, Terms: terms}
-		if err == nil && need >= NeedDocuments {
-			err = r.loadDocuments(ctx, manifest)
-			snapshot.Documents = r.documents
-		}
+		r.termsMu.Lock()
+		err := r.loadTerms(ctx)
+		manifest, snapshot := r.manifest, &stats.Snapshot{Tally: r.manifest.Tally, Terms: r.terms}
+		r.shared = true
+		r.termsMu.Unlock()
 		if err != nil {
-			// A reader slower than the writer's grace period finds objects gone, and starts again.
-			if newer, readErr := r.corpus.Manifest(ctx); errors.Is(err, errNoObject) && readErr == nil && newer.Commit != manifest.Commit {
-				continue
-			}
 			return nil, err
+		}
+		if need >= NeedDocuments {
+			if err := r.loadDocuments(ctx, manifest); r.overtaken(ctx, manifest, err) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+			snapshot.Documents = r.documents
 		}
 		if need >= NeedCategories {
 			if now, then := r.documents, r.categorized; now != then {
@@ -77,32 +82,62 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (*stats.Snapshot, erro
 	}
 }
 
-func (r *Reader) loadTerms(ctx context.Context) (Manifest, *stats.Terms, error) {
+// BorrowTerms lends the newest snapshot of the terms to a quick function, which must not
+// keep it. Following commits this way costs their size, where [Reader.Snapshot] costs the vocabulary's.
+func (r *Reader) BorrowTerms(ctx context.Context, use func(*stats.Snapshot) error) error {
 	r.termsMu.Lock()
 	defer r.termsMu.Unlock()
-	manifest, err := r.corpus.Manifest(ctx)
-	if err != nil || manifest.revision <= r.manifest.revision {
-		// A leader that has been cut off answers with its last manifest for some seconds, and as_of must not go back.
-		return r.manifest, r.terms, err
+	if err := r.loadTerms(ctx); err != nil {
+		return err
 	}
+	return use(&stats.Snapshot{Tally: r.manifest.Tally, Terms: r.terms})
+}
+
+// overtaken reports whether a load failed only because it was slower than the writer's grace period.
+func (r *Reader) overtaken(ctx context.Context, manifest Manifest, err error) bool {
+	if !errors.Is(err, errNoObject) {
+		return false
+	}
+	newer, err := r.corpus.Manifest(ctx)
+	return err == nil && newer.Commit != manifest.Commit
+}
+
+// loadTerms needs termsMu.
+func (r *Reader) loadTerms(ctx context.Context) error {
+	for {
+		manifest, err := r.corpus.Manifest(ctx)
+		if err != nil || manifest.revision <= r.manifest.revision {
+			// A leader that has been cut off answers with its last manifest for some seconds, and as_of must not go back.
+			return err
+		}
+		if err := r.advanceTerms(ctx, manifest); !r.overtaken(ctx, manifest, err) {
+			return err
+		}
+	}
+}
+
+func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
 	known := 0
 	for known < min(len(r.manifest.TermParts), len(manifest.TermParts)) && r.manifest.TermParts[known] == manifest.TermParts[known] {
 		known++
 	}
-	base := r.terms
-	if known == 0 {
-		base = new(stats.Terms)
-	}
 	parts, err := loadAll(ctx, r.corpus, manifest.TermParts[known:], stats.DecodeTermPart)
 	if err != nil {
-		return manifest, nil, err
+		return err
 	}
-	terms, err := base.With(parts, manifest.Tally.TermSlots)
+	apply := r.terms.Overwrite
+	if known == 0 {
+		apply = new(stats.Terms).With
+	} else if r.shared {
+		apply = r.terms.With
+	}
+	terms, err := apply(parts, manifest.Tally.TermSlots)
 	if err != nil {
-		return manifest, nil, err
+		r.terms, r.manifest = new(stats.Terms), Manifest{} // It may be half overwritten.
+		return err
 	}
-	r.terms, r.manifest = terms, manifest
-	return manifest, terms, nil
+	r.terms, r.manifest, r.shared = terms, manifest, r.shared && terms == r.terms
+	return nil
 }
 
 func (r *Reader) loadDocuments(ctx context.Context, manifest Manifest) error {
