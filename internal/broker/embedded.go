@@ -144,6 +144,9 @@ func (e *Embedded) announce(token string) error {
 	return os.WriteFile(filepath.Join(e.dir, holderFile), data, 0o600)
 }
 
+// InProcessConn connects to the broker without a socket, which spares the kernel two copies of every message.
+func (e *Embedded) InProcessConn() (net.Conn, error) { return e.server.InProcessConn() }
+
 // Clients returns the number of open connections.
 func (e *Embedded) Clients() int { return e.server.NumClients() }
 

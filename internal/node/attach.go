@@ -102,6 +102,9 @@ func (d storeDialer) Dial(network, _ string) (net.Conn, error) {
 			return nil, err
 		}
 	}
+	if d.node != nil {
+		return d.node.Broker.InProcessConn()
+	}
 	return net.DialTimeout(network, d.holder.Address, nats.DefaultTimeout)
 }
 

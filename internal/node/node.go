@@ -39,7 +39,7 @@ func Start(options Options) (*Node, error) {
 }
 
 func (n *Node) startStages(options Options) (err error) {
-	if n.Conn, err = nats.Connect(n.Broker.Address, nats.Token(n.Broker.Token), broker.Lasting(options.Log)); err != nil {
+	if n.Conn, err = nats.Connect(n.Broker.Address, nats.InProcessServer(n.Broker), nats.Token(n.Broker.Token), broker.Lasting(options.Log)); err != nil {
 		return err
 	}
 	env, err := worker.NewEnv(n.Conn, options.Log)
