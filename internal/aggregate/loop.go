@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// A commit comes every commitEvery, or sooner if the feed has been quiet for
-	// quietAfter or the changes reach commitBytes, but never within minCommitGap of the last.
+	// A commit comes every commitEvery, or sooner if the changes reach commitBytes or the feed has
+	// been quiet for quietAfter with nothing left to count, but never within minCommitGap of the last.
 	commitEvery  = time.Second
 	quietAfter   = 30 * time.Millisecond
 	commitBytes  = 32 << 20
@@ -44,6 +44,8 @@ type loop struct {
 	lastCommit, lastArrival time.Time
 	batchesRead             uint64
 	compacting              bool
+	// backlog is the stream's end when it was last found to be ahead of the counts.
+	backlog uint64
 
 	nextPoll   time.Time
 	polledAsOf uint64
@@ -109,7 +111,7 @@ func (l *loop) run(ctx context.Context) error {
 		commitAt, due := l.commitTime()
 		switch now := time.Now(); {
 		case due && !now.Before(commitAt):
-			err = l.commitAndFree(ctx)
+			err = l.commitUnlessBehind(ctx)
 		case !now.Before(l.nextPoll):
 			err = l.poll(ctx)
 		case l.tables.AsOf() < l.rescueUpTo && len(l.arrivals) == 0:
@@ -150,8 +152,22 @@ func (l *loop) commitTime() (at time.Time, due bool) {
 	gap := min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), commitEvery)
 	if l.tables.UnsealedBytes() >= commitBytes {
 		gap = minCommitGap
+	} else if l.tables.AsOf() < l.backlog {
+		gap = commitEvery
 	}
 	return l.lastCommit.Add(gap), l.tables.AsOf() > l.committed || l.compacting
+}
+
+// commitUnlessBehind tells a quiet feed from busy ingest workers, since each commit rewrites the sums of the common terms.
+func (l *loop) commitUnlessBehind(ctx context.Context) error {
+	const bulkBytes = 256 << 10 // A smaller commit costs less than asking.
+	if unsealed := l.tables.UnsealedBytes(); unsealed >= bulkBytes && unsealed < commitBytes && time.Since(l.lastCommit) < commitEvery {
+		var err error
+		if _, l.backlog, err = l.corpus.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
+			return err
+		}
+	}
+	return l.commitAndFree(ctx)
 }
 
 func (l *loop) commitAndFree(ctx context.Context) error {
