@@ -154,6 +154,8 @@ func (e *Embedded) Clients() int { return e.server.NumClients() }
 func (e *Embedded) Close() {
 	_ = os.Remove(filepath.Join(e.dir, holderFile)) // The next holder removes it if this fails.
 	if e.server != nil {
+		// Describing the consumers drops the pulls of clients that have left, for which Shutdown would sleep 50 ms.
+		_, _ = e.server.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Consumer: true})
 		e.server.Shutdown()
 		e.server.WaitForShutdown()
 	}
