@@ -32,7 +32,7 @@ import (
 // bulkLines makes messages of about the size that `feed` sends.
 const bulkLines = 1400
 
-var tuneHeap = sync.OnceFunc(heap.PreferHugePages)
+var tuneHeap = sync.OnceFunc(heap.Tune)
 
 func abstracts(b *testing.B) [][]byte {
 	tuneHeap()

@@ -47,7 +47,7 @@ func program[G any](name, description string, grammar *G, run func(context.Conte
 		status.Note("%s: %v; see `%s --help`", parser.Model.Name, err, name)
 		return exitUsage
 	}
-	heap.PreferHugePages()
+	heap.Tune()
 	ctx, stop := interruptible()
 	defer stop()
 	if err = run(ctx, parsed, status); err == nil {

@@ -7,14 +7,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// PreferHugePages asks Linux to back the first 512 MiB of the heap with 2 MiB
+// preferHugePages asks Linux to back the first 512 MiB of the heap with 2 MiB
 // pages. Most distributions give them only on request, Go never asks, and faulting
 // in small ones can take a quarter of a short feed's time.
 //
 // The advice sticks to a range of addresses. So this allocates the range without
 // touching it, and frees it for the runtime to use again. It does so in pieces,
 // since the runtime clears the whole of one that overlaps memory used before.
-func PreferHugePages() {
+func preferHugePages() {
 	const pieces, pieceBytes = 128, 4 << 20
 	// Under `ulimit -v` or `ulimit -d`, untouched memory counts too, and failing to get it is fatal.
 	for _, resource := range []int{unix.RLIMIT_AS, unix.RLIMIT_DATA} {

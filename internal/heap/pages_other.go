@@ -2,5 +2,5 @@
 
 package heap
 
-// PreferHugePages does nothing on this system.
-func PreferHugePages() {}
+// preferHugePages does nothing on this system.
+func preferHugePages() {}
