@@ -37,13 +37,15 @@ type stemmer struct {
 	elisions []string
 	// respell maps letters to the variants that the algorithm knows.
 	respell *strings.Replacer
+	// endings, if known, holds the last byte of every suffix that the algorithm looks for.
+	endings string
 }
 
 var stemmers = map[string]stemmer{
 	"ar": {snowball: arabic.Stem},
 	"da": {snowball: danish.Stem},
 	"de": {snowball: german.Stem},
-	"en": {snowball: english.Stem},
+	"en": {snowball: english.Stem, endings: "'cdegilmnrsty"},
 	"es": {snowball: spanish.Stem},
 	"fi": {snowball: finnish.Stem},
 	"fr": {snowball: french.Stem, elisions: strings.Fields("c d j l m n qu s t jusqu lorsqu puisqu quoiqu")},
@@ -69,6 +71,9 @@ func (s stemmer) cutElision(word string) (rest string, elided bool) {
 // stem returns the stem of a folded word, which is never empty.
 func (s stemmer) stem(word string) string {
 	if s.snowball == nil || len(word) > maxStemBytes {
+		return word
+	}
+	if s.endings != "" && word != "" && word[0] != '\'' && strings.IndexByte(s.endings, word[len(word)-1]) < 0 {
 		return word
 	}
 	if s.respell != nil {
