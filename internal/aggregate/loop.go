@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// A commit comes every commitEvery, or sooner if the changes reach commitBytes or the feed has
-	// been quiet for quietAfter with nothing left to count, but never within minCommitGap of the last.
+	// A commit comes every commitEvery, but never within minCommitGap of the last. It comes sooner if the
+	// changes reach commitBytes, or reach bulkBytes with nothing left to count, or the feed has been quiet for quietAfter.
 	commitEvery  = time.Second
-	quietAfter   = 30 * time.Millisecond
-	commitBytes  = 32 << 20
 	minCommitGap = 250 * time.Millisecond
+	commitBytes  = 32 << 20
+	bulkBytes    = 256 << 10
+	quietAfter   = 30 * time.Millisecond
 
 	// rescueAfter is how long a confirmed message is waited for once a poll has found that its batch has not come.
 	rescueAfter = time.Second
@@ -149,18 +150,18 @@ func (l *loop) take(ctx context.Context, next arrival) error {
 
 // commitTime returns when to commit, if there is anything to.
 func (l *loop) commitTime() (at time.Time, due bool) {
-	gap := min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), commitEvery)
-	if l.tables.UnsealedBytes() >= commitBytes {
-		gap = minCommitGap
-	} else if l.tables.AsOf() < l.backlog {
+	gap := minCommitGap
+	switch unsealed := l.tables.UnsealedBytes(); {
+	case unsealed < bulkBytes:
+		gap = min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), commitEvery)
+	case unsealed < commitBytes && l.tables.AsOf() < l.backlog:
 		gap = commitEvery
 	}
 	return l.lastCommit.Add(gap), l.tables.AsOf() > l.committed || l.compacting
 }
 
-// commitUnlessBehind tells a quiet feed from busy ingest workers, since each commit rewrites the sums of the common terms.
+// commitUnlessBehind puts off an early commit while more is on its way, since each commit rewrites the sums of the common terms.
 func (l *loop) commitUnlessBehind(ctx context.Context) error {
-	const bulkBytes = 256 << 10 // A smaller commit costs less than asking.
 	if unsealed := l.tables.UnsealedBytes(); unsealed >= bulkBytes && unsealed < commitBytes && time.Since(l.lastCommit) < commitEvery {
 		var err error
 		if _, l.backlog, err = l.corpus.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
