@@ -60,7 +60,9 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 			group.Go(func() error {
 				defer counters.give(counter)
 				metrics.Ingested.WithLabelValues(corpus.Name()).Add(float64(len(raws)))
-				return publish(ctx, corpus, counter, raws)
+				sent, err := publish(ctx, corpus, counter, raws)
+				ahead.observe(size, sent)
+				return err
 			})
 		}
 	})
@@ -99,19 +101,21 @@ func gather(ctx context.Context, messages jetstream.MessagesContext, batchLimit 
 }
 
 // publish sends the messages' counts, in several batches if one would be too large.
-func publish(ctx context.Context, corpus *store.Corpus, counter *batch.Counter, raws []batch.Raw) error {
+func publish(ctx context.Context, corpus *store.Corpus, counter *batch.Counter, raws []batch.Raw) (sentBytes int, err error) {
 	encoded, err := counter.Count(raws...).Encode()
 	if err == nil && len(encoded) > corpus.BatchBytes() {
 		if half := len(raws) / 2; half > 0 {
-			if err := publish(ctx, corpus, counter, raws[:half]); err != nil {
-				return err
+			first, err := publish(ctx, corpus, counter, raws[:half])
+			if err != nil {
+				return first, err
 			}
-			return publish(ctx, corpus, counter, raws[half:])
+			second, err := publish(ctx, corpus, counter, raws[half:])
+			return first + second, err
 		}
 		encoded, err = counter.MarkerFor(raws[0].Seq).Encode()
 	}
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return corpus.PublishBatch(ctx, encoded)
+	return len(encoded), corpus.PublishBatch(ctx, encoded)
 }

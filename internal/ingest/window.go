@@ -9,15 +9,17 @@ import (
 	"github.com/fqstream/fqstream/internal/worker"
 )
 
-// windowBytes is how much text a worker may count beyond what the aggregator has
-// applied. Further ahead, its batches would push unread ones out of the counts stream.
-const windowBytes = 16 << 20
+// windowBytes is how much a worker may send beyond what the aggregator has applied.
+// Further ahead, its batches would push unread ones out of the counts stream.
+const windowBytes = 14 << 20
 
 // window holds a worker back while the aggregator is behind or away.
 type window struct {
 	corpus   *store.Corpus
 	applied  atomic.Uint64
 	advanced chan struct{}
+	// percent is the last batch's size against its messages', from which the next one's is estimated.
+	percent atomic.Int64
 
 	sent  []sentBatch
 	bytes int
@@ -29,7 +31,15 @@ type sentBatch struct {
 }
 
 func newWindow(corpus *store.Corpus) *window {
-	return &window{corpus: corpus, advanced: make(chan struct{}, 1)}
+	w := &window{corpus: corpus, advanced: make(chan struct{}, 1)}
+	w.percent.Store(100)
+	return w
+}
+
+// observe may be called from any goroutine.
+func (w *window) observe(messageBytes, batchBytes int) {
+	const leastPercent, mostPercent = 25, 200
+	w.percent.Store(min(max(100*int64(batchBytes)/int64(messageBytes), leastPercent), mostPercent))
 }
 
 // advance may be called from any goroutine.
@@ -42,7 +52,7 @@ func (w *window) advance(seq uint64) {
 }
 
 // admit waits until there is room for a batch of the messages from first to last.
-func (w *window) admit(ctx context.Context, first, last uint64, bytes int) error {
+func (w *window) admit(ctx context.Context, first, last uint64, messageBytes int) error {
 	const manifestPoll = 500 * time.Millisecond
 	for {
 		applied := w.applied.Load()
@@ -50,6 +60,7 @@ func (w *window) admit(ctx context.Context, first, last uint64, bytes int) error
 			w.bytes, w.sent = w.bytes-w.sent[0].bytes, w.sent[1:]
 		}
 		if w.bytes < windowBytes || first <= applied+1 {
+			bytes := int(int64(messageBytes) * w.percent.Load() / 100)
 			w.bytes, w.sent = w.bytes+bytes, append(w.sent, sentBatch{last, bytes})
 			return nil
 		}
