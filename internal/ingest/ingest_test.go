@@ -28,7 +28,8 @@ func TestABatchPastThePayloadLimitIsSplitDownToAMarker(t *testing.T) {
 	counter, err := batch.NewCounter(corpus.Settings())
 	testbed.Must(t, err)
 	raws := []batch.Raw{distinctWords(1, 35_000), distinctWords(2, 35_000), distinctWords(3, 70_000), distinctWords(4, 1)}
-	testbed.Must(t, publish(t.Context(), corpus, counter, raws))
+	_, err = publish(t.Context(), corpus, counter, raws)
+	testbed.Must(t, err)
 
 	batches, err := corpus.PullBatches(t.Context())
 	testbed.Must(t, err)
@@ -53,6 +54,7 @@ func TestAWorkerStaysWithinItsWindowOfTheAggregator(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	ahead := newWindow(nil)
+	ahead.observe(100, 50)
 	for _, step := range []struct {
 		applied, seq uint64
 		admitted     bool
@@ -62,7 +64,7 @@ func TestAWorkerStaysWithinItsWindowOfTheAggregator(t *testing.T) {
 		{2, 4, false}, {3, 5, true},
 	} {
 		ahead.advance(step.applied)
-		if err := ahead.admit(ended, step.seq, step.seq, windowBytes/2); errors.Is(err, context.Canceled) == step.admitted {
+		if err := ahead.admit(ended, step.seq, step.seq, windowBytes); errors.Is(err, context.Canceled) == step.admitted {
 			t.Errorf("%+v: got %v", step, err)
 		}
 	}
