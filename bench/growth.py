@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import statistics
 import subprocess
 import tempfile
 import time
@@ -16,9 +17,26 @@ import harness
 
 ROUNDS = 10
 EDITS = 40_000
+# A large heap is collected about every other round, so one round alone is either too cheap or too dear.
+AVERAGED_ROUNDS = 4
 MODEL_JOBS = "categories,classifier,predictions,dimensions,topics,trends,alerts"
 # Longer than the aggregator keeps replaced objects for slow readers.
 SETTLE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The microseconds of time, and of the service's and the client's CPU, that a line took."""
+
+    time: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.time:.1f} ({self.cpu:.1f})"
+
+
+def mean(costs: list[Cost]) -> Cost:
+    return Cost(statistics.fmean(cost.time for cost in costs), statistics.fmean(cost.cpu for cost in costs))
 
 
 @dataclass(frozen=True)
@@ -34,8 +52,7 @@ class Service:
         fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-    def feed(self, lines: Iterable[str]) -> str:
-        """Returns the time and the CPU, of service and client, that a line took."""
+    def feed(self, lines: Iterable[str]) -> Cost:
         with open(self.folder / "feed.jsonl", "w", encoding="utf-8") as file:
             count = sum(file.write(line + "\n") > 0 for line in lines)
             file.flush()
@@ -43,15 +60,16 @@ class Service:
         before = self.cpu_seconds()
         client = self.ask("feed", self.folder / "feed.jsonl")
         cpu = self.cpu_seconds() - before + client.cpu_seconds
-        return f"{client.seconds / count * 1e6:.1f} ({cpu / count * 1e6:.1f})"
+        return Cost(client.seconds / count * 1e6, cpu / count * 1e6)
 
     def size(self) -> list[str]:
-        """Returns documents, terms, peak memory so far, and the disk in use once it has settled."""
+        """Returns documents, terms, peak memory so far, and the stored counts and the disk in use once they have settled."""
         time.sleep(SETTLE_SECONDS)
         stats = json.loads(self.ask("stats").output)
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
-        disk = harness.folder_megabytes(self.folder / "store")
-        return [f"{stats['documents']:,}", f"{stats['terms']:,}", f"{int(peak) * 1024 / 1e6:,.0f} MB", f"{disk:,.0f} MB"]
+        counts = json.loads(self.ask("status").output)["storage"]["counts_bytes"]
+        megabytes = [int(peak) * 1024 / 1e6, counts / 1e6, harness.folder_megabytes(self.folder / "store")]
+        return [f"{stats['documents']:,}", f"{stats['terms']:,}", *(f"{size:,.0f} MB" for size in megabytes)]
 
 
 @contextmanager
@@ -77,15 +95,17 @@ def line(texts: list[str], number: int, version: int = 0) -> str:
 
 def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
     with serving(binary, "--off", MODEL_JOBS) as service:
+        adding = []
         for done in range(ROUNDS):
             end = (done + 1) * len(texts)
-            adding = service.feed(line(texts, n) for n in range(done * len(texts), end))
+            adding.append(service.feed(line(texts, n) for n in range(done * len(texts), end)))
             if done in (0, ROUNDS - 1):
                 size, chosen = service.size(), random.Random(done).sample(range(end), EDITS)
                 replacing = service.feed(line(texts, n, 1) for n in chosen)
                 deleting = service.feed(json.dumps({"id": n, "delete": True}) for n in chosen)
                 service.feed(line(texts, n) for n in chosen)
-                yield [*size, adding, replacing, deleting]
+                recent = adding[-AVERAGED_ROUNDS:]
+                yield [*size, *map(str, (mean(recent), max(recent, key=lambda cost: cost.time), replacing, deleting))]
 
 
 def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
@@ -94,21 +114,21 @@ def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list
             cost = service.feed(line(texts, n) for n in range(done * size, (done + 1) * size))
             figures = service.size()
             if done in (1, ROUNDS - 1):
-                yield [f"After window {done + 1}", *figures, cost]
+                yield [f"After window {done + 1}", *figures, str(cost)]
 
 
 def five_words(binary: Path, texts: list[str], count: int = 2_000_000) -> list[str]:
     words = " ".join(texts).split()
     with serving(binary, "--off", MODEL_JOBS) as service:
         cost = service.feed(json.dumps({"id": n, "text": " ".join(words[5 * n : 5 * n + 5])}) for n in range(count))
-        return ["Five-word documents", *service.size(), cost]
+        return ["Five-word documents", *service.size(), str(cost)]
 
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     texts = [document["text"] for document in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
-    sizes = ["Documents", "Terms", "Peak memory", "Disk"]
-    harness.table([*sizes, "Add, µs (CPU)", "Replace", "Delete"], tenfold(args.binary, texts))
+    sizes = ["Documents", "Terms", "Peak memory", "Counts", "Disk"]
+    harness.table([*sizes, "Add, µs (CPU)", "Slowest round", "Replace", "Delete"], tenfold(args.binary, texts))
     harness.table(["Feed", *sizes, "Add, µs (CPU)"], [*windows(args.binary, texts), five_words(args.binary, texts)])
 
 
