@@ -1,6 +1,5 @@
 """What one `serve` costs with many small corpora and nothing to do. It reads /proc, so it needs Linux."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -32,8 +31,7 @@ def await_broker(log: Path, service: subprocess.Popen[bytes]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, required=True, help="the built fqstream")
+    parser = harness.arguments(__doc__)
     parser.add_argument("--count", type=int, default=100, help="how many corpora, of 50 documents each")
     parser.add_argument("--settle", type=float, default=75, help="seconds for the jobs to end their periods")
     parser.add_argument("--seconds", type=float, default=60, help="how long to measure")
