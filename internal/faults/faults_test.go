@@ -119,8 +119,8 @@ func (r *trial) activeAggregator() (active *process) {
 // leader returns the node that leads the documents' stream, or at times another that the counts depend on.
 func (r *trial) leader() *node {
 	name := "FQ_" + r.corpus.Name() + "_" + r.corpus.Settings().Incarnation + "_"
-	switch role := pick(r, []string{"DOCS", "DOCS", "STATE", "SEGMENTS", "LEASES"}); role {
-	case "SEGMENTS":
+	switch role := pick(r, []string{"DOCS", "DOCS", "STATE", "SEGMENTS", "TERMS", "LEASES"}); role {
+	case "SEGMENTS", "TERMS":
 		name = "OBJ_" + name + role
 	case "LEASES":
 		name = "FQ_" + role

@@ -40,7 +40,8 @@ type Corpus struct {
 	entry   atomic.Pointer[entry]
 
 	docs, counts, state, rejected *stream
-	segments, models              *Bucket
+	// Term parts are soon replaced. Among the segments, they would leave holes that the broker never frees.
+	segments, terms, models *Bucket
 
 	// Predictions and Alerts hold the events on the subjects of those names.
 	Predictions, Alerts *Log
@@ -52,7 +53,7 @@ func (c *Catalog) corpus(found entry) *Corpus {
 	corpus := &Corpus{
 		catalog: c, js: c.js,
 		docs: named("DOCS"), counts: named("COUNTS"), state: named("STATE"), rejected: named("REJECTED"),
-		segments: newBucket(c.js, prefix+"SEGMENTS"), models: newBucket(c.js, prefix+"MODELS"),
+		segments: newBucket(c.js, prefix+"SEGMENTS"), terms: newBucket(c.js, prefix+"TERMS"), models: newBucket(c.js, prefix+"MODELS"),
 	}
 	corpus.entry.Store(&found)
 	corpus.Predictions = corpus.newLog(named("PREDICTIONS"), schema.SubjectPredictions, predictionsBytes)
@@ -92,7 +93,7 @@ func (c *Corpus) subject(parts ...string) string { return schema.Subject(c.Name(
 func (c *Corpus) streamNames() []string {
 	return []string{
 		c.docs.name, c.counts.name, c.state.name, c.rejected.name, c.Predictions.stream.name, c.Alerts.stream.name,
-		c.segments.stream.name, c.models.stream.name,
+		c.segments.stream.name, c.terms.stream.name, c.models.stream.name,
 	}
 }
 
@@ -129,13 +130,30 @@ func (c *Corpus) rejectedConfig() jetstream.StreamConfig {
 	})
 }
 
+// bucketOf returns where the segment or term part of this name is kept.
+func (c *Corpus) bucketOf(name string) *Bucket {
+	if strings.HasSuffix(name, "."+kindTerms) {
+		return c.terms
+	}
+	return c.segments
+}
+
+func (c *Corpus) provisionBuckets(ctx context.Context) error {
+	for _, bucket := range []*Bucket{c.segments, c.terms, c.models} {
+		if err := bucket.provision(ctx, c.Settings().Storage.Replicas); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // provision makes the corpus's streams, with the first message to come after asOf. It can be repeated.
 func (c *Corpus) provision(ctx context.Context, asOf uint64) error {
 	replicas, docs := c.Settings().Storage.Replicas, c.docsConfig()
 	if asOf > 0 {
 		docs.FirstSeq = asOf + 1
 	}
-	if err := errors.Join(c.segments.provision(ctx, replicas), c.models.provision(ctx, replicas)); err != nil {
+	if err := c.provisionBuckets(ctx); err != nil {
 		return err
 	}
 	for _, config := range []jetstream.StreamConfig{

@@ -19,3 +19,10 @@ func (c *Corpus) GetObject(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (c *Corpus) BucketName() string { return c.segments.name }
+
+func (c *Corpus) ObjectNames(ctx context.Context) (segments, termParts []string, err error) {
+	if segments, err = c.segments.names(ctx); err == nil {
+		termParts, err = c.terms.names(ctx)
+	}
+	return segments, termParts, err
+}

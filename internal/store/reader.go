@@ -177,7 +177,7 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 }
 
 func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([]byte) (T, error)) (piece T, err error) {
-	data, err := corpus.segments.get(ctx, name)
+	data, err := corpus.bucketOf(name).get(ctx, name)
 	if errors.Is(err, errNoObject) {
 		err = fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
 	}

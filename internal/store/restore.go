@@ -88,13 +88,13 @@ func (c *Catalog) dropIfAbandoned(ctx context.Context, found entry) error {
 
 // fill makes the docs stream last, so that no document is confirmed for a corpus that may yet be refused.
 func (c *Corpus) fill(ctx context.Context, contents Contents) error {
-	if err := c.segments.provision(ctx, c.Settings().Storage.Replicas); err != nil {
+	if err := c.provisionBuckets(ctx); err != nil {
 		return err
 	}
 	spare := map[string]bool{}
 	data, err := contents(func(name string, data []byte) error {
 		spare[name] = true
-		return c.segments.put(ctx, name, data)
+		return c.bucketOf(name).put(ctx, name, data)
 	})
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (c *Corpus) fill(ctx context.Context, contents Contents) error {
 		delete(spare, name)
 	}
 	for name := range spare {
-		if err := c.segments.remove(ctx, name); err != nil {
+		if err := c.bucketOf(name).remove(ctx, name); err != nil {
 			return err
 		}
 	}

@@ -166,7 +166,8 @@ func (c *Corpus) modelAges(ctx context.Context) ([]schema.ModelStatus, error) {
 func (c *Corpus) storage(ctx context.Context) (schema.StorageStatus, error) {
 	storage := schema.StorageStatus{Storage: c.Settings().Storage}
 	for stream, total := range map[*stream]*uint64{
-		c.docs: &storage.WaitingBytes, c.segments.stream: &storage.CountsBytes, c.models.stream: &storage.ModelsBytes,
+		c.docs: &storage.WaitingBytes, c.models.stream: &storage.ModelsBytes,
+		c.segments.stream: &storage.CountsBytes, c.terms.stream: &storage.CountsBytes,
 		c.state: &storage.ResultsBytes, c.rejected: &storage.ResultsBytes,
 		c.Predictions.stream: &storage.ResultsBytes, c.Alerts.stream: &storage.ResultsBytes,
 	} {

@@ -85,7 +85,7 @@ func TestObjectsAreThoseOfTheClientLibrary(t *testing.T) {
 }
 
 func TestCommitsGoOnWhileGarbageIsCollected(t *testing.T) {
-	corpus, library := newCorpus(t)
+	corpus, _ := newCorpus(t)
 	w := claim(t, corpus)
 	w.commit(`{"id":"a","text":"oak"}`)
 	w.commit(`{"id":"a","text":"elm"}`)
@@ -106,11 +106,40 @@ func TestCommitsGoOnWhileGarbageIsCollected(t *testing.T) {
 	w.commit(`{"id":"a","text":"ash"}`)
 	close(release)
 	testbed.Must(t, errors.Join(<-collected, w.Collect(t.Context(), 0)))
-	manifest, err := corpus.Manifest(t.Context())
-	left, listErr := library.List(t.Context())
-	if testbed.Must(t, errors.Join(err, listErr)); len(left) != len(manifest.Objects()) {
-		t.Errorf("%d objects are left, and the manifest names %v", len(left), manifest.Objects())
+	expectNoGarbage(t, corpus)
+}
+
+func TestReplacedObjectsOfBothKindsAreCollected(t *testing.T) {
+	const commits = 40
+	for _, collector := range []string{"the writer", "its successor"} {
+		t.Run(collector, func(t *testing.T) {
+			corpus, _ := newCorpus(t)
+			w := claim(t, corpus)
+			for range commits {
+				w.commit(`{"text":"oak"}`)
+			}
+			if collector == "its successor" {
+				w = claim(t, corpus)
+			}
+			testbed.Must(t, w.Collect(t.Context(), 0))
+			if manifest := expectNoGarbage(t, corpus); len(manifest.Segments) >= commits || len(manifest.TermParts) >= commits {
+				t.Errorf("some kind was never replaced: %v", manifest.Objects())
+			}
+		})
 	}
+}
+
+func expectNoGarbage(t *testing.T, corpus *store.Corpus) store.Manifest {
+	t.Helper()
+	manifest, err := corpus.Manifest(t.Context())
+	testbed.Must(t, err)
+	segments, termParts, err := corpus.ObjectNames(t.Context())
+	testbed.Must(t, err)
+	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
+	if !slices.Equal(sorted(segments), sorted(manifest.Segments)) || !slices.Equal(sorted(termParts), sorted(manifest.TermParts)) {
+		t.Errorf("the buckets hold %v and %v, and the manifest names %v", segments, termParts, manifest.Objects())
+	}
+	return manifest
 }
 
 func TestDamagedObjectsAreNamedAndNeverServed(t *testing.T) {

@@ -102,10 +102,10 @@ func (w *Writer) Commit(ctx context.Context, checkpoint stats.Checkpoint) error 
 	next, names := w.manifest, map[piece]string{}
 	next.Commit, next.Tally = next.Commit+1, checkpoint.Tally
 	var err error
-	if next.TermParts, err = putAll(ctx, w, "terms", checkpoint.TermParts, names); err != nil {
+	if next.TermParts, err = putAll(ctx, w, kindTerms, checkpoint.TermParts, names); err != nil {
 		return err
 	}
-	if next.Segments, err = putAll(ctx, w, "segment", checkpoint.Segments, names); err != nil {
+	if next.Segments, err = putAll(ctx, w, kindSegment, checkpoint.Segments, names); err != nil {
 		return err
 	}
 	if err := w.step("manifest"); err != nil {
@@ -129,6 +129,12 @@ func (w *Writer) Commit(ctx context.Context, checkpoint stats.Checkpoint) error 
 	return w.corpus.PurgeCommitted(ctx, w.manifest)
 }
 
+// The kinds of piece, which end their objects' names.
+const (
+	kindTerms   = "terms"
+	kindSegment = "segment"
+)
+
 // putAll stores the pieces that are new, and returns the names of all.
 func putAll[P piece](ctx context.Context, w *Writer, kind string, pieces []P, names map[piece]string) ([]string, error) {
 	list := make([]string, len(pieces))
@@ -142,7 +148,7 @@ func putAll[P piece](ctx context.Context, w *Writer, kind string, pieces []P, na
 				err = w.step(kind)
 			}
 			if err == nil {
-				err = w.corpus.segments.put(ctx, name, data)
+				err = w.corpus.bucketOf(name).put(ctx, name, data)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("store %s: %w", name, err)
@@ -163,11 +169,15 @@ func (w *Writer) step(name string) error {
 // retireInherited retires what earlier writers left. No later manifest can name
 // an object of a lower epoch that this one does not.
 func (w *Writer) retireInherited(ctx context.Context) error {
-	names, err := w.corpus.segments.names(ctx)
+	segments, err := w.corpus.segments.names(ctx)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
+	termParts, err := w.corpus.terms.names(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(segments, termParts) {
 		var epoch uint64
 		if _, err := fmt.Sscanf(name, "%d-", &epoch); err != nil || epoch >= w.manifest.Epoch {
 			continue
@@ -198,7 +208,7 @@ func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
 		if err := w.step("collect"); err != nil {
 			return err
 		}
-		if err := w.corpus.segments.remove(ctx, object.name); err != nil {
+		if err := w.corpus.bucketOf(object.name).remove(ctx, object.name); err != nil {
 			return err
 		}
 		w.retiredMu.Lock()
@@ -210,5 +220,5 @@ func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
 
 // CollectOrphans deletes the chunks of puts that were interrupted at least minAge ago.
 func (w *Writer) CollectOrphans(ctx context.Context, minAge time.Duration) error {
-	return w.corpus.segments.removeOrphanChunks(ctx, minAge)
+	return errors.Join(w.corpus.segments.removeOrphanChunks(ctx, minAge), w.corpus.terms.removeOrphanChunks(ctx, minAge))
 }
