@@ -19,6 +19,8 @@ const (
 	commitBytes  = 32 << 20
 	bulkBytes    = 256 << 10
 	quietAfter   = 30 * time.Millisecond
+	// minCounting is kept for counting after a slow commit. Without it, commits that take commitEvery would hold one batch each.
+	minCounting = 500 * time.Millisecond
 
 	// rescueAfter is how long a confirmed message is waited for once a poll has found that its batch has not come.
 	rescueAfter = time.Second
@@ -43,6 +45,7 @@ type loop struct {
 	free     func(through uint64)
 
 	lastCommit, lastArrival time.Time
+	commitTook              time.Duration
 	batchesRead             uint64
 	compacting              bool
 	// backlog is the stream's end when it was last found to be ahead of the counts.
@@ -153,16 +156,18 @@ func (l *loop) commitTime() (at time.Time, due bool) {
 	gap := minCommitGap
 	switch unsealed := l.tables.UnsealedBytes(); {
 	case unsealed < bulkBytes:
-		gap = min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), commitEvery)
+		gap = min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), l.longestGap())
 	case unsealed < commitBytes && l.tables.AsOf() < l.backlog:
-		gap = commitEvery
+		gap = l.longestGap()
 	}
 	return l.lastCommit.Add(gap), l.tables.AsOf() > l.committed || l.compacting
 }
 
+func (l *loop) longestGap() time.Duration { return max(commitEvery, l.commitTook+minCounting) }
+
 // commitUnlessBehind puts off an early commit while more is on its way, since each commit rewrites the sums of the common terms.
 func (l *loop) commitUnlessBehind(ctx context.Context) error {
-	if unsealed := l.tables.UnsealedBytes(); unsealed >= bulkBytes && unsealed < commitBytes && time.Since(l.lastCommit) < commitEvery {
+	if unsealed := l.tables.UnsealedBytes(); unsealed >= bulkBytes && unsealed < commitBytes && time.Since(l.lastCommit) < l.longestGap() {
 		var err error
 		if _, l.backlog, err = l.corpus.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
 			return err
@@ -176,7 +181,7 @@ func (l *loop) commitAndFree(ctx context.Context) error {
 	if err := l.commit(ctx); err != nil {
 		return err
 	}
-	l.compacting, l.lastArrival = l.tables.NeedsCompaction(), time.Now()
+	l.compacting, l.lastArrival, l.commitTook = l.tables.NeedsCompaction(), time.Now(), time.Since(l.lastCommit)
 	if len(l.waiting) == 0 { // Otherwise a successor could use those batches.
 		l.free(l.batchesRead)
 	}

@@ -49,7 +49,7 @@ func TestParallelAnalysis(t *testing.T) {
 	}
 }
 
-func measure(t *testing.T, corpus Bags, o Options) *Dimensions {
+func measure(t *testing.T, corpus lsitest.Bags, o Options) *Dimensions {
 	t.Helper()
 	d, err := Measure(t.Context(), corpus, o)
 	if err != nil {
@@ -60,7 +60,7 @@ func measure(t *testing.T, corpus Bags, o Options) *Dimensions {
 
 func TestDegenerateMatricesReportTheirRank(t *testing.T) {
 	for _, tc := range []struct {
-		corpus    Bags
+		corpus    lsitest.Bags
 		weighting Weighting
 		want      int
 	}{
@@ -81,7 +81,7 @@ func TestDegenerateMatricesReportTheirRank(t *testing.T) {
 
 func TestEstimatesAreNearExactAnswers(t *testing.T) {
 	const topics = 90
-	corpus := Bags(lsitest.Topical{Documents: 900, Topics: topics, Words: 30, Tokens: 40}.Generate(1))
+	corpus := lsitest.Topical{Documents: 900, Topics: topics, Words: 30, Tokens: 40}.Generate(1)
 	o := usual()
 	exact := measure(t, corpus, o)
 	o.Estimate = true

@@ -15,7 +15,7 @@ import (
 	"github.com/fqstream/fqstream/internal/lsi/lsitest"
 )
 
-func fit(t testing.TB, corpus Bags, o Options) *Space {
+func fit(t testing.TB, corpus lsitest.Bags, o Options) *Space {
 	t.Helper()
 	space, err := Fit(t.Context(), corpus, o)
 	if err == nil {
@@ -37,7 +37,7 @@ func fixed(rank int) Options {
 
 func TestFitAndFoldMatchGonum(t *testing.T) {
 	const rank = 16
-	corpus := Bags(lsitest.Topical{Documents: 60, Topics: 4, Words: 20, Tokens: 30}.Generate(1))
+	corpus := lsitest.Topical{Documents: 60, Topics: 4, Words: 20, Tokens: 30}.Generate(1)
 	for i, weighting := range Weightings() {
 		space := fit(t, corpus, Options{Scheme: Scheme{weighting, 2, i%2 == 0}, Rank: Rank{Fixed: rank}})
 		a := mat.NewDense(len(corpus), len(space.Terms), nil)
@@ -72,7 +72,7 @@ func TestFitAndFoldMatchGonum(t *testing.T) {
 
 func TestStreamedCosinesEqualFoldedOnes(t *testing.T) {
 	const dimensions = 9
-	corpus := append(Bags(lsitest.Topical{Documents: 3 * batchRows, Topics: 12, Words: 10, Tokens: 200}.Generate(6)), nil)
+	corpus := append(lsitest.Topical{Documents: 3 * batchRows, Topics: 12, Words: 10, Tokens: 200}.Generate(6), nil)
 	space := fit(t, corpus, fixed(12))
 	vectors, err := space.FoldAll(t.Context(), corpus, 0)
 	if err != nil {
@@ -93,7 +93,7 @@ func TestStreamedCosinesEqualFoldedOnes(t *testing.T) {
 
 func TestFitGivesReasons(t *testing.T) {
 	for _, tc := range []struct {
-		corpus Bags
+		corpus lsitest.Bags
 		o      Options
 		values []float64
 		reason string
@@ -119,7 +119,7 @@ func TestFitGivesReasons(t *testing.T) {
 }
 
 func TestRuleAndCap(t *testing.T) {
-	corpus := Bags(lsitest.Topical{Documents: 300, Topics: 12, Words: 30, Tokens: 30}.Generate(2))
+	corpus := lsitest.Topical{Documents: 300, Topics: 12, Words: 30, Tokens: 30}.Generate(2)
 	o := usual()
 	if space := fit(t, corpus, o); space.Rank() != 12 || space.Capped || space.Reason() != "" {
 		t.Errorf("rank %d for 12 topics: %s", space.Rank(), space.Reason())
@@ -135,7 +135,7 @@ func TestRuleAndCap(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	corpus := Bags(lsitest.Topical{Documents: 2000, Topics: 50, Words: 50, Tokens: 20}.Generate(3))
+	corpus := lsitest.Topical{Documents: 2000, Topics: 50, Words: 50, Tokens: 20}.Generate(3)
 	o := fixed(1500)
 	o.MaxBytes = 20e6
 	if _, err := Fit(t.Context(), corpus, o); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "20 MB") {
@@ -200,7 +200,7 @@ func TestTopicsKeepIDsAndSigns(t *testing.T) {
 }
 
 func TestAWarmRefitKeepsIDsAndSigns(t *testing.T) {
-	corpus := Bags(lsitest.Topical{Documents: 2020, Topics: 20, Words: 40, Tokens: 30}.Generate(4))
+	corpus := lsitest.Topical{Documents: 2020, Topics: 20, Words: 40, Tokens: 30}.Generate(4)
 	o := fixed(8)
 	old := fit(t, corpus[:2000], o)
 	// Neither is what a fit would give by itself.
@@ -246,7 +246,7 @@ func TestBindToOtherIDs(t *testing.T) {
 
 func TestRefitFindsATopicOfNewWords(t *testing.T) {
 	for _, words := range []int{40, 400} {
-		corpus := Bags(lsitest.Topical{Documents: 2000, Topics: 20, Words: words, Tokens: 30}.Generate(4))
+		corpus := lsitest.Topical{Documents: 2000, Topics: 20, Words: words, Tokens: 30}.Generate(4)
 		o := fixed(24)
 		o.Previous = fit(t, corpus, o)
 		for i := range uint32(20) {
@@ -295,7 +295,7 @@ func TestValidate(t *testing.T) {
 }
 
 func BenchmarkFit(b *testing.B) {
-	corpus := Bags(lsitest.Topical{Documents: 20_000, Topics: 150, Words: 100, Tokens: 120}.Generate(1))
+	corpus := lsitest.Topical{Documents: 20_000, Topics: 150, Words: 100, Tokens: 120}.Generate(1)
 	cold, warm := fixed(100), fixed(100)
 	warm.Previous = fit(b, corpus[:len(corpus)*99/100], cold)
 	for name, o := range map[string]Options{"cold": cold, "warm": warm} {

@@ -18,15 +18,6 @@ type Documents interface {
 	Postings(dst []bag.Posting, row int) []bag.Posting
 }
 
-// Bags is [Documents] held in memory.
-type Bags [][]bag.Posting
-
-// Len returns the number of documents.
-func (b Bags) Len() int { return len(b) }
-
-// Postings appends a document's postings to dst.
-func (b Bags) Postings(dst []bag.Posting, row int) []bag.Posting { return append(dst, b[row]...) }
-
 // batchRows documents are handled between looks at the context.
 const batchRows = 512
 

@@ -7,7 +7,7 @@ import (
 	"github.com/fqstream/fqstream/internal/lsi/lsitest"
 )
 
-func letters(texts ...string) Bags { return lsitest.Letters(texts...) }
+func letters(texts ...string) lsitest.Bags { return lsitest.Letters(texts...) }
 
 func near(got, want, tolerance float64) bool { return math.Abs(got-want) <= tolerance }
 
@@ -42,7 +42,7 @@ func TestWeights(t *testing.T) {
 }
 
 func TestEntropyAtItsExtremes(t *testing.T) {
-	for want, corpus := range []Bags{letters("aaa", "aaa", "aaa"), letters("aaa")} {
+	for want, corpus := range []lsitest.Bags{letters("aaa", "aaa", "aaa"), letters("aaa")} {
 		space, err := Weigh(t.Context(), corpus, Scheme{LogEntropy, 1, true})
 		if err != nil || space.Global[0] != float64(want) {
 			t.Errorf("%d documents: global weights %v and error %v, want %d", len(corpus), space.Global, err, want)

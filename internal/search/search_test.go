@@ -18,7 +18,7 @@ var (
 
 func query(text string) []bag.Posting { return lsitest.Letters(text)[0] }
 
-func fit(t testing.TB, corpus lsi.Bags, o lsi.Options) *lsi.Space {
+func fit(t testing.TB, corpus lsitest.Bags, o lsi.Options) *lsi.Space {
 	t.Helper()
 	space, err := Fit(t.Context(), corpus, o)
 	if err == nil {
@@ -31,7 +31,7 @@ func fit(t testing.TB, corpus lsi.Bags, o lsi.Options) *lsi.Space {
 }
 
 // split cuts a corpus into segments of that size.
-func split(t testing.TB, corpus lsi.Bags, space *lsi.Space, size int) []Segment {
+func split(t testing.TB, corpus lsitest.Bags, space *lsi.Space, size int) []Segment {
 	t.Helper()
 	var segments []Segment
 	for part := range slices.Chunk(corpus, size) {
@@ -48,7 +48,7 @@ func split(t testing.TB, corpus lsi.Bags, space *lsi.Space, size int) []Segment 
 	return segments
 }
 
-func whole(t testing.TB, corpus lsi.Bags, space *lsi.Space) *Searcher {
+func whole(t testing.TB, corpus lsitest.Bags, space *lsi.Space) *Searcher {
 	return New(split(t, corpus, space, max(1, len(corpus))), space, nil)
 }
 
@@ -71,7 +71,7 @@ func expectHits(t *testing.T, what string, got []Hit, want ...Hit) {
 }
 
 func TestScoresByHand(t *testing.T) {
-	corpus := lsi.Bags(lsitest.Letters("aabb", "ac", "cc", ""))
+	corpus := lsitest.Letters("aabb", "ac", "cc", "")
 	space := fit(t, corpus, lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 3}})
 	s := whole(t, corpus, space)
 	// The idf of a is ln(1 + 2.5/2.5), and the mean length is 2.
@@ -88,10 +88,10 @@ func TestScoresByHand(t *testing.T) {
 
 func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 	const size = 37
-	corpus := lsi.Bags(topical.Generate(1))
+	corpus := topical.Generate(1)
 	space := fit(t, corpus, usual())
 	segments := split(t, corpus, space, size)
-	var kept lsi.Bags
+	var kept lsitest.Bags
 	var refs []Ref
 	for i, document := range corpus {
 		if ref := (Ref{i / size, i % size}); ref.Row%3 != 0 {
@@ -117,7 +117,7 @@ func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 }
 
 func TestHybridFindsTheTopicWithoutTheWord(t *testing.T) {
-	corpus := lsi.Bags(topical.Generate(2))
+	corpus := topical.Generate(2)
 	space := fit(t, corpus, usual())
 	s, q := whole(t, corpus, space), []bag.Posting{{Term: 12, Count: 1}}
 	members := topical.Documents / topical.Topics
@@ -135,7 +135,7 @@ func TestHybridFindsTheTopicWithoutTheWord(t *testing.T) {
 
 func TestHybridFindsARareOrNewWord(t *testing.T) {
 	const word = 50_000
-	corpus := lsi.Bags(topical.Generate(3))
+	corpus := topical.Generate(3)
 	before := fit(t, corpus, usual())
 	last := len(corpus) - 1
 	corpus[last] = append(corpus[last], bag.Posting{Term: word, Count: 1})
@@ -149,7 +149,7 @@ func TestHybridFindsARareOrNewWord(t *testing.T) {
 }
 
 func TestNothingToFind(t *testing.T) {
-	for _, corpus := range []lsi.Bags{nil, lsitest.Letters(""), lsitest.Letters("ab", "ab"), lsitest.Letters("ab", "ab", "cd", "cd")} {
+	for _, corpus := range []lsitest.Bags{nil, lsitest.Letters(""), lsitest.Letters("ab", "ab"), lsitest.Letters("ab", "ab", "cd", "cd")} {
 		space := fit(t, corpus, usual())
 		segments := split(t, corpus, space, 2)
 		if len(segments) > 0 {
@@ -178,7 +178,7 @@ func TestTiesAndErrors(t *testing.T) {
 }
 
 func TestAgreement(t *testing.T) {
-	corpus := lsi.Bags(topical.Generate(4))
+	corpus := topical.Generate(4)
 	o := usual()
 	apt := fit(t, corpus, o)
 	o.Previous = apt
@@ -192,7 +192,7 @@ func TestAgreement(t *testing.T) {
 }
 
 func BenchmarkSearch(b *testing.B) {
-	corpus := lsi.Bags(lsitest.Topical{Documents: 50_000, Topics: 250, Words: 100, Tokens: 120}.Generate(1))
+	corpus := lsitest.Topical{Documents: 50_000, Topics: 250, Words: 100, Tokens: 120}.Generate(1)
 	o := usual()
 	o.Rank = lsi.Rank{Fixed: 200}
 	space := fit(b, corpus[:5000], o)
@@ -207,7 +207,7 @@ func BenchmarkSearch(b *testing.B) {
 }
 
 func BenchmarkNewIndex(b *testing.B) {
-	corpus := lsi.Bags(lsitest.Topical{Documents: 10_000, Topics: 250, Words: 100, Tokens: 120}.Generate(1))
+	corpus := lsitest.Topical{Documents: 10_000, Topics: 250, Words: 100, Tokens: 120}.Generate(1)
 	for b.Loop() {
 		split(b, corpus, nil, len(corpus))
 	}

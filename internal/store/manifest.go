@@ -25,6 +25,7 @@ type Manifest struct {
 	Tally     stats.Tally `json:"tally"`
 	TermParts []string    `json:"term_parts"`
 	Segments  []string    `json:"segments"`
+	History   History     `json:"history,omitempty"`
 
 	revision uint64
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,7 +17,6 @@ type Result struct {
 	AsOf uint64
 
 	revision uint64
-	stored   time.Time
 }
 
 func (c *Corpus) resultCell(job string) cell {
@@ -36,7 +34,7 @@ func (c *Corpus) Result(ctx context.Context, job string) (Result, error) {
 	}
 	var header schema.Header
 	_ = json.Unmarshal(message.Data, &header) // What cannot be read counts as as_of 0, and is replaced.
-	return Result{Data: message.Data, AsOf: header.AsOf, revision: message.Sequence, stored: message.Time}, nil
+	return Result{Data: message.Data, AsOf: header.AsOf, revision: message.Sequence}, nil
 }
 
 // PublishResult stores a job's result, which the broker then republishes on the

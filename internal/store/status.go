@@ -121,20 +121,13 @@ func (c *Corpus) scoreLag(ctx context.Context, manifest Manifest, now time.Time)
 		return lag, err
 	}
 	lag.Messages = manifest.Tally.AsOf - result.AsOf
-	// The messages are purged, so the wait is dated by the first trace of a commit after that result.
 	committed, err := c.state.last(ctx, c.subject(subjectManifest))
 	if err != nil {
 		return lag, err
 	}
-	objects, err := c.segments.list(ctx)
-	since := committed.Time
-	for _, object := range objects {
-		if object.ModTime.After(result.stored) && object.ModTime.Before(since) {
-			since = object.ModTime
-		}
-	}
-	lag.Seconds = secondsBetween(since, now)
-	return lag, err
+	// Each difference is taken on one clock, the writer's or the broker's.
+	lag.Seconds = secondsBetween(committed.Time.Add(-manifest.History.since(result.AsOf)), now)
+	return lag, nil
 }
 
 func secondsBetween(from, to time.Time) float64 {

@@ -217,3 +217,21 @@ func TestStatusMeasuresEachStage(t *testing.T) {
 		t.Errorf("the status is %+v", status)
 	}
 }
+
+func TestTheScoreLagOutlivesCompaction(t *testing.T) {
+	corpus, _ := newCorpus(t)
+	w := claim(t, corpus)
+	w.commit(`{"id":"a","text":"oak"}`)
+	waited := func() float64 {
+		backlog, err := corpus.Backlog(t.Context())
+		testbed.Must(t, err)
+		return backlog.Lag[len(backlog.Lag)-1].Seconds
+	}
+	const before = 0.3
+	testbed.Eventually(t, "the commit has waited for a scorer", func() bool { return waited() > before+0.05 })
+	w.commit(`{"id":"a","text":"elm"}`)
+	testbed.Must(t, w.Collect(t.Context(), 0))
+	if after := waited(); after < before {
+		t.Errorf("the wait fell to %.3f s when its segment was replaced", after)
+	}
+}

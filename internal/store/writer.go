@@ -108,6 +108,7 @@ func (w *Writer) Commit(ctx context.Context, checkpoint stats.Checkpoint) error 
 	if next.Segments, err = putAll(ctx, w, kindSegment, checkpoint.Segments, names); err != nil {
 		return err
 	}
+	next.History = next.History.with(next.Tally.AsOf, time.Now())
 	if err := w.step("manifest"); err != nil {
 		return err
 	}

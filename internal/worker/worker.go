@@ -204,7 +204,7 @@ func runOnce(ctx context.Context, session Session, restart <-chan struct{}) erro
 		return err
 	case <-restart:
 		cancel()
-		<-done
+		<-done //nolint:errcheck // It was cancelled on purpose.
 		return nil
 	}
 }

@@ -9,8 +9,17 @@ import (
 	"github.com/fqstream/fqstream/internal/bag"
 )
 
+// Bags is a list of documents held in memory.
+type Bags [][]bag.Posting
+
+// Len returns the number of documents.
+func (b Bags) Len() int { return len(b) }
+
+// Postings appends a document's postings to dst.
+func (b Bags) Postings(dst []bag.Posting, row int) []bag.Posting { return append(dst, b[row]...) }
+
 // Letters returns one document for each text. Each byte is a token, and its own term id.
-func Letters(texts ...string) [][]bag.Posting {
+func Letters(texts ...string) Bags {
 	documents := make([][]bag.Posting, len(texts))
 	for i, text := range texts {
 		for _, letter := range []byte(text) {
@@ -26,7 +35,7 @@ func Letters(texts ...string) [][]bag.Posting {
 type Topical struct{ Documents, Topics, Words, Tokens int }
 
 // Generate draws the corpus.
-func (c Topical) Generate(seed uint64) [][]bag.Posting {
+func (c Topical) Generate(seed uint64) Bags {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	documents := make([][]bag.Posting, c.Documents)
 	for i := range documents {
