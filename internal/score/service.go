@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -25,6 +26,8 @@ const (
 	maxOpenQueries = 1024
 	// pageBytes keeps a page from holding up the other messages on its connection.
 	pageBytes = 1 << 20
+	// leaveLimit is how long a scorer that stops waits for a broker that may be away.
+	leaveLimit = time.Second
 )
 
 // service answers the queries of every corpus, so that one for a misspelt name gets a reason.
@@ -52,7 +55,8 @@ func (s *scorer) serveQueries(ctx context.Context) (stop func(), err error) {
 		endpoints.AddEndpoint("page", handler, micro.WithEndpointSubject(pageSubject(s.env.ID))),
 		conn.Flush())
 	stop = func() {
-		_ = endpoints.Stop() // It fails only on a closed connection.
+		_ = endpoints.Stop()              // It fails only on a closed connection.
+		_ = conn.FlushTimeout(leaveLimit) // Until the broker has heard, it still sends queries here.
 		svc.mu.Lock()
 		svc.stopped = true
 		svc.mu.Unlock()
@@ -69,7 +73,11 @@ func (s *scorer) serveQueries(ctx context.Context) (stop func(), err error) {
 func (s *service) accept(ctx context.Context, request micro.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped || request.Reply() == "" {
+	if request.Reply() == "" {
+		return
+	}
+	if s.stopped {
+		s.respond(request, nil, schema.Errorf(schema.CodeUnavailable, "this scorer is stopping: try again"))
 		return
 	}
 	select {

@@ -218,3 +218,13 @@ func TestAJobFollowsItsSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoppedScorerTakesNoMoreQueries(t *testing.T) {
+	s := serveNews(t, schema.Job{Off: true})
+	for range 50 {
+		testbed.Must(t, s.addProcess().Stop(nil))
+		if failure := s.page("").Error; failure != nil {
+			t.Fatalf("got %v", failure)
+		}
+	}
+}
