@@ -23,14 +23,20 @@ type cell struct {
 
 // read returns the value and its revision, which is 0 if there is none.
 func (c cell) read(ctx context.Context) ([]byte, uint64, error) {
+	message, err := c.message(ctx)
+	return message.Data, message.Sequence, err
+}
+
+// message returns the message that holds the value, or a zero one if there is none.
+func (c cell) message(ctx context.Context) (jetstream.RawStreamMsg, error) {
 	message, err := c.stream.last(ctx, c.subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, 0, nil
+		return jetstream.RawStreamMsg{}, nil
 	}
 	if err != nil {
-		return nil, 0, err
+		return jetstream.RawStreamMsg{}, err
 	}
-	return message.Data, message.Sequence, nil
+	return *message, nil
 }
 
 // writeHeader tells one call of swap from any other, even one with the same value.

@@ -40,7 +40,7 @@ type Corpus struct {
 	entry   atomic.Pointer[entry]
 
 	docs, counts, state, rejected *stream
-	// Term parts are soon replaced. Among the segments, they would leave holes that the broker never frees.
+	// Term parts are soon replaced. Among the segments, they would leave holes that the broker is slow to free.
 	segments, terms, models *Bucket
 
 	// Predictions and Alerts hold the events on the subjects of those names.

@@ -28,18 +28,19 @@ type Manifest struct {
 	History   History     `json:"history,omitempty"`
 
 	revision uint64
+	stored   time.Time // by the broker's clock
 }
 
 func (c *Corpus) manifestCell() cell { return cell{c.state, c.subject(subjectManifest)} }
 
 // Manifest reads the last committed manifest, which is empty before the first commit.
 func (c *Corpus) Manifest(ctx context.Context) (Manifest, error) {
-	data, revision, err := c.manifestCell().read(ctx)
-	if err != nil || revision == 0 {
+	message, err := c.manifestCell().message(ctx)
+	if err != nil || message.Sequence == 0 {
 		return Manifest{}, err
 	}
-	manifest := Manifest{revision: revision}
-	if err := decodeVersioned(data, schema.ManifestVersion, &manifest); err != nil {
+	manifest := Manifest{revision: message.Sequence, stored: message.Time}
+	if err := decodeVersioned(message.Data, schema.ManifestVersion, &manifest); err != nil {
 		return Manifest{}, fmt.Errorf("the manifest of corpus %q: %w", c.Name(), err)
 	}
 	if len(manifest.Features) > 0 {

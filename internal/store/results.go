@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/go-json-experiment/json"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/schema"
 )
@@ -25,16 +24,13 @@ func (c *Corpus) resultCell(job string) cell {
 
 // Result returns the last message that a job published.
 func (c *Corpus) Result(ctx context.Context, job string) (Result, error) {
-	message, err := c.state.last(ctx, c.resultCell(job).subject)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return Result{}, nil
-	}
-	if err != nil {
+	data, revision, err := c.resultCell(job).read(ctx)
+	if err != nil || revision == 0 {
 		return Result{}, err
 	}
 	var header schema.Header
-	_ = json.Unmarshal(message.Data, &header) // What cannot be read counts as as_of 0, and is replaced.
-	return Result{Data: message.Data, AsOf: header.AsOf, revision: message.Sequence}, nil
+	_ = json.Unmarshal(data, &header) // What cannot be read counts as as_of 0, and is replaced.
+	return Result{Data: data, AsOf: header.AsOf, revision: revision}, nil
 }
 
 // PublishResult stores a job's result, which the broker then republishes on the

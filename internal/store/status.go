@@ -121,12 +121,8 @@ func (c *Corpus) scoreLag(ctx context.Context, manifest Manifest, now time.Time)
 		return lag, err
 	}
 	lag.Messages = manifest.Tally.AsOf - result.AsOf
-	committed, err := c.state.last(ctx, c.subject(subjectManifest))
-	if err != nil {
-		return lag, err
-	}
 	// Each difference is taken on one clock, the writer's or the broker's.
-	lag.Seconds = secondsBetween(committed.Time.Add(-manifest.History.since(result.AsOf)), now)
+	lag.Seconds = secondsBetween(manifest.stored.Add(-manifest.History.since(result.AsOf)), now)
 	return lag, nil
 }
 
