@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import json
-import os
 import statistics
 import sys
 import tempfile
@@ -74,10 +73,6 @@ async def steadily(rate: int, seconds: int, request: Callable[[float], Awaitable
     await asyncio.gather(*started)
 
 
-def cpu_seconds(pid: int) -> float:
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
-
-
 async def hold(load: Load, stories: list[harness.Document], seconds: int) -> None:
     feed = (json.dumps({**story, "id": f"live-{n}"}) for n, story in enumerate(itertools.cycle(stories)))
     queries = itertools.cycle(QUERIES.items())
@@ -113,9 +108,9 @@ async def main() -> None:
                 pass
             load = Load(logged["http"])
             await load.open("POST", "stats")
-            began, cpu = time.monotonic(), cpu_seconds(service.pid)
+            began, cpu = time.monotonic(), harness.cpu_seconds(service.pid)
             await hold(load, stories[BACKLOG:], arguments.seconds)
-            cores = (cpu_seconds(service.pid) - cpu) / (time.monotonic() - began)
+            cores = (harness.cpu_seconds(service.pid) - cpu) / (time.monotonic() - began)
         finally:
             service.terminate()
             await service.communicate()

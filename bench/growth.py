@@ -48,18 +48,14 @@ class Service:
     def ask(self, *command: str | Path) -> harness.Usage:
         return harness.measure(self.binary, *command, "--json", "--data", self.folder / "store")
 
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
     def feed(self, lines: Iterable[str]) -> Cost:
         with open(self.folder / "feed.jsonl", "w", encoding="utf-8") as file:
             count = sum(file.write(line + "\n") > 0 for line in lines)
             file.flush()
             os.fsync(file.fileno())
-        before = self.cpu_seconds()
+        before = harness.cpu_seconds(self.pid)
         client = self.ask("feed", self.folder / "feed.jsonl")
-        cpu = self.cpu_seconds() - before + client.cpu_seconds
+        cpu = harness.cpu_seconds(self.pid) - before + client.cpu_seconds
         return Cost(client.seconds / count * 1e6, cpu / count * 1e6)
 
     def size(self) -> list[str]:

@@ -57,6 +57,12 @@ def documents(paths: Iterable[Path]) -> Iterator[Document]:
             yield from map(json.loads, lines)
 
 
+def cpu_seconds(pid: int) -> float:
+    """Returns the CPU that a running process has used so far."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def folder_megabytes(folder: Path) -> float:
     return sum(os.path.getsize(Path(parent, name)) for parent, _, names in os.walk(folder) for name in names) / 1e6
 

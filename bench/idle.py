@@ -12,11 +12,6 @@ import harness
 EXAMPLES = Path(__file__).parent.parent / "examples" / "news.jsonl"
 
 
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def resident_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
@@ -47,9 +42,9 @@ def main() -> None:
                         subprocess.run([args.binary, *command, "--nats", broker, "--corpus", f"c{number}"],
                                        input=documents, capture_output=True, check=True)
                 time.sleep(args.settle)
-                before = cpu_seconds(service.pid)
+                before = harness.cpu_seconds(service.pid)
                 time.sleep(args.seconds)
-                share = (cpu_seconds(service.pid) - before) / args.seconds
+                share = (harness.cpu_seconds(service.pid) - before) / args.seconds
                 row = [str(args.count), f"{share:.1%}", f"{resident_megabytes(service.pid):.0f} MB"]
             finally:
                 service.terminate()

@@ -65,10 +65,10 @@ func TestDegenerateMatricesReportTheirRank(t *testing.T) {
 		want      int
 	}{
 		{nil, None, 0},
-		{letters("", ""), None, 0},
-		{letters("ab", "ab", "ab"), LogIDF, 0},
-		{letters("ab", "ab", "ab"), None, 1},
-		{letters("abb"), None, 1},
+		{lsitest.Letters("", ""), None, 0},
+		{lsitest.Letters("ab", "ab", "ab"), LogIDF, 0},
+		{lsitest.Letters("ab", "ab", "ab"), None, 1},
+		{lsitest.Letters("abb"), None, 1},
 	} {
 		for _, estimate := range []bool{false, true} {
 			d := measure(t, tc.corpus, Options{Scheme: Scheme{tc.weighting, 1, true}, Estimate: estimate})

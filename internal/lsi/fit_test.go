@@ -99,11 +99,11 @@ func TestFitGivesReasons(t *testing.T) {
 		reason string
 	}{
 		{nil, usual(), nil, "empty"},
-		{letters("", ""), plain(5), nil, "no terms"},
-		{letters("ab"), usual(), nil, "lower min-df"},
-		{letters("ab", "ab"), usual(), nil, "every document"},
-		{letters("ab", "ab"), plain(1), []float64{2}, ""},
-		{letters("o", "o", "e"), plain(math.MaxInt), []float64{math.Sqrt2, 1}, "has rank 2"},
+		{lsitest.Letters("", ""), plain(5), nil, "no terms"},
+		{lsitest.Letters("ab"), usual(), nil, "lower min-df"},
+		{lsitest.Letters("ab", "ab"), usual(), nil, "every document"},
+		{lsitest.Letters("ab", "ab"), plain(1), []float64{2}, ""},
+		{lsitest.Letters("o", "o", "e"), plain(math.MaxInt), []float64{math.Sqrt2, 1}, "has rank 2"},
 	} {
 		space := fit(t, tc.corpus, tc.o)
 		tc.o.Previous = space
@@ -111,7 +111,7 @@ func TestFitGivesReasons(t *testing.T) {
 			if !floats.EqualApprox(space.SingularValues, tc.values, 1e-6) || !strings.Contains(space.Reason(), tc.reason) {
 				t.Errorf("%v: values %v because %q", tc.corpus, space.SingularValues, space.Reason())
 			}
-			if _, err := space.FoldAll(t.Context(), letters("abo", ""), 1); err != nil || len(space.Topics(TermList{}, 0, space.Rank())) != len(tc.values) {
+			if _, err := space.FoldAll(t.Context(), lsitest.Letters("abo", ""), 1); err != nil || len(space.Topics(TermList{}, 0, space.Rank())) != len(tc.values) {
 				t.Errorf("%v: folding or topics failed: %v", tc.corpus, err)
 			}
 		}
@@ -156,7 +156,7 @@ func TestRefusals(t *testing.T) {
 
 func TestTopicsAndRelatedTerms(t *testing.T) {
 	// AᵀA on a and b is [[5, 2], [2, 2]], with the eigenpairs 6, (2, 1)/√5 and 1, (−1, 2)/√5.
-	space := fit(t, letters("aab", "a", "b", "cc"), plain(3))
+	space := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(3))
 	topics := space.Topics(TermList{}, 0, space.Rank())
 	unit := 1 / math.Sqrt(5)
 	for i, want := range []Topic{
@@ -175,8 +175,8 @@ func TestTopicsAndRelatedTerms(t *testing.T) {
 	if got, ok := space.Related('a', TermList{}); !ok || !sameTerms(got, []TermScore{{'b', 2 / math.Sqrt(10)}}) {
 		t.Errorf("related to a: %v", got)
 	}
-	narrow := fit(t, letters("aab", "a", "b", "cc"), plain(1))
-	if _, ok := narrow.Related('c', TermList{}); ok || narrow.Fold(letters("cz")[0]) != nil {
+	narrow := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(1))
+	if _, ok := narrow.Related('c', TermList{}); ok || narrow.Fold(lsitest.Letters("cz")[0]) != nil {
 		t.Error("c lies outside a space of rank 1")
 	}
 }
@@ -186,11 +186,11 @@ func sameTerms(got, want []TermScore) bool {
 }
 
 func TestTopicsKeepIDsAndSigns(t *testing.T) {
-	first := fit(t, letters("aab", "a", "b", "cc"), plain(4))
+	first := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(4))
 	// c overtakes the rest, d is new, and b overtakes a, so that the sign rule alone would flip their second topic.
 	o := plain(4)
 	o.Previous = first
-	second := fit(t, letters("aab", "a", "b", "bb", "cccccc", "dddd"), o)
+	second := fit(t, lsitest.Letters("aab", "a", "b", "bb", "cccccc", "dddd"), o)
 	if want := []uint32{2, 4, 1, 3}; !slices.Equal(second.TopicIDs, want) {
 		t.Errorf("ids %v, want %v", second.TopicIDs, want)
 	}
@@ -229,14 +229,14 @@ func TestAWarmRefitKeepsIDsAndSigns(t *testing.T) {
 }
 
 func TestBindToOtherIDs(t *testing.T) {
-	space := fit(t, letters("aab", "a", "b", "cc"), plain(3))
+	space := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(3))
 	renamed := map[uint32]uint32{'a': 'b', 'b': 'x', 'c': NoTerm}
 	ids := slices.Clone(space.Terms)
 	for i, id := range ids {
 		ids[i] = renamed[id]
 	}
 	later := space.Bind(ids)
-	if got, want := later.Fold(letters("bbxc")[0]), space.Fold(letters("aab")[0]); !slices.Equal(got, want) {
+	if got, want := later.Fold(lsitest.Letters("bbxc")[0]), space.Fold(lsitest.Letters("aab")[0]); !slices.Equal(got, want) {
 		t.Errorf("folded to %v, want %v", got, want)
 	}
 	if lost := later.Topics(TermList{}, 0, later.Rank())[1]; len(lost.Positive) != 0 {
@@ -286,7 +286,7 @@ func TestValidate(t *testing.T) {
 		"rule":      func(m *Model) { m.Rule = "elbow" },
 		"agreement": func(m *Model) { m.Agreement = 2 },
 	} {
-		m := fit(t, letters("aab", "a", "b", "cc"), plain(3)).Model
+		m := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(3)).Model
 		spoil(m)
 		if err := m.Validate(); !errors.Is(err, ErrInvalidModel) {
 			t.Errorf("a bad %s gave %v", name, err)

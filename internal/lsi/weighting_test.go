@@ -7,13 +7,11 @@ import (
 	"github.com/fqstream/fqstream/internal/lsi/lsitest"
 )
 
-func letters(texts ...string) lsitest.Bags { return lsitest.Letters(texts...) }
-
 func near(got, want, tolerance float64) bool { return math.Abs(got-want) <= tolerance }
 
 func TestWeights(t *testing.T) {
 	// "a" occurs 4 times in 2 of 4 documents, 3 times in the first. "z" is in every one but the empty one.
-	corpus := letters("aaazq", "az", "z", "")
+	corpus := lsitest.Letters("aaazq", "az", "z", "")
 	entropy := 1 + (0.75*math.Log(0.75)+0.25*math.Log(0.25))/math.Log(4)
 	for _, tc := range []struct {
 		scheme Scheme
@@ -42,7 +40,7 @@ func TestWeights(t *testing.T) {
 }
 
 func TestEntropyAtItsExtremes(t *testing.T) {
-	for want, corpus := range []lsitest.Bags{letters("aaa", "aaa", "aaa"), letters("aaa")} {
+	for want, corpus := range []lsitest.Bags{lsitest.Letters("aaa", "aaa", "aaa"), lsitest.Letters("aaa")} {
 		space, err := Weigh(t.Context(), corpus, Scheme{LogEntropy, 1, true})
 		if err != nil || space.Global[0] != float64(want) {
 			t.Errorf("%d documents: global weights %v and error %v, want %d", len(corpus), space.Global, err, want)
@@ -70,7 +68,7 @@ func TestBadOptions(t *testing.T) {
 	} {
 		o := usual()
 		spoil(&o)
-		if _, err := Fit(t.Context(), letters("ab"), o); err == nil {
+		if _, err := Fit(t.Context(), lsitest.Letters("ab"), o); err == nil {
 			t.Errorf("a bad %s was accepted", name)
 		}
 	}
