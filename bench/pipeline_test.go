@@ -92,9 +92,9 @@ func BenchmarkIngest(b *testing.B) {
 	reportPerDocument(b, len(lines))
 }
 
-// BenchmarkAggregate is the aggregator's own work, with a commit every 60,000 documents or so. Run it with -cpu 1.
+// BenchmarkAggregate is the aggregator's own work, with a commit every 22,000 documents or so. Run it with -cpu 1.
 func BenchmarkAggregate(b *testing.B) {
-	const batchesPerCommit = 45
+	const batchesPerCommit = 16
 	lines := abstracts(b)
 	batches := ingest(b, messages(lines, bulkLines))
 	b.ReportAllocs()

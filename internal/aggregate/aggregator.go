@@ -23,8 +23,9 @@ type aggregator struct {
 	tables  *stats.Tables
 	counter *batch.Counter
 	// waiting holds the messages that came before their turn, by sequence.
-	waiting   map[uint64]counted
-	committed uint64
+	waiting map[uint64]counted
+	// sealed is the as_of of the last commit, which may still be under way.
+	sealed uint64
 	// rejections are those of the applied messages that are not yet listed.
 	rejections []schema.Rejection
 }
@@ -50,7 +51,7 @@ func takeOver(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) (*a
 	}
 	return &aggregator{
 		corpus: corpus, log: log, writer: writer, tables: tables, counter: counter,
-		waiting: map[uint64]counted{}, committed: tables.AsOf(),
+		waiting: map[uint64]counted{}, sealed: tables.AsOf(),
 	}, nil
 }
 
@@ -132,7 +133,7 @@ func (a *aggregator) skipGap(ctx context.Context, seq uint64) error {
 	if err != nil {
 		return err
 	}
-	if manifest.Tally.AsOf > a.committed {
+	if manifest.Tally.AsOf > a.sealed {
 		return store.ErrDeposed // The successor has purged it.
 	}
 	first, last, err := a.corpus.Extent(ctx)
@@ -159,13 +160,19 @@ func (a *aggregator) lastWaiting() (last uint64) {
 	return last
 }
 
-func (a *aggregator) commit(ctx context.Context) error {
+// seal begins a commit, and returns what is to be stored.
+func (a *aggregator) seal(ctx context.Context) stats.Checkpoint {
 	a.listRejections(ctx)
-	if err := a.writer.Commit(ctx, a.tables.Seal()); err != nil {
+	a.sealed = a.tables.AsOf()
+	return a.tables.Seal()
+}
+
+// store ends a commit. One call at a time may run beside the counting.
+func (a *aggregator) store(ctx context.Context, checkpoint stats.Checkpoint) error {
+	if err := a.writer.Commit(ctx, checkpoint); err != nil {
 		return err
 	}
-	a.committed = a.tables.AsOf()
 	metrics.Commits.WithLabelValues(a.corpus.Name()).Inc()
-	metrics.AsOf.WithLabelValues(a.corpus.Name()).Set(float64(a.committed))
+	metrics.AsOf.WithLabelValues(a.corpus.Name()).Set(float64(checkpoint.Tally.AsOf))
 	return nil
 }

@@ -11,20 +11,8 @@ import (
 	"github.com/fqstream/fqstream/internal/worker"
 )
 
-const (
-	// A commit comes every commitEvery, but never within minCommitGap of the last. It comes sooner if the
-	// changes reach commitBytes, or reach bulkBytes with nothing left to count, or the feed has been quiet for quietAfter.
-	commitEvery  = time.Second
-	minCommitGap = 250 * time.Millisecond
-	commitBytes  = 32 << 20
-	bulkBytes    = 256 << 10
-	quietAfter   = 30 * time.Millisecond
-	// minCounting is kept for counting after a slow commit. Without it, commits that take commitEvery would hold one batch each.
-	minCounting = 500 * time.Millisecond
-
-	// rescueAfter is how long a confirmed message is waited for once a poll has found that its batch has not come.
-	rescueAfter = time.Second
-)
+// rescueAfter is how long a confirmed message is waited for once a poll has found that its batch has not come.
+const rescueAfter = time.Second
 
 // idlePause returns how long to wait before checking the stream for messages whose
 // batches never came. They are likeliest just after trouble, and least likely in a long lull.
@@ -43,11 +31,15 @@ type loop struct {
 	*aggregator
 	arrivals <-chan arrival
 	free     func(through uint64)
+	group    *errgroup.Group
 
-	lastCommit, lastArrival time.Time
-	commitTook              time.Duration
-	batchesRead             uint64
-	compacting              bool
+	pace        pace
+	lastArrival time.Time
+	// storing is signalled when the commit under way has ended, and is nil if there is none.
+	storing chan struct{}
+	// batchesUsed is the sequence in the counts stream up to which every batch is applied.
+	batchesUsed uint64
+	compacting  bool
 	// backlog is the stream's end when it was last found to be ahead of the counts.
 	backlog uint64
 
@@ -56,6 +48,14 @@ type loop struct {
 	overdue    uint64 // the stream's end when a poll first found it stalled
 	rescueUpTo uint64
 	polled     chan struct{}
+}
+
+// newLoop returns a loop that runs its commits in group.
+func newLoop(a *aggregator, group *errgroup.Group, arrivals <-chan arrival, free func(through uint64)) *loop {
+	return &loop{
+		aggregator: a, arrivals: arrivals, free: free, group: group, lastArrival: time.Now(),
+		nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.sealed, polled: make(chan struct{}, 1),
+	}
 }
 
 // aggregate keeps a corpus's counts until it fails or ctx ends.
@@ -73,7 +73,7 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 		if err != nil {
 			return err
 		}
-		l := &loop{aggregator: a, arrivals: inbox.arrivals, free: inbox.free, nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.committed, lastArrival: time.Now(), polled: make(chan struct{}, 1)}
+		l := newLoop(a, group, inbox.arrivals, inbox.free)
 		group.Go(func() error { return collect(ctx, a.writer, l.polled, log) })
 		if err := l.take(ctx, first); err != nil {
 			return err
@@ -112,8 +112,11 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 func (l *loop) run(ctx context.Context) error {
 	for {
 		var err error
-		commitAt, due := l.commitTime()
+		commitAt := l.pace.next(l.tables.UnsealedBytes(), l.lastArrival, l.tables.AsOf() < l.backlog)
+		due := l.storing == nil && (l.tables.AsOf() > l.sealed || l.compacting)
 		switch now := time.Now(); {
+		case len(l.storing) > 0, l.storing != nil && l.tables.UnsealedBytes() >= heldBytes:
+			err = l.awaitCommit(ctx)
 		case due && !now.Before(commitAt):
 			err = l.commitUnlessBehind(ctx)
 		case !now.Before(l.nextPoll):
@@ -137,6 +140,9 @@ func (l *loop) wait(ctx context.Context, until time.Time) error {
 		return context.Cause(ctx)
 	case next := <-l.arrivals:
 		return l.take(ctx, next)
+	case <-l.storing:
+		l.storing = nil
+		return nil
 	case <-time.After(time.Until(until)):
 		return nil
 	}
@@ -147,45 +153,47 @@ func (l *loop) take(ctx context.Context, next arrival) error {
 		return nil
 	}
 	err := l.offer(ctx, next.batch)
-	l.batchesRead, l.lastArrival = next.seq, time.Now()
+	if l.lastArrival = time.Now(); len(l.waiting) == 0 {
+		l.batchesUsed = next.seq
+	}
 	return err
 }
 
-// commitTime returns when to commit, if there is anything to.
-func (l *loop) commitTime() (at time.Time, due bool) {
-	gap := minCommitGap
-	switch unsealed := l.tables.UnsealedBytes(); {
-	case unsealed < bulkBytes:
-		gap = min(max(l.lastArrival.Add(quietAfter).Sub(l.lastCommit), minCommitGap), l.longestGap())
-	case unsealed < commitBytes && l.tables.AsOf() < l.backlog:
-		gap = l.longestGap()
-	}
-	return l.lastCommit.Add(gap), l.tables.AsOf() > l.committed || l.compacting
-}
-
-func (l *loop) longestGap() time.Duration { return max(commitEvery, l.commitTook+minCounting) }
-
 // commitUnlessBehind puts off an early commit while more is on its way, since each commit rewrites the sums of the common terms.
 func (l *loop) commitUnlessBehind(ctx context.Context) error {
-	if unsealed := l.tables.UnsealedBytes(); unsealed >= bulkBytes && unsealed < commitBytes && time.Since(l.lastCommit) < l.longestGap() {
+	if l.pace.yields(l.tables.UnsealedBytes(), time.Now()) {
 		var err error
 		if _, l.backlog, err = l.corpus.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
 			return err
 		}
 	}
-	return l.commitAndFree(ctx)
+	l.beginCommit(ctx)
+	return nil
 }
 
-func (l *loop) commitAndFree(ctx context.Context) error {
-	l.lastCommit = time.Now()
-	if err := l.commit(ctx); err != nil {
-		return err
+// beginCommit seals the counts, and stores them while counting goes on.
+func (l *loop) beginCommit(ctx context.Context) {
+	l.pace = pace{lastCommit: time.Now(), wasFull: l.tables.UnsealedBytes() >= commitBytes}
+	checkpoint, used, stored := l.seal(ctx), l.batchesUsed, make(chan struct{}, 1)
+	l.storing, l.compacting, l.lastArrival = stored, l.tables.NeedsCompaction(), time.Now()
+	l.group.Go(func() error {
+		if err := l.store(ctx, checkpoint); err != nil {
+			return err
+		}
+		l.free(used)
+		stored <- struct{}{}
+		return nil
+	})
+}
+
+func (l *loop) awaitCommit(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-l.storing:
+		l.storing = nil
+		return nil
 	}
-	l.compacting, l.lastArrival, l.commitTook = l.tables.NeedsCompaction(), time.Now(), time.Since(l.lastCommit)
-	if len(l.waiting) == 0 { // Otherwise a successor could use those batches.
-		l.free(l.batchesRead)
-	}
-	return nil
 }
 
 // poll wakes the collector, and starts a rescue if confirmed messages have stood still for two polls.

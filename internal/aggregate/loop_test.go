@@ -1,30 +1,95 @@
 package aggregate
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
-	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testbed"
-	"github.com/fqstream/fqstream/schema"
 )
 
-func TestCountingGoesOnBetweenCommitsHoweverSlow(t *testing.T) {
-	const ms = time.Millisecond
-	tables, err := stats.Resume(stats.Checkpoint{}, schema.Counting{})
+// heldLoop is a running loop whose commits each wait to be let through.
+type heldLoop struct {
+	t        *testing.T
+	corpus   *store.Corpus
+	group    *errgroup.Group
+	arrivals chan arrival
+	// A commit sends on reached when it is about to write its manifest, and then takes its fate from outcome.
+	reached chan struct{}
+	outcome chan error
+}
+
+func startHeldLoop(t *testing.T) *heldLoop {
+	ctx, cancel := context.WithCancel(t.Context())
+	group, ctx := errgroup.WithContext(ctx)
+	h := &heldLoop{
+		t: t, corpus: testbed.Corpus(t, testbed.Env(t, testbed.Broker(t)), testbed.Settings(t, "held")), group: group,
+		arrivals: make(chan arrival), reached: make(chan struct{}, 8), outcome: make(chan error, 8),
+	}
+	a, err := takeOver(ctx, h.corpus, zerolog.Nop())
 	testbed.Must(t, err)
-	// Times are from the start of the last commit.
-	for name, c := range map[string]struct{ took, lastArrival, next time.Duration }{
-		"quick, and then quiet": {20 * ms, 30 * ms, 250 * ms},
-		"quick, and then busy":  {20 * ms, 990 * ms, 1000 * ms},
-		"slow, and then quiet":  {1200 * ms, 1201 * ms, 1231 * ms},
-		"slow, and then busy":   {1200 * ms, 1690 * ms, 1700 * ms},
-		"through an outage":     {60_000 * ms, 60_490 * ms, 60_500 * ms},
-	} {
-		began := time.Now()
-		l := &loop{aggregator: &aggregator{tables: tables}, lastCommit: began, commitTook: c.took, lastArrival: began.Add(c.lastArrival)}
-		if at, _ := l.commitTime(); at.Sub(began) != c.next {
-			t.Errorf("%s: the next commit comes at %s, want %s", name, at.Sub(began), c.next)
+	a.writer.BeforeStep = func(step string) error {
+		if step != "manifest" {
+			return nil
 		}
+		h.reached <- struct{}{}
+		select {
+		case err := <-h.outcome:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	group.Go(func() error { return newLoop(a, group, h.arrivals, func(uint64) {}).run(ctx) })
+	t.Cleanup(func() { cancel(); _ = group.Wait() })
+	return h
+}
+
+// send returns once the loop has taken a message of one document.
+func (h *heldLoop) send(id int) {
+	seq, err := h.corpus.Publish(h.t.Context(), store.NewID(), fmt.Appendf(nil, `{"id":"%d","text":"%s"}`, id, strings.Repeat("oak ", id)))
+	testbed.Must(h.t, err)
+	raw, _, err := h.corpus.Message(h.t.Context(), seq)
+	testbed.Must(h.t, err)
+	counter, err := batch.NewCounter(h.corpus.Settings())
+	testbed.Must(h.t, err)
+	h.arrivals <- arrival{counter.Count(raw), seq}
+}
+
+func TestCountingGoesOnDuringACommit(t *testing.T) {
+	h := startHeldLoop(t)
+	h.send(1)
+	<-h.reached
+	for id := 2; id <= 4; id++ {
+		h.send(id)
+	}
+	if len(h.reached) > 0 {
+		t.Fatal("a second commit began before the first had ended")
+	}
+	for _, want := range []struct{ asOf, tokens uint64 }{{1, 1}, {4, 1 + 2 + 3 + 4}} {
+		h.outcome <- nil
+		manifest, err := h.corpus.WaitFor(t.Context(), want.asOf)
+		testbed.Must(t, err)
+		if got := manifest.Tally; got.AsOf != want.asOf || got.Tokens != want.tokens {
+			t.Errorf("a commit holds %d tokens as of %d, want %+v", got.Tokens, got.AsOf, want)
+		}
+	}
+}
+
+func TestAFailedCommitStopsTheLoop(t *testing.T) {
+	h := startHeldLoop(t)
+	h.send(1)
+	<-h.reached
+	h.send(2)
+	h.outcome <- errCrash
+	if err := h.group.Wait(); !errors.Is(err, errCrash) || len(h.reached) > 0 {
+		t.Errorf("the loop ended with %v, after %d more commits", err, len(h.reached))
 	}
 }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -41,6 +42,8 @@ func TestCountsEqualARecount(t *testing.T) {
 }
 
 var errCrash = errors.New("crashed on purpose")
+
+func (a *aggregator) commit(ctx context.Context) error { return a.store(ctx, a.seal(ctx)) }
 
 // world plays producers, ingest workers and a faulty network around real aggregators and a real broker.
 type world struct {
@@ -207,7 +210,12 @@ func (w *world) commit() {
 		}
 		return nil
 	}
-	err := committing.commit(ctx)
+	checkpoint := committing.seal(ctx)
+	if w.random.IntN(2) == 0 { // Counting goes on while a commit is stored.
+		w.deliver()
+		w.rescue()
+	}
+	err := committing.store(ctx, checkpoint)
 	if err == nil {
 		err = committing.writer.Collect(ctx, 0)
 	}
