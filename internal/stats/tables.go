@@ -234,6 +234,16 @@ func (h *head) pack(postings []bag.Posting) []byte {
 	return h.postings[start:]
 }
 
+// emptied returns the next head. It takes over the rows of one that was full, since more will follow.
+func (h *head) emptied() head {
+	const fullBytes = 8 << 20
+	if h.bytes < fullBytes {
+		return head{}
+	}
+	clear(h.documents)
+	return head{documents: h.documents[:0]}
+}
+
 // Seal turns the changes since the last seal into Arrow tables, does some
 // compaction, and returns the result. Unchanged pieces keep their identity.
 func (t *Tables) Seal() Checkpoint {
@@ -246,14 +256,14 @@ func (t *Tables) Seal() Checkpoint {
 	if len(live)+len(t.head.removals) > 0 {
 		t.sealed = t.sealed.With(append(t.sealed.segments(), newSegment(live, t.head.removals)))
 	}
-	t.sealed, t.head = t.sealed.compacted(), head{}
+	t.sealed, t.head = t.sealed.compacted(), t.head.emptied()
 	t.vocabulary.seal()
 	if t.window.isCluttered(len(t.rows)) {
 		t.queueAll()
 	}
 	t.seals++
 	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
-	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.len()), len(t.vocabulary.sums)
+	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.used), len(t.vocabulary.sums)
 	return Checkpoint{Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.segments()}
 }
 

@@ -1,54 +1,85 @@
 package stats
 
-// termIndex finds the id of a term. A short term is its own key, so finding it
-// follows no pointer, and the collector has none to trace.
+import (
+	"hash/maphash"
+	"math/bits"
+)
+
+// termIndex finds the id of a term, by open addressing. Unlike a map, it lets
+// many lookups wait for memory together. The terms' text stays in the table of names.
 type termIndex struct {
-	short map[shortTerm]uint32
-	long  map[string]uint32
+	slots []termSlot
+	used  int
 }
 
-// shortTerm is a term's length, then its bytes.
-type shortTerm [16]byte
+// termSlot's hash is zero only if it is empty.
+type termSlot struct{ hash, id uint32 }
 
-func shorten(term string) (key shortTerm, fits bool) {
-	key[0] = byte(len(term))
-	return key, copy(key[1:], term) == len(term)
-}
+// termSeed differs in every process, so that no text can be written to collide.
+var termSeed = maphash.MakeSeed()
+
+func hashTerm(term string) uint32 { return uint32(maphash.String(termSeed, term)) | 1<<31 }
 
 // indexTerms returns the index of the terms that some document holds.
 func indexTerms(names []Name, sums []Sums) termIndex {
-	index := termIndex{short: make(map[shortTerm]uint32, len(names)), long: map[string]uint32{}}
+	index := termIndex{slots: make([]termSlot, 1<<bits.Len(uint(len(names)*3/2+8)))}
 	for id, name := range names {
 		if sums[id].Documents > 0 {
-			index.put(name.Term, uint32(id))
+			index.put(hashTerm(name.Term), uint32(id))
 		}
 	}
 	return index
 }
 
-func (x termIndex) len() int { return len(x.short) + len(x.long) }
+func (x *termIndex) mask() uint32 { return uint32(len(x.slots) - 1) }
 
-func (x termIndex) get(term string) (id uint32, found bool) {
-	if key, fits := shorten(term); fits {
-		id, found = x.short[key]
-	} else {
-		id, found = x.long[term]
-	}
-	return id, found
-}
+// first returns where a search for the hash begins.
+func (x *termIndex) first(hash uint32) termSlot { return x.slots[hash&x.mask()] }
 
-func (x termIndex) put(term string, id uint32) {
-	if key, fits := shorten(term); fits {
-		x.short[key] = id
-	} else {
-		x.long[term] = id
+func (x *termIndex) get(hash uint32, term string, names []Name) (id uint32, found bool) {
+	for at := hash; ; at++ {
+		slot := x.first(at)
+		if slot.hash == 0 || slot.hash == hash && names[slot.id].Term == term {
+			return slot.id, slot.hash != 0
+		}
 	}
 }
 
-func (x termIndex) remove(term string) {
-	if key, fits := shorten(term); fits {
-		delete(x.short, key)
-	} else {
-		delete(x.long, term)
+// put adds a term that the index lacks.
+func (x *termIndex) put(hash, id uint32) {
+	if x.used++; x.used > len(x.slots)/3*2 {
+		old := x.slots
+		x.slots = make([]termSlot, 2*len(old))
+		for _, slot := range old {
+			if slot.hash != 0 {
+				x.place(slot)
+			}
+		}
 	}
+	x.place(termSlot{hash, id})
+}
+
+func (x *termIndex) place(slot termSlot) {
+	at := slot.hash
+	for x.first(at).hash != 0 {
+		at++
+	}
+	x.slots[at&x.mask()] = slot
+}
+
+// remove drops a term if the index has it, and moves up those whose search would end at the hole.
+func (x *termIndex) remove(hash, id uint32) {
+	hole := hash
+	for ; x.first(hole) != (termSlot{hash, id}); hole++ {
+		if x.first(hole).hash == 0 {
+			return
+		}
+	}
+	for at := hole + 1; x.first(at).hash != 0; at++ {
+		if slot := x.first(at); (at-slot.hash)&x.mask() >= at-hole {
+			x.slots[hole&x.mask()], hole = slot, at
+		}
+	}
+	x.slots[hole&x.mask()] = termSlot{}
+	x.used--
 }

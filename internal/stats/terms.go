@@ -43,5 +43,5 @@ func resized[T any](items []T, length int) []T {
 // ID returns the id of a term that some document holds.
 func (t *Terms) ID(term string) (uint32, bool) {
 	t.indexOnce.Do(func() { t.index = indexTerms(t.Names, t.Sums) })
-	return t.index.get(term)
+	return t.index.get(hashTerm(term), term, t.Names)
 }

@@ -16,6 +16,8 @@ type vocabulary struct {
 	sums  []Sums
 	votes []vote
 	free  []uint32
+	// fetched is never read. It keeps the compiler from dropping the reads of fetch.
+	fetched uint32
 
 	changedSums, changedNames idSet
 	parts                     []*TermPart
@@ -97,21 +99,55 @@ func loadVocabulary(parts []*TermPart, slots int) (*vocabulary, error) {
 // marks their sums as changed. The next seal frees any that no document came to hold.
 func (v *vocabulary) resolveAll(terms []batch.Term) []uint32 {
 	ids := make([]uint32, len(terms))
-	for i, term := range terms {
-		id, known := v.ids.get(term.Term)
-		if !known {
-			id = v.allocate()
-			v.names[id].Term = strings.Clone(term.Term)
-			v.ids.put(v.names[id].Term, id)
+	for from := 0; from < len(terms); from += fetchedTogether {
+		some := terms[from:min(from+fetchedTogether, len(terms))]
+		var hashes [fetchedTogether]uint32
+		for i, term := range some {
+			hashes[i] = hashTerm(term.Term)
 		}
-		ids[i] = id
-	}
-	// In a loop of their own these reads overlap, instead of each waiting for memory.
-	for i, id := range ids {
-		v.changedSums.add(id)
-		v.countVotes(id, terms[i])
+		v.fetch(hashes[:len(some)])
+		for i, term := range some {
+			id := v.resolve(hashes[i], term.Term)
+			v.changedSums.add(id)
+			v.countVotes(id, term)
+			ids[from+i] = id
+		}
 	}
 	return ids
+}
+
+const fetchedTogether = 128
+
+// fetch reads what these terms will probably need into the processor's cache.
+// No branch waits for a read, so they overlap instead of each waiting for memory.
+func (v *vocabulary) fetch(hashes []uint32) {
+	if len(v.names) == 0 {
+		return
+	}
+	var ids [fetchedTogether]uint32
+	for i, hash := range hashes {
+		ids[i] = v.ids.first(hash).id
+	}
+	var sum uint32
+	for _, id := range ids[:len(hashes)] {
+		sum += v.votes[id].lead + v.sums[id].Documents + uint32(len(v.names[id].Term))
+	}
+	for _, id := range ids[:len(hashes)] {
+		if term := v.names[id].Term; term != "" {
+			sum += uint32(term[0])
+		}
+	}
+	v.fetched = sum
+}
+
+func (v *vocabulary) resolve(hash uint32, term string) uint32 {
+	id, known := v.ids.get(hash, term, v.names)
+	if !known {
+		id = v.allocate()
+		v.names[id].Term = strings.Clone(term)
+		v.ids.put(hash, id)
+	}
+	return id
 }
 
 func (v *vocabulary) countVotes(id uint32, term batch.Term) {
@@ -152,7 +188,7 @@ func appendDoubling[T any](items []T, item T) []T {
 func (v *vocabulary) freeDead() {
 	for _, id := range v.changedSums.list {
 		if v.sums[id].Documents == 0 {
-			v.ids.remove(v.names[id].Term)
+			v.ids.remove(hashTerm(v.names[id].Term), id)
 			v.names[id], v.votes[id] = Name{}, vote{}
 			v.free = append(v.free, id)
 		}
@@ -201,7 +237,7 @@ func (v *vocabulary) partsToKeep() int {
 	for _, part := range v.parts {
 		rows += len(part.summedIDs())
 	}
-	if rows > rowsPerLiveRow*v.ids.len() {
+	if rows > rowsPerLiveRow*v.ids.used {
 		return 0
 	}
 	kept := len(v.parts)
