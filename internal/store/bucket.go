@@ -33,8 +33,13 @@ func newBucket(js jetstream.JetStream, name string) *Bucket {
 	return &Bucket{name: name, stream: &stream{js: js, name: "OBJ_" + name}, replicas: &stream{js: js, name: "OBJ_" + name, direct: true}}
 }
 
+// provision makes the stream of an Object Store, with the shortest window for duplicates. No chunk
+// has a message id, but a broker that starts reads every message of that window to look for some.
 func (b *Bucket) provision(ctx context.Context, replicas int) error {
-	_, err := b.stream.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: b.name, Replicas: replicas})
+	_, err := b.stream.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: b.stream.name, Subjects: []string{b.chunkSubject(">"), b.infoPrefix() + ">"}, Replicas: replicas,
+		Discard: jetstream.DiscardNew, AllowRollup: true, AllowDirect: true, Duplicates: 100 * time.Millisecond,
+	})
 	return err
 }
 
