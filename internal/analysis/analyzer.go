@@ -43,6 +43,7 @@ type Analyzer struct {
 	terms termSet
 
 	out output // of the Scan in progress
+	run plainRun
 }
 
 // output is what a scan has produced so far.

@@ -77,33 +77,89 @@ var endings = func() (table [256]ending) {
 	return table
 }()
 
-// scanPlainWords reads, from i, the commonest kind of word: a known form of up
-// to 15 letters, then an [ending]. It returns the start of the first other.
+// plainWord is the commonest kind of word: up to 15 letters, then an [ending].
+type plainWord struct {
+	key   formKey
+	hash  uint32
+	after gap
+}
+
+const blockBytes = 64
+
+type plainRun [96]plainWord
+
+// scanPlainWords reads plain words from i, and returns the start of the first other.
 //
-// A word's length, its ending and whether it is a stop word cannot be predicted,
-// so the loop branches on none of them.
+// It finds a run of them before it looks any up, so that their slots are fetched
+// from memory together. A word's length, its ending and whether it is a stop word
+// cannot be predicted, so no loop branches on them.
 func (a *Analyzer) scanPlainWords(text []byte, i int) int {
-	const window = maxInlineBytes + 2
-	tokens := slices.Grow(a.out.tokens, 1)
+	for {
+		var count int
+		count, i = findPlainWords(&a.run, text, i)
+		a.forms.fetch(a.run[:count])
+		if a.emitPlainWords(a.run[:count]); count+blockBytes/2 <= len(a.run) {
+			return i
+		}
+	}
+}
+
+// findPlainWords takes the words' bounds from a mask of letters, so that no word waits for the one before it.
+func findPlainWords(run *plainRun, text []byte, i int) (count, end int) {
+	var padded [blockBytes + maxInlineBytes + 1]byte
+	for i < len(text) && count+blockBytes/2 <= len(run) {
+		block := &padded
+		if len(text)-i >= len(padded) {
+			block = (*[len(padded)]byte)(text[i:])
+		} else {
+			clear(padded[copy(padded[:], text[i:]):]) // A zero is no ending.
+		}
+		letters, next := letterMask((*[blockBytes]byte)(block[:])), 0
+		starts, ends := letters&^(letters<<1), letters<<1&^letters
+		for ; ends != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
+			from, to := bits.TrailingZeros64(starts)%blockBytes, bits.TrailingZeros64(ends)%blockBytes
+			ending := &endings[block[to]]
+			if from != next || to-from > maxInlineBytes || uint16(block[to+1]-ending.nextLeast) >= ending.nextRange {
+				return count, i + next
+			}
+			key := inlineKey(binary.LittleEndian.Uint64(block[from:]), binary.LittleEndian.Uint64(block[from+8:]), to-from)
+			run[count] = plainWord{key, uint32(key.hash()), ending.gap}
+			count, next = count+1, to+int(ending.length)
+		}
+		if i += next; next == 0 {
+			break
+		}
+	}
+	return count, i
+}
+
+func (a *Analyzer) emitPlainWords(words []plainWord) {
+	for len(words) > 0 {
+		if words = words[a.emitKnownWords(words):]; len(words) > 0 {
+			var letters [maxInlineBytes + 1]byte
+			a.emit(words[0].key.inline(&letters))
+			if a.out.gap != gapBreak {
+				a.out.gap = words[0].after
+			}
+			words = words[1:]
+		}
+	}
+}
+
+// emitKnownWords stops at a form that is new or oversized, and returns its index.
+func (a *Analyzer) emitKnownWords(words []plainWord) (done int) {
+	tokens := slices.Grow(a.out.tokens, len(words))
 	count, before := len(tokens), a.out.gap
 	tokens = tokens[:cap(tokens)]
 	slots := a.forms.slots
-	mask := uint64(len(slots) - 1)
-words:
-	for i+window <= len(text) && count < len(tokens) {
-		ahead := (*[window]byte)(text[i:])
-		low, hi := binary.LittleEndian.Uint64(ahead[:8]), binary.LittleEndian.Uint64(ahead[8:])
-		n := leadingLetters(low)
-		n += leadingLetters(hi) & -(n >> 3)
-		end := &endings[ahead[n&maxInlineBytes]]
-		if uint(n-1) >= maxInlineBytes || uint16(ahead[n&maxInlineBytes+1]-end.nextLeast) >= end.nextRange {
-			break
-		}
-		key := inlineKey(low, hi, n)
-		at := key.hash()
-		for ; slots[at&mask].key != key; at++ {
+	mask := uint32(len(slots) - 1)
+known:
+	for ; done < len(words); done++ {
+		word := &words[done]
+		at := word.hash
+		for ; slots[at&mask].key != word.key; at++ {
 			if slots[at&mask].key.hi == 0 {
-				break words
+				break known
 			}
 		}
 		found := slots[at&mask].entry
@@ -116,20 +172,23 @@ words:
 			kept = 1
 		}
 		count += kept
-		before = end.gap * gap(kept) // gapBreak is zero
-		i += n + int(end.length)
+		before = word.after * gap(kept) // gapBreak is zero
 	}
 	a.out.tokens, a.out.gap = tokens[:count], before
-	return i
+	return done
 }
 
-// leadingLetters counts the ASCII letters that begin eight little-endian bytes.
-func leadingLetters(eight uint64) int {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	lower := (eight | 0x20*ones) &^ highBits
-	fromA := lower + (0x80-'a')*ones
-	pastZ := lower + (0x80-'z'-1)*ones
-	return bits.TrailingZeros64((^fromA|pastZ|eight)&highBits) >> 3
+// letterMask has a bit for each byte that is an ASCII letter.
+func letterMask(block *[blockBytes]byte) (mask uint64) {
+	const ones, highBits, gather = 0x0101010101010101, 0x8080808080808080, 0x0002040810204081
+	for at := 0; at < blockBytes; at += 8 {
+		eight := binary.LittleEndian.Uint64(block[at:])
+		lower := (eight | 0x20*ones) &^ highBits
+		fromA := lower + (0x80-'a')*ones
+		pastZ := lower + (0x80-'z'-1)*ones
+		mask = mask>>8 | fromA&^(pastZ|eight)&highBits*gather&(0xff<<56)
+	}
+	return mask
 }
 
 // scanASCIIChunk reads the chunk at start, and returns its end. If the chunk

@@ -55,6 +55,13 @@ func keyOf(form []byte) formKey {
 	return inlineKey(binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:]), len(form))
 }
 
+// inline returns the form that the key holds itself, in buffer.
+func (k formKey) inline(buffer *[maxInlineBytes + 1]byte) []byte {
+	binary.LittleEndian.PutUint64(buffer[:], k.low)
+	binary.LittleEndian.PutUint64(buffer[8:], k.hi)
+	return buffer[:buffer[maxInlineBytes]]
+}
+
 func (k formKey) hash() uint64 {
 	// One folded product clusters keys that differ in few bits; the second
 	// multiplication spreads them.
@@ -77,6 +84,8 @@ const formSlotBytes = 24
 type formCache struct {
 	slots []formSlot
 	list  stringList
+	// fetched is never read. It keeps the compiler from dropping the reads of fetch.
+	fetched uint64
 }
 
 func newFormCache() formCache {
@@ -96,18 +105,36 @@ func (c *formCache) get(key formKey, form []byte) (entry, bool) {
 	}
 }
 
+// fetch reads the words' slots into the processor's cache. No branch waits for one, so the reads overlap.
+func (c *formCache) fetch(words []plainWord) {
+	slots, sum := c.slots, uint64(0)
+	mask := uint32(len(slots) - 1)
+	for i := range words {
+		slot := &slots[words[i].hash&mask]
+		sum += slot.key.low + uint64(slot.form)
+	}
+	c.fetched = sum
+}
+
 // put adds the entry of a form that has just joined the list.
 func (c *formCache) put(key formKey, e entry) {
 	if crowded(c.list.len(), len(c.slots)) {
-		old := c.slots
-		c.slots = make([]formSlot, 2*len(old))
+		c.grow()
+	}
+	c.place(formSlot{key, e})
+}
+
+// grow places the forms that were seen first before the rest. They are the common ones, and so take one probe.
+func (c *formCache) grow() {
+	old, early := c.slots, uint32(c.list.len()/4)
+	c.slots = make([]formSlot, 2*len(old))
+	for _, first := range []bool{true, false} {
 		for _, slot := range old {
-			if slot.key.hi != 0 {
+			if slot.key.hi != 0 && slot.form < early == first {
 				c.place(slot)
 			}
 		}
 	}
-	c.place(formSlot{key, e})
 }
 
 func (c *formCache) place(slot formSlot) {

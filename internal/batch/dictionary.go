@@ -75,21 +75,25 @@ func (d *dictionary) endDocument(postings []bag.Posting) {
 	}
 }
 
-// finish returns the batch's terms, and starts the next batch.
+// finish returns the batch's terms, and starts the next batch. The strings are
+// found in a loop without branches, so that their reads from memory overlap.
 func (d *dictionary) finish(analyzer *analysis.Analyzer) []Term {
-	terms := make([]Term, len(d.terms))
+	terms, shown := make([]Term, len(d.terms)), make([]uint32, len(d.terms))
 	for _, token := range d.forms {
-		term := &terms[d.slots[token.Term].number-1]
-		if uses := d.formUses[token.Form]; uses > term.Votes {
-			term.Display, term.Votes = analyzer.Form(token.Form), uses
+		at := d.slots[token.Term].number - 1
+		if uses := d.formUses[token.Form]; uses > terms[at].Votes {
+			shown[at], terms[at].Votes = token.Form, uses
 		}
 		d.formUses[token.Form] = 0
 	}
 	for i, id := range d.terms {
-		if terms[i].Term = analyzer.Term(id); terms[i].Display == terms[i].Term {
+		terms[i].Term, terms[i].Display = analyzer.Term(id), analyzer.Form(shown[i])
+		d.slots[id] = termSlot{}
+	}
+	for i, term := range terms {
+		if term.Display == term.Term {
 			terms[i].Display = ""
 		}
-		d.slots[id] = termSlot{}
 	}
 	d.terms, d.forms = d.terms[:0], d.forms[:0]
 	return terms
