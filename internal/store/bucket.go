@@ -59,7 +59,7 @@ func digest(data []byte) string {
 // put stores an object under a name that has never been used. Each chunk is
 // appended by compare-and-set, so one that is sent twice is stored once.
 func (b *Bucket) put(ctx context.Context, name string, data []byte) error {
-	const chunkBytes = 512 << 10 // Each chunk costs a disk sync.
+	const chunkBytes = 2000 << 10 // Each chunk costs a round trip and a disk sync.
 	info := jetstream.ObjectInfo{ObjectMeta: jetstream.ObjectMeta{Name: name}, Bucket: b.name, NUID: rand.Text(), Size: uint64(len(data))}
 	digested := make(chan string, 1)
 	go func() { digested <- digest(data) }()
