@@ -48,7 +48,7 @@ func Measure(ctx context.Context, corpus Documents, o Options) (*Dimensions, err
 	if err := o.allow("measuring the dimensions", size.measureBytes(o)); err != nil {
 		return nil, err
 	}
-	a, err := space.matrix(ctx, corpus, entries)
+	a, err := space.matrix(linalg.NewTeam(ctx, o.Workers), corpus, entries)
 	if err != nil {
 		return nil, err
 	}

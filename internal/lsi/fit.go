@@ -59,11 +59,12 @@ func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
 	if err := o.allowFit(size, max(o.Rank.Fixed, 1)); err != nil {
 		return nil, err
 	}
-	a, err := space.matrix(ctx, corpus, entries)
+	team := linalg.NewTeam(ctx, o.Workers)
+	a, err := space.matrix(team, corpus, entries)
 	if err != nil {
 		return nil, err
 	}
-	space.Energy = columnEnergy(a)
+	space.Energy = columnEnergy(team, a)
 	space.Drift = space.driftFrom(o.Previous)
 	rank, err := space.chooseRank(ctx, a, o)
 	if err != nil {
@@ -73,7 +74,6 @@ func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
 		return nil, err
 	}
 
-	team := linalg.NewTeam(ctx, o.Workers)
 	start := space.warmStart(team, a, o, rank)
 	svd, err := team.SVD(a, linalg.SVDOptions{Rank: rank, Seed: o.Seed, Start: start})
 	if err != nil {
@@ -129,16 +129,4 @@ func (s *Space) chooseRank(ctx context.Context, a *linalg.CSR, o Options) (int, 
 		s.Drift = 0
 	}
 	return rank, nil
-}
-
-func columnEnergy(a *linalg.CSR) []float32 {
-	sums := make([]float64, a.Cols)
-	for k, column := range a.Index {
-		sums[column] += float64(a.Value[k]) * float64(a.Value[k])
-	}
-	energy := make([]float32, a.Cols)
-	for column, sum := range sums {
-		energy[column] = float32(sum)
-	}
-	return energy
 }

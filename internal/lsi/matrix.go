@@ -3,8 +3,10 @@ package lsi
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/fqstream/fqstream/internal/bag"
 	"github.com/fqstream/fqstream/internal/linalg"
@@ -85,25 +87,70 @@ func sumTerms(ctx context.Context, corpus Documents) ([]termSums, error) {
 }
 
 // matrix returns the weighted corpus, which has at most that many entries.
-func (s *Space) matrix(ctx context.Context, corpus Documents, entries int) (*linalg.CSR, error) {
+func (s *Space) matrix(team linalg.Team, corpus Documents, entries int) (*linalg.CSR, error) {
 	a := &linalg.CSR{
 		Rows: corpus.Len(), Cols: len(s.Global), Start: make([]int, corpus.Len()+1),
-		Index: make([]uint32, 0, entries), Value: make([]float32, 0, entries),
+		Index: make([]uint32, entries), Value: make([]float32, entries),
 	}
-	f := folder{space: s}
+	// Each batch is weighed by itself, and then learns from the one before it where its entries go.
+	places := make([]chan int, (a.Rows+batchRows-1)/batchRows+1)
+	for i := range places {
+		places[i] = make(chan int, 1)
+	}
+	places[0] <- 0
+	folders := sync.Pool{New: func() any { return &folder{space: s} }}
+	team.Each(a.Rows, batchRows, func(lo, hi int) {
+		f, ends := folders.Get().(*folder), a.Start[lo+1:hi+1]
+		defer folders.Put(f)
+		f.weighRows(corpus, lo, ends)
+		at := <-places[lo/batchRows]
+		places[lo/batchRows+1] <- at + len(f.columns)
+		copy(a.Index[min(at, entries):], f.columns)
+		copy(a.Value[min(at, entries):], f.values)
+		for i := range ends {
+			ends[i] += at
+		}
+	})
+	used := a.Start[a.Rows]
+	if used > entries {
+		return nil, fmt.Errorf("the documents hold %d postings, and their terms' totals only %d: restore a backup, or feed the corpus again", used, entries)
+	}
+	a.Index, a.Value = a.Index[:used], a.Value[:used]
+	return a, team.Err()
+}
+
+// weighRows leaves the matrix's rows from first on in the buffers, and where each ends in ends.
+func (f *folder) weighRows(corpus Documents, first int, ends []int) {
+	f.columns, f.values = f.columns[:0], f.values[:0]
 	var postings []bag.Posting
-	for row := range a.Rows {
-		if row%batchRows == 0 && ctx.Err() != nil {
-			break
+	for i := range ends {
+		start, length := len(f.values), 0.0
+		postings = corpus.Postings(postings[:0], first+i)
+		if f.columns, f.values, length = f.space.appendRow(f.columns, f.values, postings); f.space.Normalize && length > 0 {
+			scale(f.values[start:], 1/length)
 		}
-		postings = corpus.Postings(postings[:0], row)
-		if length := f.weigh(postings); s.Normalize && length > 0 {
-			scale(f.values, 1/length)
-		}
-		a.Index, a.Value = append(a.Index, f.columns...), append(a.Value, f.values...)
-		a.Start[row+1] = len(a.Index)
+		ends[i] = len(f.values)
 	}
-	return a, ctx.Err()
+}
+
+// columnEnergy returns the columns' squared lengths. It sums fixed slabs, so that the number of workers changes no bit.
+func columnEnergy(team linalg.Team, a *linalg.CSR) []float32 {
+	var slabs [4][]float64
+	size := len(a.Index)/len(slabs) + 1
+	team.Each(len(a.Index), size, func(lo, hi int) {
+		sums, values := make([]float64, a.Cols), a.Value[lo:hi]
+		for k, column := range a.Index[lo:hi] {
+			sums[column] += float64(values[k]) * float64(values[k])
+		}
+		slabs[lo/size] = sums
+	})
+	energy := make([]float32, a.Cols)
+	for _, sums := range slabs {
+		for column, sum := range sums {
+			energy[column] += float32(sum)
+		}
+	}
+	return energy
 }
 
 // appendRow appends a document's non-zero entries, not normalized, and returns their Euclidean length.

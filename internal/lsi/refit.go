@@ -16,6 +16,8 @@ const (
 	scouts = 8
 	// minLikeness is the least cosine between the loadings of one topic in two fits.
 	minLikeness = 0.5
+	// batchColumns of the matrix, which are rows of the loadings, make one task for a worker.
+	batchColumns = 4096
 )
 
 // driftFrom returns the change since the previous fit's measurements, or 0 if they
@@ -49,13 +51,15 @@ func (s *Space) energyOf(term uint32) float64 {
 }
 
 // alignTo writes s's loadings into the first columns of dst, which has a row for each of other's columns.
-func (s *Space) alignTo(dst linalg.Dense, other *Space) {
+func (s *Space) alignTo(team linalg.Team, dst linalg.Dense, other *Space) {
 	loadings := s.loadings()
-	for row, id := range other.ids {
-		if column, ok := s.Column(id); ok {
-			copy(dst.Row(row), loadings.Row(column))
+	team.Each(len(other.ids), batchColumns, func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			if column, ok := s.Column(other.ids[row]); ok {
+				copy(dst.Row(row), loadings.Row(column))
+			}
 		}
-	}
+	})
 }
 
 // warmStart returns the previous loadings beside some scouts, or nothing if they would not help.
@@ -70,7 +74,7 @@ func (s *Space) warmStart(team linalg.Team, a *linalg.CSR, o Options, rank int) 
 	kept := min(rank, previous.Rank())
 	// The kernels are fastest on multiples of 16 columns.
 	start := linalg.NewDense(a.Cols, (rank+scouts+15)/16*16)
-	previous.alignTo(start.Columns(0, kept), s)
+	previous.alignTo(team, start.Columns(0, kept), s)
 
 	rng := rand.New(rand.NewPCG(o.Seed, uint64(a.Rows)))
 	mix := linalg.NewDense(a.Cols, start.Cols-kept)
@@ -98,7 +102,7 @@ func (s *Space) nameTopics(team linalg.Team, previous *Space, overlap, spare lin
 		s.LastTopicID = previous.LastTopicID
 		if overlap.Rows < previous.Rank() || s.Rank() < previous.Rank() {
 			old := spare.Reuse(loadings.Rows, previous.Rank())
-			previous.alignTo(old, s)
+			previous.alignTo(team, old, s)
 			overlap = team.Inner([]linalg.Dense{old}, loadings)
 		}
 		taken := make([]bool, previous.Rank())
@@ -116,7 +120,7 @@ func (s *Space) nameTopics(team linalg.Team, previous *Space, overlap, spare lin
 			s.TopicIDs[dimension] = s.LastTopicID
 		}
 	}
-	loadings.ScaleColumns(signs)
+	team.Each(loadings.Rows, batchColumns, func(lo, hi int) { loadings.RowRange(lo, hi).ScaleColumns(signs) })
 }
 
 type topicPair struct {

@@ -40,15 +40,17 @@ func (s *Space) Topics(list TermList, first, end int) []Topic {
 	for j := range positive {
 		positive[j], negative[j] = s.newList(list), s.newList(list)
 	}
-	loadings := s.loadings()
+	// Most loadings are too weak for either end, and floors says so at a glance.
+	loadings, floors := s.loadings(), make([]float64, end-first)
 	for column := range s.ids {
 		if !s.shows(list, column) {
 			continue
 		}
 		for j, loading := range loadings.Row(column)[first:end] {
-			if math.Abs(float64(loading)) > Negligible {
+			if size := math.Abs(float64(loading)); size >= floors[j] && size > Negligible {
 				positive[j].Add(column, float64(loading))
 				negative[j].Add(column, -float64(loading))
+				floors[j] = min(positive[j].Floor(), negative[j].Floor())
 			}
 		}
 	}
