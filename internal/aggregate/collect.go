@@ -20,12 +20,12 @@ const (
 
 // collect deletes what no manifest needs each time it is woken, until ctx ends. It runs
 // beside the commits, since writers that died young can leave minutes' worth of deleting.
-func collect(ctx context.Context, writer *store.Writer, wake <-chan struct{}, log zerolog.Logger) error {
+func collect(ctx context.Context, corpus *store.Corpus, writer *store.Writer, wake <-chan struct{}, log zerolog.Logger) error {
 	var orphansSwept time.Time
 	for {
 		select {
 		case <-ctx.Done():
-			tidy(ctx, writer, log)
+			tidy(ctx, corpus, writer, log)
 			return context.Cause(ctx)
 		case <-wake:
 		}
@@ -39,15 +39,20 @@ func collect(ctx context.Context, writer *store.Writer, wake <-chan struct{}, lo
 	}
 }
 
-// tidy deletes retired objects as the process stops. Its broker stops too, so no
-// reader needs them, and a store used only by short commands would never lose them otherwise.
-func tidy(ctx context.Context, writer *store.Writer, log zerolog.Logger) {
+// tidy deletes retired objects and counted messages as the process stops. Its broker stops
+// too, so no reader needs them, and a store used only by short commands would never lose them otherwise.
+func tidy(ctx context.Context, corpus *store.Corpus, writer *store.Writer, log zerolog.Logger) {
 	if !errors.Is(context.Cause(ctx), worker.ErrBrokerStopping) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if err := writer.Collect(ctx, 0); err != nil {
-		log.Debug().Err(err).Msg("left retired objects for the next writer")
+	// A command ends as soon as its commit is signalled, which may cut off that commit's purge.
+	manifest, err := corpus.Manifest(ctx)
+	if err == nil {
+		err = corpus.PurgeCommitted(ctx, manifest)
+	}
+	if err = errors.Join(err, writer.Collect(ctx, 0)); err != nil {
+		log.Debug().Err(err).Msg("left what is no longer needed for the next writer")
 	}
 }

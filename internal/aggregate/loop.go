@@ -2,11 +2,13 @@ package aggregate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/worker"
 )
@@ -74,7 +76,7 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 			return err
 		}
 		l := newLoop(a, group, inbox.arrivals, inbox.free)
-		group.Go(func() error { return collect(ctx, a.writer, l.polled, log) })
+		group.Go(func() error { return collect(ctx, corpus, a.writer, l.polled, log) })
 		if err := l.take(ctx, first); err != nil {
 			return err
 		}
@@ -103,7 +105,10 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 		case <-ctx.Done():
 			return arrival{}, context.Cause(ctx)
 		case next := <-arrivals:
-			return next, nil
+			// Ingest reads again what the last writer counted and did not purge.
+			if slices.ContainsFunc(next.batch.Messages, func(m batch.Message) bool { return m.Seq > manifest.Tally.AsOf }) {
+				return next, nil
+			}
 		case <-time.After(idlePause(began)):
 		}
 	}

@@ -93,3 +93,18 @@ func TestAFailedCommitStopsTheLoop(t *testing.T) {
 		t.Errorf("the loop ended with %v, after %d more commits", err, len(h.reached))
 	}
 }
+
+// Otherwise a command that only reads would load the whole corpus, and raise its epoch.
+func TestABatchThatIsCountedAlreadyIsNoWork(t *testing.T) {
+	h := startHeldLoop(t)
+	h.outcome <- nil
+	h.send(1)
+	_, err := h.corpus.WaitFor(t.Context(), 1)
+	testbed.Must(t, err)
+	arrivals := make(chan arrival, 2)
+	arrivals <- arrival{&batch.Batch{Messages: []batch.Message{{Seq: 1}}}, 7}
+	arrivals <- arrival{&batch.Batch{Messages: []batch.Message{{Seq: 1}, {Seq: 2}}}, 8}
+	if first, err := awaitWork(t.Context(), h.corpus, arrivals); err != nil || first.seq != 8 {
+		t.Errorf("work began with batch %d and %v, want batch 8", first.seq, err)
+	}
+}
