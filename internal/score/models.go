@@ -1,11 +1,14 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
@@ -101,6 +104,10 @@ func (s *modelSlot[M]) current(ctx context.Context, c *corpus, kind modelKind[M]
 	}
 	var latest *fitted[M]
 	settled := func() bool {
+		var pointer store.Model
+		if pointer, err = c.Model(ctx, kind.name); err != nil || pointer.AsOf < manifest.Tally.AsOf {
+			return err != nil
+		}
 		latest, err = s.latest(ctx, c, kind)
 		return err != nil || latest != nil && latest.AsOf >= manifest.Tally.AsOf
 	}
@@ -117,8 +124,13 @@ func (s *modelSlot[M]) current(ctx context.Context, c *corpus, kind modelKind[M]
 }
 
 func (s *modelSlot[M]) refit(ctx context.Context, c *corpus, kind modelKind[M], workers int) (*fitted[M], error) {
+	var loading errgroup.Group
+	loading.Go(func() error {
+		_, err := s.latest(ctx, c, kind)
+		return err
+	})
 	snapshot, err := c.reader.Snapshot(ctx, kind.need)
-	if err != nil {
+	if err = cmp.Or(err, loading.Wait()); err != nil {
 		return nil, err
 	}
 	var previous *M
