@@ -124,12 +124,12 @@ func (f *folder) weighRows(corpus Documents, first int, ends []int) {
 	f.columns, f.values = f.columns[:0], f.values[:0]
 	var postings []bag.Posting
 	for i := range ends {
-		start, length := len(f.values), 0.0
 		postings = corpus.Postings(postings[:0], first+i)
-		if f.columns, f.values, length = f.space.appendRow(f.columns, f.values, postings); f.space.Normalize && length > 0 {
-			scale(f.values[start:], 1/length)
+		columns, values, length := f.space.appendRow(f.columns, f.values, postings)
+		if f.space.Normalize && length > 0 {
+			scale(values[len(f.values):], 1/length)
 		}
-		ends[i] = len(f.values)
+		f.columns, f.values, ends[i] = columns, values, len(values)
 	}
 }
 
