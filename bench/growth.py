@@ -17,6 +17,8 @@ import harness
 
 ROUNDS = 10
 EDITS = 40_000
+# A few commits rewrite the whole term table, and one round of edits either misses them or pays for the rounds before it.
+EDIT_ROUNDS = 10
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
 AVERAGED_ROUNDS = 4
 MODEL_JOBS = "categories,classifier,predictions,dimensions,topics,trends,alerts"
@@ -35,8 +37,9 @@ class Cost:
         return f"{self.time:.1f} ({self.cpu:.1f})"
 
 
-def mean(costs: list[Cost]) -> Cost:
-    return Cost(statistics.fmean(cost.time for cost in costs), statistics.fmean(cost.cpu for cost in costs))
+def mean_and_slowest(costs: list[Cost]) -> list[str]:
+    mean = Cost(statistics.fmean(cost.time for cost in costs), statistics.fmean(cost.cpu for cost in costs))
+    return [str(mean), str(max(costs, key=lambda cost: cost.time))]
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,17 @@ def line(texts: list[str], number: int, version: int = 0) -> str:
     return json.dumps({"id": number, "text": f"{texts[number % len(texts)]} v{version}a{number} v{version}b{number}"})
 
 
+def edit(service: Service, texts: list[str], documents: int) -> tuple[list[Cost], list[Cost]]:
+    """Returns the costs of rounds of replacements and of deletions, and leaves as many documents as it found."""
+    samples = [random.Random(seed).sample(range(documents), EDITS) for seed in range(EDIT_ROUNDS)]
+    replacing = [service.feed(line(texts, n, version) for n in chosen) for version, chosen in enumerate(samples, 1)]
+    deleting = []
+    for chosen in samples:
+        deleting.append(service.feed(json.dumps({"id": n, "delete": True}) for n in chosen))
+        service.feed(line(texts, n) for n in chosen)
+    return replacing, deleting
+
+
 def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
     with serving(binary, "--off", MODEL_JOBS) as service:
         adding = []
@@ -96,12 +110,9 @@ def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
             end = (done + 1) * len(texts)
             adding.append(service.feed(line(texts, n) for n in range(done * len(texts), end)))
             if done in (0, ROUNDS - 1):
-                size, chosen = service.size(), random.Random(done).sample(range(end), EDITS)
-                replacing = service.feed(line(texts, n, 1) for n in chosen)
-                deleting = service.feed(json.dumps({"id": n, "delete": True}) for n in chosen)
-                service.feed(line(texts, n) for n in chosen)
-                recent = adding[-AVERAGED_ROUNDS:]
-                yield [*size, *map(str, (mean(recent), max(recent, key=lambda cost: cost.time), replacing, deleting))]
+                size = service.size()
+                replacing, deleting = edit(service, texts, end)
+                yield [*size, *mean_and_slowest(adding[-AVERAGED_ROUNDS:]), *mean_and_slowest(replacing), *mean_and_slowest(deleting)]
 
 
 def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
@@ -124,7 +135,7 @@ def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     texts = [document["text"] for document in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
     sizes = ["Documents", "Terms", "Peak memory", "Counts", "Disk"]
-    harness.table([*sizes, "Add, µs (CPU)", "Slowest round", "Replace", "Delete"], tenfold(args.binary, texts))
+    harness.table([*sizes, "Add, µs (CPU)", "Slowest", "Replace", "Slowest", "Delete", "Slowest"], tenfold(args.binary, texts))
     harness.table(["Feed", *sizes, "Add, µs (CPU)"], [*windows(args.binary, texts), five_words(args.binary, texts)])
 
 
