@@ -8,7 +8,7 @@ const (
 	settledBytes = 8 << 20
 	// tinyBytes is what any segment is taken to weigh, since each costs a round trip to load.
 	tinyBytes = 16 << 10
-	// mergeRun is the least number of small segments that is worth merging.
+	// mergeRun is the least number of small segments, or of small term parts, that is worth merging.
 	mergeRun = 8
 	// mergeBudget bounds the bytes that one commit rewrites.
 	mergeBudget = 32 << 20
@@ -45,6 +45,35 @@ func planMerge(extents []extent) (from, to int) {
 		}
 	}
 	return 0, 0
+}
+
+// termPartsToKeep returns how much of a chain of term parts with these numbers of rows stays, when
+// the next part has changed rows of its own and absorbs the rest.
+//
+// Small parts merge with others of about their size. Large ones wait until most of the chain is
+// overruled and all is rewritten, so that a changed row costs the same in any size of vocabulary.
+func termPartsToKeep(partRows []int, changed, liveTerms int) int {
+	const (
+		settledRows    = 100_000
+		rowsPerLiveRow = 4
+	)
+	total, settled := 0, 0
+	for i, rows := range partRows {
+		if total += rows; rows >= settledRows {
+			settled = i + 1
+		}
+	}
+	if total > rowsPerLiveRow*liveTerms {
+		return 0
+	}
+	kept := len(partRows)
+	if kept-settled < mergeRun && changed < settledRows {
+		return kept
+	}
+	for ; kept > settled && partRows[kept-1] <= 2*changed; kept-- {
+		changed += partRows[kept-1]
+	}
+	return kept
 }
 
 func (d *Documents) extents() []extent {

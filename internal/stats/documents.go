@@ -87,7 +87,7 @@ func (d *Documents) locate(row uint64) (part, index int, found bool) {
 	if part == len(d.parts) {
 		return 0, 0, false
 	}
-	index, found = slices.BinarySearch(d.parts[part].Segment.rows, row)
+	index, found = d.parts[part].Segment.indexOf(row)
 	return part, index, found
 }
 

@@ -123,6 +123,18 @@ func DecodeSegment(data []byte) (*Segment, error) {
 // Len returns the number of rows, whether or not a later segment removes them.
 func (s *Segment) Len() int { return len(s.rows) }
 
+// indexOf searches only as widely as the segment's rows have gaps, and most have none.
+func (s *Segment) indexOf(row uint64) (index int, found bool) {
+	last := len(s.rows) - 1
+	if last < 0 || row < s.rows[0] || row > s.rows[last] {
+		return 0, false
+	}
+	to := int(min(row-s.rows[0], uint64(last))) + 1
+	from := min(last-int(min(s.rows[last]-row, uint64(last))), to)
+	index, found = slices.BinarySearch(s.rows[from:to], row)
+	return from + index, found
+}
+
 // Ref is a row of a segment. Its strings share the segment's memory.
 type Ref struct {
 	Segment *Segment

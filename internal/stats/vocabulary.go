@@ -201,7 +201,11 @@ func (v *vocabulary) seal() {
 		return
 	}
 	v.freeDead()
-	kept := v.partsToKeep()
+	partRows := make([]int, len(v.parts))
+	for i, part := range v.parts {
+		partRows[i] = len(part.summedIDs())
+	}
+	kept := termPartsToKeep(partRows, len(v.changedSums.list), v.ids.used)
 	for _, part := range v.parts[kept:] {
 		for _, id := range part.summedIDs() {
 			v.changedSums.add(id)
@@ -223,30 +227,4 @@ func (v *vocabulary) seal() {
 		}
 	}
 	v.parts = append(v.parts[:kept:kept], &TermPart{names: nameTable.Record(names), sums: sumsTable.Record(sums)})
-}
-
-// partsToKeep returns how much of the chain stays; the new part absorbs the rest.
-// Absorbing only parts of about its own size keeps the chain short while a row
-// is rewritten a logarithmic number of times.
-func (v *vocabulary) partsToKeep() int {
-	const (
-		shortChain     = 8
-		rowsPerLiveRow = 4
-	)
-	rows := 0
-	for _, part := range v.parts {
-		rows += len(part.summedIDs())
-	}
-	if rows > rowsPerLiveRow*v.ids.used {
-		return 0
-	}
-	kept := len(v.parts)
-	if kept < shortChain {
-		return kept
-	}
-	for absorbed := len(v.changedSums.list); kept > 0 && len(v.parts[kept-1].summedIDs()) <= 2*absorbed; {
-		kept--
-		absorbed += len(v.parts[kept].summedIDs())
-	}
-	return kept
 }
