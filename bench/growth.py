@@ -17,8 +17,8 @@ import harness
 
 ROUNDS = 10
 EDITS = 40_000
-# A few commits rewrite the whole term table, and one round of edits either misses them or pays for the rounds before it.
-EDIT_ROUNDS = 10
+# At the larger size about one commit in forty rewrites the whole term table. Fewer rounds would miss it or overweigh it.
+EDIT_ROUNDS = 40
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
 AVERAGED_ROUNDS = 4
 MODEL_JOBS = "categories,classifier,predictions,dimensions,topics,trends,alerts"
