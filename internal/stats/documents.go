@@ -38,20 +38,18 @@ func (d *Documents) bySegment() map[*Segment]*Part {
 }
 
 // With returns the table made of these segments, reusing what this one knows of them.
+// They must be of the same commit or a later one.
 func (d *Documents) With(segments []*Segment) *Documents {
 	known := d.bySegment()
 	next := &Documents{parts: make([]Part, 0, len(segments))}
 	ownsDead := make([]bool, len(segments))
-	end, unchanged := uint64(0), true
+	var end uint64
 	for _, segment := range segments {
 		part := Part{Segment: segment}
 		if old := known[segment]; old != nil {
 			part = *old
 		} else {
-			unchanged = false
-		}
-		// Up to the first new segment, every removal is marked already.
-		if !unchanged {
+			// A known segment's removals are marked already, or were left out of a merge since.
 			next.mark(segment.removed, ownsDead)
 		}
 		if segment.Len() > 0 {

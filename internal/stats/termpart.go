@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/fqstream/fqstream/internal/columnar"
 )
@@ -66,6 +67,14 @@ func DecodeTermPart(data []byte) (*TermPart, error) {
 
 func (p *TermPart) namedIDs() []uint32  { return columnar.Values[uint32](p.names.Column(0)) }
 func (p *TermPart) summedIDs() []uint32 { return columnar.Values[uint32](p.sums.Column(0)) }
+
+// lendNames points a table's names at the part's equal ones, which spares the collector a small object for each.
+func (p *TermPart) lendNames(names []Name) {
+	terms, displays := p.names.Column(1).(*array.String), p.names.Column(2).(*array.String)
+	for i, id := range p.namedIDs() {
+		names[id] = Name{terms.Value(i), displays.Value(i)}
+	}
+}
 
 // overlay writes the part's rows over a term table.
 func (p *TermPart) overlay(names []Name, sums []Sums) error {

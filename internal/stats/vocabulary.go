@@ -226,5 +226,7 @@ func (v *vocabulary) seal() {
 			sums = append(sums, sumsRow{id, v.sums[id]})
 		}
 	}
-	v.parts = append(v.parts[:kept:kept], &TermPart{names: nameTable.Record(names), sums: sumsTable.Record(sums)})
+	part := &TermPart{names: nameTable.Record(names), sums: sumsTable.Record(sums)}
+	part.lendNames(v.names)
+	v.parts = append(v.parts[:kept:kept], part)
 }
