@@ -1,8 +1,14 @@
 package stats
 
 import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/fqstream/fqstream/schema"
 )
 
 // TestTermPartsCostTheSameInAnyVocabulary takes the worst case, in which no two commits change the same term.
@@ -51,6 +57,71 @@ func TestSegmentFindsRowsAcrossGaps(t *testing.T) {
 			want := slices.Index(segment.rows, row)
 			if index, found := segment.indexOf(row); found != (want >= 0) || found && index != want {
 				t.Fatalf("row %d in %v is at %d, %v; want %d", row, segment.rows, index, found, want)
+			}
+		}
+	}
+}
+
+func TestALargeVocabularyIsRewrittenInSeveralParts(t *testing.T) {
+	const documents, words = 270, 1000
+	f := newFeed(t, schema.Counting{})
+	var first *TermPart
+	for version := 0; ; version++ {
+		for id := range documents {
+			var text strings.Builder
+			for word := range words {
+				// The last word of each document is new in each version.
+				fmt.Fprintf(&text, "d%dw%dv%d ", id, word, version*(word/(words-1)))
+			}
+			f.send(fmt.Sprintf(`{"id":%d,"text":%q}`, id, text.String()))
+		}
+		checkpoint := f.Seal()
+		if version == 0 {
+			first = checkpoint.TermParts[0]
+		}
+		if checkpoint.TermParts[0] == first && version < 10 {
+			continue
+		}
+		if recount := Verify(checkpoint); len(checkpoint.TermParts) != 2 || recount.Terms != documents*words || len(recount.Problems) > 0 {
+			t.Fatalf("version %d has %d parts and the recount %+v, want 2 parts of %d terms", version, len(checkpoint.TermParts), recount, documents*words)
+		}
+		terms, _ := new(Terms).With(checkpoint.TermParts, checkpoint.Tally.TermSlots)
+		for id := range documents {
+			_, hasOld := terms.ID(fmt.Sprintf("d%dw999v%d", id, version-1))
+			if _, hasNew := terms.ID(fmt.Sprintf("d%dw999v%d", id, version)); hasOld || !hasNew {
+				t.Fatalf("document %d: its old word is known: %v; its new one: %v", id, hasOld, hasNew)
+			}
+		}
+		return
+	}
+}
+
+func TestAFollowerThatSkipsCommitsSeesEveryRemoval(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	f, want := newFeed(t, schema.Counting{}), map[string]bool{}
+	followers := map[int]*Documents{1: {}, 3: {}, 17: {}}
+	for commit := range 600 {
+		for range random.IntN(12) {
+			if id := fmt.Sprint("d", random.IntN(150)); random.IntN(3) == 0 {
+				f.send(fmt.Sprintf(`{"id":%q,"delete":true}`, id))
+				delete(want, id)
+			} else {
+				f.send(dated(id, 1))
+				want[id] = true
+			}
+		}
+		segments := f.Seal().Segments
+		for every, documents := range followers {
+			if commit%every != 0 {
+				continue
+			}
+			followers[every] = documents.With(segments)
+			var got []string
+			for ref := range followers[every].All() {
+				got = append(got, ref.ID())
+			}
+			if slices.Sort(got); !slices.Equal(got, slices.Sorted(maps.Keys(want))) {
+				t.Fatalf("at commit %d, a follower of one in %d has %v, want %v", commit, every, got, want)
 			}
 		}
 	}

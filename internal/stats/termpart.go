@@ -42,8 +42,7 @@ var (
 )
 
 // TermPart is an immutable piece of the term table: the new values of the rows
-// that changed. A corpus has a chain of them, in which later rows win and the
-// first part holds every term that was live when it was written.
+// that changed. A corpus has a chain of them, in which later rows win.
 type TermPart struct {
 	names, sums arrow.Record
 }

@@ -214,19 +214,34 @@ func (v *vocabulary) seal() {
 			v.changedNames.add(id)
 		}
 	}
-	names, sums := make([]nameRow, 0, len(v.changedNames.list)), make([]sumsRow, 0, len(v.changedSums.list))
-	for _, id := range v.changedNames.take() {
-		if v.sums[id].Documents > 0 {
+	isDead := func(id uint32) bool { return v.sums[id].Documents == 0 }
+	named, summed := slices.DeleteFunc(v.changedNames.take(), isDead), v.changedSums.take()
+	// A dead term needs a row only to overrule an earlier part.
+	if kept == 0 {
+		summed = slices.DeleteFunc(summed, isDead)
+	}
+	v.parts = v.parts[:kept:kept]
+	v.appendParts(named, summed)
+}
+
+// appendParts writes these ids' rows. Parts of a bounded size fit in memory that the heap has already.
+func (v *vocabulary) appendParts(named, summed []uint32) {
+	const mostRows = 1 << 18
+	var (
+		names []nameRow
+		sums  []sumsRow
+	)
+	for from := 0; from == 0 || from < max(len(named), len(summed)); from += mostRows {
+		piece := func(ids []uint32) []uint32 { return ids[min(from, len(ids)):min(from+mostRows, len(ids))] }
+		names, sums = slices.Grow(names[:0], len(piece(named))), slices.Grow(sums[:0], len(piece(summed)))
+		for _, id := range piece(named) {
 			names = append(names, nameRow{id, v.names[id]})
 		}
-	}
-	for _, id := range v.changedSums.take() {
-		// A dead term needs a row only to overrule an earlier part.
-		if v.sums[id].Documents > 0 || kept > 0 {
+		for _, id := range piece(summed) {
 			sums = append(sums, sumsRow{id, v.sums[id]})
 		}
+		part := &TermPart{names: nameTable.Record(names), sums: sumsTable.Record(sums)}
+		part.lendNames(v.names)
+		v.parts = append(v.parts, part)
 	}
-	part := &TermPart{names: nameTable.Record(names), sums: sumsTable.Record(sums)}
-	part.lendNames(v.names)
-	v.parts = append(v.parts[:kept:kept], part)
 }
