@@ -112,7 +112,9 @@ def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
             if done in (0, ROUNDS - 1):
                 size = service.size()
                 replacing, deleting = edit(service, texts, end)
-                yield [*size, *mean_and_slowest(adding[-AVERAGED_ROUNDS:]), *mean_and_slowest(replacing), *mean_and_slowest(deleting)]
+                yield ["Added", *size, *mean_and_slowest(adding[-AVERAGED_ROUNDS:])]
+                yield ["Replaced", *[""] * len(size), *mean_and_slowest(replacing)]
+                yield ["Deleted", *service.size(), *mean_and_slowest(deleting)]
 
 
 def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
@@ -135,7 +137,7 @@ def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     texts = [document["text"] for document in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
     sizes = ["Documents", "Terms", "Peak memory", "Counts", "Disk"]
-    harness.table([*sizes, "Add, µs (CPU)", "Slowest", "Replace", "Slowest", "Delete", "Slowest"], tenfold(args.binary, texts))
+    harness.table(["Work", *sizes, "µs (CPU)", "Slowest round"], tenfold(args.binary, texts))
     harness.table(["Feed", *sizes, "Add, µs (CPU)"], [*windows(args.binary, texts), five_words(args.binary, texts)])
 
 
