@@ -54,7 +54,7 @@ func planMerge(extents []extent) (from, to int) {
 // overruled and all is rewritten, so that a changed row costs the same in any size of vocabulary.
 func termPartsToKeep(partRows []int, changed, liveTerms int) int {
 	const (
-		settledRows    = 100_000
+		settledRows    = 150_000
 		rowsPerLiveRow = 4
 	)
 	total, settled := 0, 0
