@@ -17,7 +17,7 @@ import harness
 
 ROUNDS = 10
 EDITS = 40_000
-# At the larger size about one commit in forty rewrites the whole term table. Fewer rounds would miss it or overweigh it.
+# At the larger size about one round in thirty rewrites the whole term table. Fewer rounds would miss it or overweigh it.
 EDIT_ROUNDS = 40
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
 AVERAGED_ROUNDS = 4
