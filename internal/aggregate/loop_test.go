@@ -13,6 +13,7 @@ import (
 	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/worker"
 )
 
 // heldLoop is a running loop whose commits each wait to be let through.
@@ -53,14 +54,16 @@ func startHeldLoop(t *testing.T) *heldLoop {
 }
 
 // send returns once the loop has taken a message of one document.
-func (h *heldLoop) send(id int) {
+func (h *heldLoop) send(id int) { h.arrivals <- h.publish(id) }
+
+func (h *heldLoop) publish(id int) arrival {
 	seq, err := h.corpus.Publish(h.t.Context(), store.NewID(), fmt.Appendf(nil, `{"id":"%d","text":"%s"}`, id, strings.Repeat("oak ", id)))
 	testbed.Must(h.t, err)
 	raw, _, err := h.corpus.Message(h.t.Context(), seq)
 	testbed.Must(h.t, err)
 	counter, err := batch.NewCounter(h.corpus.Settings())
 	testbed.Must(h.t, err)
-	h.arrivals <- arrival{counter.Count(raw), seq}
+	return arrival{counter.Count(raw), seq}
 }
 
 func TestCountingGoesOnDuringACommit(t *testing.T) {
@@ -80,6 +83,40 @@ func TestCountingGoesOnDuringACommit(t *testing.T) {
 		if got := manifest.Tally; got.AsOf != want.asOf || got.Tokens != want.tokens {
 			t.Errorf("a commit holds %d tokens as of %d, want %+v", got.Tokens, got.AsOf, want)
 		}
+	}
+}
+
+func TestCountingWaitsOnceItIsFarAheadOfACommit(t *testing.T) {
+	h := startHeldLoop(t)
+	h.send(1)
+	<-h.reached
+	large, next := h.publish(2), h.publish(3)
+	large.batch.Messages[0].Lines[0].Preview = strings.Repeat("x", heldBytes)
+	h.arrivals <- large
+	go func() { h.arrivals <- next }()
+	h.publish(4) // A loop that did not wait would take the third during this write.
+	for asOf := range uint64(3) {
+		h.outcome <- nil
+		if manifest, err := h.corpus.WaitFor(t.Context(), asOf+1); err != nil || manifest.Tally.AsOf != asOf+1 {
+			t.Fatalf("a commit is as of %d, %v; want %d", manifest.Tally.AsOf, err, asOf+1)
+		}
+	}
+}
+
+func TestStoppingFinishesAPurgeThatWasCutOff(t *testing.T) {
+	h := &heldLoop{t: t, corpus: testbed.Corpus(t, testbed.Env(t, testbed.Broker(t)), testbed.Settings(t, "cut"))}
+	a, err := takeOver(t.Context(), h.corpus, zerolog.Nop())
+	testbed.Must(t, err)
+	a.writer.BeforeStep = func(step string) error { return map[string]error{"purge": errCrash}[step] }
+	testbed.Must(t, a.offer(t.Context(), h.publish(1).batch))
+	if err := a.store(t.Context(), a.seal(t.Context())); !errors.Is(err, errCrash) {
+		t.Fatalf("the commit ended with %v", err)
+	}
+	ctx, stop := context.WithCancelCause(t.Context())
+	stop(worker.ErrBrokerStopping)
+	tidy(ctx, h.corpus, a.writer, zerolog.Nop())
+	if first, _, err := h.corpus.Extent(t.Context()); err != nil || first != 2 {
+		t.Errorf("the stream begins at %d, %v; want 2", first, err)
 	}
 }
 

@@ -9,8 +9,8 @@ const (
 	minCommitGap = 250 * time.Millisecond
 	bulkBytes    = 256 << 10
 	quietAfter   = 30 * time.Millisecond
-	// Changes of commitBytes are committed at once. A commit holds several copies of them, and so sets the
-	// peak of memory. Much smaller ones would make segments that have to be merged.
+	// Changes of commitBytes are committed at once. A commit holds several copies of them, so a larger one
+	// raises the peak of memory. Much smaller ones would make segments that have to be merged.
 	commitBytes = 12 << 20
 	// heldBytes is how far counting runs ahead of a slow commit.
 	heldBytes = 32 << 20

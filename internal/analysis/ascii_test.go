@@ -56,6 +56,30 @@ func TestPathsAgreeOnRandomText(t *testing.T) {
 	}
 }
 
+// Texts of hundreds of plain words fill the buffer of a run, at every offset.
+func TestPathsAgreeOnLongRunsOfWords(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	separators := []string{" ", " ", " ", " the ", "-", ", ", ". "}
+	for _, language := range []string{"en", "none", "tr"} {
+		a := newAnalyzer(t, Options{Language: language}, 10+random.IntN(15))
+		for range 300 {
+			longestWord, wordsPerFragment := 1+random.IntN(17), 1+random.IntN(400)
+			var text strings.Builder
+			for range random.IntN(400) {
+				for range 1 + random.IntN(longestWord) {
+					text.WriteByte("aIsZ"[random.IntN(4)])
+				}
+				choices := separators
+				if random.IntN(wordsPerFragment) == 0 {
+					choices = fragments
+				}
+				text.WriteString(choices[random.IntN(len(choices))])
+			}
+			checkPathsAgree(t, a, text.String())
+		}
+	}
+}
+
 func TestPathsAgreeOnEveryByte(t *testing.T) {
 	a := newAnalyzer(t, bare, testTermBytes)
 	sides := []string{"", " ", "a", "1", "_", ".", "-", "é", "abcdefgh"}

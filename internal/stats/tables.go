@@ -236,7 +236,7 @@ func (h *head) pack(postings []bag.Posting) []byte {
 
 // emptied returns the next head. It takes over the rows of one that was full, since more will follow.
 func (h *head) emptied() head {
-	const fullBytes = 8 << 20
+	const fullBytes = 8 << 20 // Less than the aggregator lets a bulk feed gather for one commit.
 	if h.bytes < fullBytes {
 		return head{}
 	}

@@ -224,7 +224,8 @@ func (v *vocabulary) seal() {
 	v.appendParts(named, summed)
 }
 
-// appendParts writes these ids' rows. Parts of a bounded size fit in memory that the heap has already.
+// appendParts writes these ids' rows. Either list may be the longer, since a part's two tables can cover different ids.
+// Parts of a bounded size fit in memory that the heap has already.
 func (v *vocabulary) appendParts(named, summed []uint32) {
 	const mostRows = 1 << 18
 	var (
