@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/batch"
@@ -49,7 +48,7 @@ func (i *inbox) pull(ctx context.Context) error {
 	}
 	defer batches.Stop()
 	for {
-		message, err := batches.Next(jetstream.NextContext(ctx))
+		message, err := batches.Next(ctx)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/batch"
@@ -70,7 +69,7 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 }
 
 // gather waits for one message, and adds those that are already on their way.
-func gather(ctx context.Context, messages jetstream.MessagesContext, batchLimit int) (raws []batch.Raw, size int, err error) {
+func gather(ctx context.Context, messages *store.Puller, batchLimit int) (raws []batch.Raw, size int, err error) {
 	const (
 		fullBytes    = 1900 << 10 // Each batch repeats the common terms, so larger ones cost less.
 		messageBytes = 64         // What even an empty message takes in a batch.
@@ -78,8 +77,7 @@ func gather(ctx context.Context, messages jetstream.MessagesContext, batchLimit 
 		nextWait     = time.Millisecond
 	)
 	var began time.Time
-	for wait := jetstream.NextContext(ctx); ; wait = jetstream.NextMaxWait(nextWait) {
-		message, err := messages.Next(wait)
+	for message, err := messages.Next(ctx); ; message, err = messages.NextWithin(ctx, nextWait) {
 		if err != nil && len(raws) > 0 {
 			return raws, size, nil // A lasting error comes again at the next call.
 		}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/testbed"
 )
@@ -36,7 +34,7 @@ func TestABatchPastThePayloadLimitIsSplitDownToAMarker(t *testing.T) {
 	defer batches.Stop()
 	var got []string
 	for len(got) < len(raws) {
-		message, err := batches.Next(jetstream.NextContext(t.Context()))
+		message, err := batches.Next(t.Context())
 		testbed.Must(t, err)
 		decoded, err := batch.Decode(message.Data())
 		testbed.Must(t, err)

@@ -29,7 +29,7 @@ func (c *Corpus) PublishBatch(ctx context.Context, encoded []byte) error {
 }
 
 // PullBatches reads the counts stream from its start.
-func (c *Corpus) PullBatches(ctx context.Context) (jetstream.MessagesContext, error) {
+func (c *Corpus) PullBatches(ctx context.Context) (*Puller, error) {
 	return pull(ctx, c.counts, jetstream.ConsumerConfig{InactiveThreshold: time.Minute}, c.BatchBytes()+headerBytes)
 }
 

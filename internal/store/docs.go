@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
@@ -90,20 +89,6 @@ func (c *Corpus) PurgeCommitted(ctx context.Context, manifest Manifest) error {
 // It takes no acknowledgements: the aggregator reads for itself whatever a dead
 // worker took, sooner than the broker would redeliver it. It lives in memory, so
 // after a restart of the broker it begins again at the first uncommitted message.
-func (c *Corpus) PullDocs(ctx context.Context) (jetstream.MessagesContext, error) {
+func (c *Corpus) PullDocs(ctx context.Context) (*Puller, error) {
 	return pull(ctx, c.docs, jetstream.ConsumerConfig{Durable: "ingest"}, int(c.Conn().MaxPayload()))
-}
-
-// pull consumes a stream, fetching ahead only a bounded number of bytes.
-func pull(ctx context.Context, from *stream, config jetstream.ConsumerConfig, largestMessage int) (jetstream.MessagesContext, error) {
-	const messagesAhead, subjectBytes = 2000, 64 << 10
-	const heartbeat = 5 * time.Second // A consumer whose server has died is given up after two.
-	config.AckPolicy, config.MemoryStorage = jetstream.AckNonePolicy, true
-	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
-		return from.js.CreateOrUpdateConsumer(ctx, from.name, config)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(messagesAhead, largestMessage+subjectBytes), jetstream.PullHeartbeat(heartbeat))
 }

@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
 
 // The insides that the tests of package store_test reach for. Those tests need testbed, which imports this package.
 
@@ -25,4 +29,8 @@ func (c *Corpus) ObjectNames(ctx context.Context) (segments, termParts []string,
 		termParts, err = c.terms.names(ctx)
 	}
 	return segments, termParts, err
+}
+
+func (c *Corpus) PullBatchesUpTo(ctx context.Context, largest int) (*Puller, error) {
+	return pull(ctx, c.counts, jetstream.ConsumerConfig{}, largest)
 }
