@@ -24,6 +24,8 @@ AVERAGED_ROUNDS = 4
 MODEL_JOBS = "categories,classifier,predictions,dimensions,topics,trends,alerts"
 # Longer than the aggregator keeps replaced objects for slow readers.
 SETTLE_SECONDS = 20
+# The store rises and falls between rewrites, so its size at one moment says little.
+ROUNDS_PER_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,25 @@ class Cost:
 def mean_and_slowest(costs: list[Cost]) -> list[str]:
     mean = Cost(statistics.fmean(cost.time for cost in costs), statistics.fmean(cost.cpu for cost in costs))
     return [str(mean), str(max(costs, key=lambda cost: cost.time))]
+
+
+@dataclass(frozen=True)
+class Size:
+    """What a service holds, and in megabytes its peak memory so far, its stored counts and its disk."""
+
+    documents: int
+    terms: int
+    peak_memory: float
+    counts: float
+    disk: float
+
+    def cells(self) -> list[str]:
+        megabytes = (self.peak_memory, self.counts, self.disk)
+        return [f"{self.documents:,}", f"{self.terms:,}", *(f"{size:,.0f} MB" for size in megabytes)]
+
+
+def spread(megabytes: list[float]) -> str:
+    return f"{statistics.fmean(megabytes):,.0f} MB ({min(megabytes):,.0f} to {max(megabytes):,.0f})"
 
 
 @dataclass(frozen=True)
@@ -61,14 +82,13 @@ class Service:
         cpu = harness.cpu_seconds(self.pid) - before + client.cpu_seconds
         return Cost(client.seconds / count * 1e6, cpu / count * 1e6)
 
-    def size(self) -> list[str]:
-        """Returns documents, terms, peak memory so far, and the stored counts and the disk in use once they have settled."""
+    def settled_size(self) -> Size:
         time.sleep(SETTLE_SECONDS)
         stats = json.loads(self.ask("stats").output)
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
         counts = json.loads(self.ask("status").output)["storage"]["counts_bytes"]
-        megabytes = [int(peak) * 1024 / 1e6, counts / 1e6, harness.folder_megabytes(self.folder / "store")]
-        return [f"{stats['documents']:,}", f"{stats['terms']:,}", *(f"{size:,.0f} MB" for size in megabytes)]
+        disk = harness.folder_megabytes(self.folder / "store")
+        return Size(stats["documents"], stats["terms"], int(peak) * 1024 / 1e6, counts / 1e6, disk)
 
 
 @contextmanager
@@ -92,15 +112,23 @@ def line(texts: list[str], number: int, version: int = 0) -> str:
     return json.dumps({"id": number, "text": f"{texts[number % len(texts)]} v{version}a{number} v{version}b{number}"})
 
 
-def edit(service: Service, texts: list[str], documents: int) -> tuple[list[Cost], list[Cost]]:
-    """Returns the costs of rounds of replacements and of deletions, and leaves as many documents as it found."""
+def edit(service: Service, texts: list[str], documents: int) -> Iterator[list[str]]:
+    """Gives rows for rounds of replacements and of deletions, and leaves as many documents as it found."""
     samples = [random.Random(seed).sample(range(documents), EDITS) for seed in range(EDIT_ROUNDS)]
-    replacing = [service.feed(line(texts, n, version) for n in chosen) for version, chosen in enumerate(samples, 1)]
-    deleting = []
-    for chosen in samples:
+    replacing, deleting, sizes = [], [], []
+    for done, chosen in enumerate(samples, 1):
+        replacing.append(service.feed(line(texts, n, version=done) for n in chosen))
+        if done % ROUNDS_PER_SIZE == 0:
+            sizes.append(service.settled_size())
+    for done, chosen in enumerate(samples, 1):
         deleting.append(service.feed(json.dumps({"id": n, "delete": True}) for n in chosen))
         service.feed(line(texts, n) for n in chosen)
-    return replacing, deleting
+        if done % ROUNDS_PER_SIZE == 0:
+            sizes.append(service.settled_size())
+    stored = [spread([size.counts for size in sizes]), spread([size.disk for size in sizes])]
+    yield ["Replaced", *[""] * 5, *mean_and_slowest(replacing)]
+    yield ["Deleted", *[""] * 5, *mean_and_slowest(deleting)]
+    yield ["During the edits", *sizes[-1].cells()[:3], *stored, "", ""]
 
 
 def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
@@ -110,18 +138,15 @@ def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
             end = (done + 1) * len(texts)
             adding.append(service.feed(line(texts, n) for n in range(done * len(texts), end)))
             if done in (0, ROUNDS - 1):
-                size = service.size()
-                replacing, deleting = edit(service, texts, end)
-                yield ["Added", *size, *mean_and_slowest(adding[-AVERAGED_ROUNDS:])]
-                yield ["Replaced", *[""] * len(size), *mean_and_slowest(replacing)]
-                yield ["Deleted", *service.size(), *mean_and_slowest(deleting)]
+                yield ["Added", *service.settled_size().cells(), *mean_and_slowest(adding[-AVERAGED_ROUNDS:])]
+                yield from edit(service, texts, end)
 
 
 def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
     with serving(binary, "--off", MODEL_JOBS, "--window-documents", str(size)) as service:
         for done in range(ROUNDS):
             cost = service.feed(line(texts, n) for n in range(done * size, (done + 1) * size))
-            figures = service.size()
+            figures = service.settled_size().cells()
             if done in (1, ROUNDS - 1):
                 yield [f"After window {done + 1}", *figures, str(cost)]
 
@@ -130,7 +155,7 @@ def five_words(binary: Path, texts: list[str], count: int = 2_000_000) -> list[s
     words = " ".join(texts).split()
     with serving(binary, "--off", MODEL_JOBS) as service:
         cost = service.feed(json.dumps({"id": n, "text": " ".join(words[5 * n : 5 * n + 5])}) for n in range(count))
-        return ["Five-word documents", *service.size(), str(cost)]
+        return ["Five-word documents", *service.settled_size().cells(), str(cost)]
 
 
 def main() -> None:
