@@ -18,14 +18,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/batch"
-	"github.com/fqstream/fqstream/internal/broker"
-	"github.com/fqstream/fqstream/internal/heap"
-	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/cli/heap"
+	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/store/broker"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -119,7 +119,7 @@ func BenchmarkAggregate(b *testing.B) {
 
 // serve starts what `fqstream serve` does, with every job on.
 func serve(b *testing.B) *store.Corpus {
-	service, err := node.Start(node.Options{Options: broker.Options{Dir: b.TempDir(), Listen: "127.0.0.1:0", Log: zerolog.Nop()}})
+	service, err := embedded.Start(embedded.Options{Options: broker.Options{Dir: b.TempDir(), Listen: "127.0.0.1:0", Log: zerolog.Nop()}})
 	testbed.Must(b, err)
 	b.Cleanup(service.Close)
 	return testbed.Corpus(b, testbed.Env(b, service.Broker.Address), english(b))

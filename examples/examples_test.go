@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/testbed"
-	"github.com/fqstream/fqstream/internal/testbed/site"
+	"github.com/fqstream/fqstream/internal/testing/site"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
 // TestSlowExamples needs curl and python3. The two scripts for the `nats` tool are not run.

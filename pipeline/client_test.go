@@ -12,11 +12,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/broker"
-	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/store/broker"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/pipeline"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "fqstream-")
 	check(err)
 	defer os.RemoveAll(dir)
-	service, err := node.Start(node.Options{Options: broker.Options{Dir: dir, Listen: "127.0.0.1:0"}})
+	service, err := embedded.Start(embedded.Options{Options: broker.Options{Dir: dir, Listen: "127.0.0.1:0"}})
 	check(err)
 	defer service.Close()
 	brokerURL = service.Broker.Address

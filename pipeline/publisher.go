@@ -9,7 +9,7 @@ import (
 	strictjson "github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/client"
-	"github.com/fqstream/fqstream/internal/source"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/aggregate"
-	"github.com/fqstream/fqstream/internal/ingest"
-	"github.com/fqstream/fqstream/internal/score"
-	"github.com/fqstream/fqstream/internal/worker"
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/stage/aggregate"
+	"github.com/fqstream/fqstream/internal/stage/ingest"
+	"github.com/fqstream/fqstream/internal/stage/score"
 )
 
 // Ingest turns documents into term counts, on every core. Run any number.
@@ -28,13 +28,13 @@ func Aggregate(ctx context.Context, conn *nats.Conn) error { return run(ctx, con
 
 // Score answers queries and publishes scores. Run any number.
 func Score(ctx context.Context, conn *nats.Conn) error {
-	return run(ctx, conn, func(ctx context.Context, env worker.Env) error { return score.Run(ctx, env, nil) })
+	return run(ctx, conn, func(ctx context.Context, env stage.Env) error { return score.Run(ctx, env, nil) })
 }
 
-func run(ctx context.Context, conn *nats.Conn, stage func(context.Context, worker.Env) error) error {
-	env, err := worker.NewEnv(conn, *zerolog.Ctx(ctx))
+func run(ctx context.Context, conn *nats.Conn, work func(context.Context, stage.Env) error) error {
+	env, err := stage.NewEnv(conn, *zerolog.Ctx(ctx))
 	if err != nil {
 		return err
 	}
-	return stage(ctx, env)
+	return work(ctx, env)
 }

@@ -2,7 +2,7 @@ package schema
 
 import _ "embed" // For OpenAPI.
 
-//go:generate go test ../internal/apispec -run TestFilesAreCurrent -update
+//go:generate go test ../internal/query/spec -run TestFilesAreCurrent -update
 
 // OpenAPI describes the HTTP API, in the JSON of OpenAPI 3.1.
 //

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/classify"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
 func TestSlowAutoIsAccurateOnPublicCollections(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/node"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/stage/embedded"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
 func TestALineFromAnOpenPipeIsCounted(t *testing.T) {
@@ -16,7 +16,7 @@ func TestALineFromAnOpenPipeIsCounted(t *testing.T) {
 			url := testbed.Broker(t)
 			env := testbed.Env(t, url)
 			corpus := testbed.Corpus(t, env, testbed.Settings(t, "default"))
-			stages, err := node.StartStages(env)
+			stages, err := embedded.StartStages(env)
 			testbed.Must(t, err)
 			defer func() { testbed.Must(t, stages.Stop(nil)) }()
 

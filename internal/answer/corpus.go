@@ -6,11 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -20,7 +20,7 @@ func Stats(snapshot *stats.Snapshot) *schema.Stats {
 	return &schema.Stats{
 		Documents: tally.Documents, Terms: tally.Terms, Tokens: tally.Tokens, Categories: tally.Categories, Written: tally.NextRow,
 		Rejected: tally.Rejected, Duplicates: tally.Duplicates, Late: tally.Late, OversizedTerms: tally.OversizedTerms, Gaps: tally.Gaps,
-		MutualInformation: floats.SumCompensated(documentTable(snapshot, "").allTerms().scores(schema.MeasureTFKLI, feature.Linear)),
+		MutualInformation: floats.SumCompensated(documentTable(snapshot, "").allTerms().scores(schema.MeasureTFKLI, aizawa.Linear)),
 	}
 }
 
@@ -35,7 +35,7 @@ func Categories(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.
 	reply := new(schema.Categories)
 	for _, category := range snapshot.Categories {
 		ranked := candidates{table, category.Terms, category.Counts, category.Tokens}
-		scores := ranked.scores(schema.MeasureTFKLI, feature.Linear)
+		scores := ranked.scores(schema.MeasureTFKLI, aizawa.Linear)
 		reply.Categories = append(reply.Categories, schema.Category{
 			Label: category.Label, Documents: category.Documents, Terms: ranked.best(scores, snapshot.Terms.Names, top, hidden),
 		})
@@ -96,7 +96,7 @@ type quantitySum struct{ whole, fraction int64 }
 const fractionUnit = 1 << 38
 
 func (s *quantitySum) add(cell, row, column, total uint64) {
-	weighted := float64(cell) * feature.CellInformation(cell, row, column, total)
+	weighted := float64(cell) * aizawa.CellInformation(cell, row, column, total)
 	whole := int64(weighted)
 	s.whole, s.fraction = s.whole+whole, s.fraction+int64((weighted-float64(whole))*fractionUnit)
 }
@@ -113,8 +113,8 @@ func Compare(snapshot *stats.Snapshot, q schema.CompareQuery) (*schema.Compariso
 		return nil, err
 	}
 	all := scopeTable(snapshot, q.Scope).allTerms()
-	classes, correlation := feature.Compare(all.counts,
-		all.scores(schema.MeasureTFIDF, feature.Linear), all.scores(schema.MeasureTFKLI, feature.Linear))
+	classes, correlation := aizawa.Compare(all.counts,
+		all.scores(schema.MeasureTFIDF, aizawa.Linear), all.scores(schema.MeasureTFKLI, aizawa.Linear))
 	if top > 0 {
 		classes = classes[:min(top, len(classes))]
 	}

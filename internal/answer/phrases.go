@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -87,7 +87,7 @@ func scorePairs(pairs *stats.Pairs, hidden map[uint32]bool, top int) (candidates
 		if weight*logTotal < floor || hidden[pair.First] || hidden[pair.Second] {
 			continue
 		}
-		score := weight * feature.CellInformation(count, pairs.AsFirst[pair.First], pairs.AsSecond[pair.Second], pairs.Total)
+		score := weight * aizawa.CellInformation(count, pairs.AsFirst[pair.First], pairs.AsSecond[pair.Second], pairs.Total)
 		if score < floor {
 			continue
 		}

@@ -12,11 +12,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/answer"
-	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/stats"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
 

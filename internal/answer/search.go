@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/latent"
-	"github.com/fqstream/fqstream/internal/search"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -50,7 +50,7 @@ func questionID(questions []schema.Question, i int) string {
 
 // Search ranks documents for a text or for several. The view is indexed, and the request has passed [CheckSearch].
 func Search(ctx context.Context, view *latent.View, analyzer *analysis.Analyzer, q schema.SearchQuery) (*schema.Search, error) {
-	r := ranker{view: view, analyzer: analyzer, mode: search.Mode(cmp.Or(q.Mode, schema.ModeHybrid))}
+	r := ranker{view: view, analyzer: analyzer, mode: retrieval.Mode(cmp.Or(q.Mode, schema.ModeHybrid))}
 	r.top, _ = Top(q.List)
 	if hits := len(q.Queries) * min(cmp.Or(r.top, math.MaxInt), int(view.Snapshot.Tally.Documents)); len(q.Queries) > 1 && hits > mostItems {
 		return nil, schema.Errorf(schema.CodeTooLarge, "that may be %d hits, and an answer holds %d: lower top, or send fewer queries", hits, mostItems)
@@ -71,7 +71,7 @@ func Search(ctx context.Context, view *latent.View, analyzer *analysis.Analyzer,
 	}
 
 	reply := &schema.Search{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, Mode: string(r.mode)}
-	if view.Space == nil && r.mode == search.Hybrid {
+	if view.Space == nil && r.mode == retrieval.Hybrid {
 		reply.Reason = "there is no model yet, so these are BM25's hits alone"
 	}
 	if q.Text != nil {
@@ -93,9 +93,9 @@ func Search(ctx context.Context, view *latent.View, analyzer *analysis.Analyzer,
 
 type ranker struct {
 	view     *latent.View
-	searcher *search.Searcher
+	searcher *retrieval.Searcher
 	analyzer *analysis.Analyzer
-	mode     search.Mode
+	mode     retrieval.Mode
 	top      int
 }
 
@@ -119,7 +119,7 @@ func (r ranker) rank(text string) (schema.Ranking, error) {
 		ranking.Reason = "the query has no terms: it is empty, or all stop words"
 	case len(query) == 0:
 		ranking.Reason = "no document holds a word of the query"
-	case r.mode == search.BM25 || r.mode == search.Hybrid:
+	case r.mode == retrieval.BM25 || r.mode == retrieval.Hybrid:
 		ranking.Reason = "no document of that tag or category holds a word of the query"
 	case r.view.Documents == 0:
 		ranking.Reason = "the model has no documents: check the tag"
@@ -134,7 +134,7 @@ func leftOut(view *latent.View) string {
 }
 
 // hitsOf never returns nil, since a reply tells an empty list from none.
-func hitsOf(view *latent.View, found []search.Hit) []schema.Hit {
+func hitsOf(view *latent.View, found []retrieval.Hit) []schema.Hit {
 	hits := make([]schema.Hit, len(found))
 	for i, hit := range found {
 		document := view.Document(hit.Ref).Document()

@@ -5,7 +5,7 @@ package answer
 import (
 	"iter"
 
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -36,7 +36,7 @@ func (t table) termsFrom(frequency uint64) candidates {
 	return c
 }
 
-// contenders returns terms among which are the best n under [feature.Linear], by either measure.
+// contenders returns terms among which are the best n under [aizawa.Linear], by either measure.
 // No information passes ln(max(F, N)), so a rare term cannot match the nth best of the common ones.
 func (t table) contenders(measure string, n int) candidates {
 	const commonPerWanted = 100
@@ -45,7 +45,7 @@ func (t table) contenders(measure string, n int) candidates {
 	if len(c.ids) < n {
 		return t.allTerms()
 	}
-	scores := c.scores(measure, feature.Linear)
+	scores := c.scores(measure, aizawa.Linear)
 	slices.Sort(scores)
 	least := uint64(scores[len(scores)-n] * float64(t.tokens) / math.Log(float64(max(t.tokens, t.units, 2))))
 	if least < common {
@@ -55,17 +55,17 @@ func (t table) contenders(measure string, n int) candidates {
 }
 
 // scores returns probability × information for each candidate.
-func (c candidates) scores(measure string, probability feature.Probability) []float64 {
+func (c candidates) scores(measure string, probability aizawa.Probability) []float64 {
 	scores := probability.Of(c.counts, c.table.tokens)
 	for i, id := range c.ids {
 		switch sums := c.table.sums[id]; {
 		case scores[i] == 0: // A negative information would make it -0.
 		case measure == schema.MeasureTFIDF:
-			scores[i] *= feature.IDF(sums.Documents, c.table.units)
+			scores[i] *= aizawa.IDF(sums.Documents, c.table.units)
 		case c.unitTokens > 0:
-			scores[i] *= feature.CellInformation(c.counts[i], sums.Frequency, c.unitTokens, c.table.tokens)
+			scores[i] *= aizawa.CellInformation(c.counts[i], sums.Frequency, c.unitTokens, c.table.tokens)
 		default:
-			scores[i] *= feature.KLI(sums.S(), sums.Frequency, c.table.tokens)
+			scores[i] *= aizawa.KLI(sums.S(), sums.Frequency, c.table.tokens)
 		}
 	}
 	return scores
@@ -109,7 +109,7 @@ func Terms(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.Terms
 	measure := cmp.Or(q.Measure, schema.MeasureTFKLI)
 	hidden := excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
 	var ranked candidates
-	if q.Document == nil && q.Category == nil && probability == feature.Linear && top > 0 && top < len(snapshot.Terms.Sums) {
+	if q.Document == nil && q.Category == nil && probability == aizawa.Linear && top > 0 && top < len(snapshot.Terms.Sums) {
 		ranked = scopeTable(snapshot, q.Scope).contenders(measure, top+len(hidden))
 	} else if ranked, err = candidatesOf(snapshot, q); err != nil {
 		return nil, err
@@ -117,8 +117,8 @@ func Terms(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.Terms
 	return &schema.Terms{Measure: measure, Terms: ranked.best(ranked.scores(measure, probability), snapshot.Terms.Names, top, hidden)}, nil
 }
 
-func probabilityOf(q schema.TermsQuery) (feature.Probability, error) {
-	p := feature.Probability{Discount: q.Discount, TF: cmp.Or(q.TF, schema.TFLinear), Draws: 1}
+func probabilityOf(q schema.TermsQuery) (aizawa.Probability, error) {
+	p := aizawa.Probability{Discount: q.Discount, TF: cmp.Or(q.TF, schema.TFLinear), Draws: 1}
 	if q.Draws != nil {
 		p.Draws = float64(*q.Draws)
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/latent"
-	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/latent"
-	"github.com/fqstream/fqstream/internal/lsi"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 

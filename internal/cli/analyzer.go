@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 

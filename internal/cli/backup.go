@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fqstream/fqstream/internal/backup"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/backup"
 	"github.com/fqstream/fqstream/schema"
 )
 

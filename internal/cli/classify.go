@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/predict"
-	"github.com/fqstream/fqstream/internal/source"
 	"github.com/fqstream/fqstream/schema"
 )
 

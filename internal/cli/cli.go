@@ -11,8 +11,8 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/broker"
 	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/fqstream/fqstream/examples"
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/worker"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -50,7 +50,7 @@ func replayExample(ctx context.Context, corpus *store.Corpus) error {
 	publisher := client.NewPublisher(ctx, corpus)
 	defer func() { _, _ = publisher.Close() }() // Stories that were not sent are no loss.
 	lines := strings.Split(strings.TrimSpace(examples.News), "\n")
-	for n := 0; n < demoBacklog || worker.Sleep(ctx, demoPace); n++ {
+	for n := 0; n < demoBacklog || stage.Sleep(ctx, demoPace); n++ {
 		var next story
 		if err := json.Unmarshal([]byte(lines[n%len(lines)]), &next); err != nil {
 			return err

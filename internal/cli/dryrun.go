@@ -8,11 +8,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/batch"
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/source"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/batch"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 

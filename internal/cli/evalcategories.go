@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/fqstream/fqstream/internal/classify"
+	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/predict"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/feed/source"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/search"
-	"github.com/fqstream/fqstream/internal/source"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -34,7 +34,7 @@ type searchMeasures struct {
 	P10    float64 `json:"p_10"`
 }
 
-func measuresOf(q search.Quality) searchMeasures { return searchMeasures{q.MAP, q.NDCG10, q.P10} }
+func measuresOf(q retrieval.Quality) searchMeasures { return searchMeasures{q.MAP, q.NDCG10, q.P10} }
 
 type queryMeasures struct {
 	ID string `json:"id"`
@@ -51,8 +51,8 @@ type searchEvaluation struct {
 	Unjudged int `json:"unjudged"`
 	Missing  int `json:"missing"`
 	searchMeasures
-	Interpolated [search.RecallLevels]float64 `json:"interpolated_precision"`
-	ByQuery      []queryMeasures              `json:"by_query"`
+	Interpolated [retrieval.RecallLevels]float64 `json:"interpolated_precision"`
+	ByQuery      []queryMeasures                 `json:"by_query"`
 }
 
 func (c *evalSearchCommand) Run(a *app) error {
@@ -65,7 +65,7 @@ func (c *evalSearchCommand) Run(a *app) error {
 		return err
 	}
 	for id, judgments := range grades {
-		if search.Evaluate(nil, judgments).Queries == 0 {
+		if retrieval.Evaluate(nil, judgments).Queries == 0 {
 			delete(grades, id)
 		}
 	}
@@ -74,7 +74,7 @@ func (c *evalSearchCommand) Run(a *app) error {
 		return fmt.Errorf("%s names no relevant document for any query of %s, whose first id is %.60q: check that the ids match", c.Qrels, c.Queries, questions[0].ID)
 	}
 	result := searchEvaluation{Mode: c.Ranking.Mode, Queries: len(judged), Unjudged: len(questions) - len(judged), Missing: len(grades) - len(judged)}
-	var qualities []search.Quality
+	var qualities []retrieval.Quality
 	err = a.connected(toRead, func(s *session) error {
 		query := c.Ranking.query(s, c.Top)
 		query.Fresh = true // A measurement of a model that is out of date could not be repeated.
@@ -85,7 +85,7 @@ func (c *evalSearchCommand) Run(a *app) error {
 				for i, hit := range ranking.Hits {
 					ids[i] = hit.ID
 				}
-				quality := search.Evaluate(ids, grades[ranking.ID])
+				quality := retrieval.Evaluate(ids, grades[ranking.ID])
 				qualities, result.ByQuery = append(qualities, quality), append(result.ByQuery, queryMeasures{ranking.ID, measuresOf(quality)})
 			}
 		})
@@ -93,7 +93,7 @@ func (c *evalSearchCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	mean := search.Mean(qualities)
+	mean := retrieval.Mean(qualities)
 	result.searchMeasures, result.Interpolated = measuresOf(mean), mean.Interpolated
 	show(a, result, func(e searchEvaluation) { e.write(a.page) })
 	return nil

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/export"
+	"github.com/fqstream/fqstream/internal/cli/export"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"

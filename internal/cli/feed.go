@@ -13,8 +13,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/source"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )

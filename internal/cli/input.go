@@ -1,6 +1,6 @@
 package cli
 
-import "github.com/fqstream/fqstream/internal/source"
+import "github.com/fqstream/fqstream/internal/feed/source"
 
 // inputFlags name the documents that a command reads, and say how to read them.
 type inputFlags struct {

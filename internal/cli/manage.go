@@ -17,11 +17,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/backup"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/backup"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/worker"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -99,7 +99,7 @@ func (*verifyCommand) Run(a *app) error {
 		defer s.status.Spin("recounting")()
 		// Damage stops the aggregator, and then what it last committed is what there is to verify.
 		_, err = client.CaughtUp(s.ctx, corpus)
-		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !worker.Permanent(err) {
+		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !stage.Permanent(err) {
 			return err
 		}
 		report, err = client.Retry(a.ctx, s.conn, corpus.Verify)

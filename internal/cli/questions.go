@@ -11,10 +11,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/predict"
-	"github.com/fqstream/fqstream/internal/source"
-	"github.com/fqstream/fqstream/internal/worker"
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -120,7 +120,7 @@ func (q *questionQueue) when(ctx context.Context, wait, signal chan struct{}, tr
 		done := try()
 		q.mu.Unlock()
 		if done {
-			worker.Signal(signal)
+			stage.Signal(signal)
 			return nil
 		}
 		select {
@@ -146,7 +146,7 @@ func (q *questionQueue) close(err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed, q.err = true, err
-	worker.Signal(q.filled)
+	stage.Signal(q.filled)
 }
 
 // take waits for a batch. An empty one is the end, and comes with the reader's error.

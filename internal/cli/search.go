@@ -7,7 +7,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/source"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/schema"
 )
 

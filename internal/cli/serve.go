@@ -11,11 +11,11 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/broker"
-	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/web"
-	"github.com/fqstream/fqstream/internal/worker"
 )
 
 type serveCommand struct {
@@ -104,16 +104,16 @@ func (c *serveCommand) connect(a *app, log zerolog.Logger) (conn *nats.Conn, add
 	}
 	// A short command may be about to let the store go.
 	const poll, patience = 100 * time.Millisecond, 5 * time.Second
-	options := node.Options{Options: broker.Options{Dir: a.dataDir(), Listen: c.Listen, Token: a.Remote.Token, Log: log}}
+	options := embedded.Options{Options: broker.Options{Dir: a.dataDir(), Listen: c.Listen, Token: a.Remote.Token, Log: log}}
 	for began := time.Now(); ; {
-		started, err := node.Start(options)
+		started, err := embedded.Start(options)
 		if err == nil {
 			return started.Conn, "nats://" + started.Broker.Address, started.Close, nil
 		}
 		if !errors.Is(err, broker.ErrHeld) {
 			return nil, "", nil, err
 		}
-		if time.Since(began) > patience || !worker.Sleep(a.ctx, poll) {
+		if time.Since(began) > patience || !stage.Sleep(a.ctx, poll) {
 			holder, _ := broker.ReadHolder(a.dataDir()) // Without it the message only lacks a number.
 			return nil, "", nil, fmt.Errorf("process %d holds the store %s: stop it, or choose another folder with --data", holder.PID, a.dataDir())
 		}

@@ -9,10 +9,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/broker"
 	"github.com/fqstream/fqstream/internal/client"
-	"github.com/fqstream/fqstream/internal/node"
+	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/broker"
 )
 
 // session is a command's connection to a broker, whether its own or another's.
@@ -23,7 +23,7 @@ type session struct {
 	conn    *nats.Conn
 	catalog *store.Catalog
 	// attachment is nil under --nats.
-	attachment *node.Attachment
+	attachment *embedded.Attachment
 }
 
 // purpose says what a command does with a store.
@@ -66,11 +66,11 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 	return work(s)
 }
 
-func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*node.Attachment, error) {
+func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*embedded.Attachment, error) {
 	if why != toCreate && !broker.IsStore(a.dataDir()) {
 		return nil, fmt.Errorf("%w in %s: name one with --data or --nats, or make one with `fqstream feed`", errNoStore, a.dataDir())
 	}
-	return node.Attach(a.ctx, node.Options{
+	return embedded.Attach(a.ctx, embedded.Options{
 		Options: broker.Options{Dir: a.dataDir(), Log: a.logger(zerolog.ErrorLevel)},
 		Brief:   why != toFollow,
 		Broken: func(corpus string, err error) {

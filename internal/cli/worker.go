@@ -14,10 +14,10 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/broker"
 	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/web"
-	"github.com/fqstream/fqstream/internal/worker"
 )
 
 type workerFlags struct {
@@ -87,7 +87,7 @@ func connect(ctx context.Context, remote broker.Remote, wait bool, log zerolog.L
 		if attempt == 1 {
 			log.Warn().Err(err).Msg("waiting for the broker")
 		}
-		if !worker.Sleep(ctx, time.Second) {
+		if !stage.Sleep(ctx, time.Second) {
 			return nil, context.Cause(ctx)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 

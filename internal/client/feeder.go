@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/document"
-	"github.com/fqstream/fqstream/internal/source"
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/document"
 )
 
 // Feeder checks records and publishes them. It gives each document without an id

@@ -8,8 +8,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
-	"github.com/fqstream/fqstream/internal/columnar"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 

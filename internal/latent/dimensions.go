@@ -3,8 +3,8 @@ package latent
 import (
 	"cmp"
 
-	"github.com/fqstream/fqstream/internal/columnar"
-	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
 )
 
 type cutsRow struct {

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/latent"
-	"github.com/fqstream/fqstream/internal/lsi"
-	"github.com/fqstream/fqstream/internal/search"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/stats"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -28,7 +28,7 @@ const trees = `{"id":"a","text":"oak oak oak"}
 var unweighted = lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 2}}
 
 func reloaded(t *testing.T, snapshot *stats.Snapshot, o lsi.Options) (fitted, loaded *latent.Model) {
-	fitted, err := latent.Fit(t.Context(), snapshot, "", search.Fit, o)
+	fitted, err := latent.Fit(t.Context(), snapshot, "", retrieval.Fit, o)
 	testbed.Must(t, err)
 	data, err := fitted.Encode()
 	testbed.Must(t, err)
@@ -100,7 +100,7 @@ func TestTheTermTableWeighsAsThePostingsDo(t *testing.T) {
 func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
 	snapshot := counts(t, trees)
 	snapshot.Terms = counts(t, `{"text":"oak"}`).Terms
-	_, fitErr := latent.Fit(t.Context(), snapshot, "", search.Fit, unweighted)
+	_, fitErr := latent.Fit(t.Context(), snapshot, "", retrieval.Fit, unweighted)
 	_, weighErr := latent.Fit(t.Context(), snapshot, "", latent.Weigh, unweighted)
 	_, measureErr := latent.Measure(t.Context(), snapshot, unweighted)
 	indexErr := (&latent.View{Snapshot: snapshot}).Index(t.Context(), new(latent.Indexes))

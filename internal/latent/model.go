@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/stats"
 )
 

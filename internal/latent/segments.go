@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/lsi"
-	"github.com/fqstream/fqstream/internal/search"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/stats"
 )
 
@@ -52,12 +52,12 @@ func (p *perSegment[T]) of(documents *stats.Documents, atOnce int, derive func(*
 }
 
 // Indexes holds a corpus's inverted indexes, which no model affects. The zero value is ready.
-type Indexes struct{ perSegment[search.Index] }
+type Indexes struct{ perSegment[retrieval.Index] }
 
-func (x *Indexes) get(ctx context.Context, snapshot *stats.Snapshot) ([]*search.Index, error) {
-	return x.of(snapshot.Documents, runtime.GOMAXPROCS(0), func(segment *stats.Segment) (*search.Index, error) {
-		return checked(rows{segment: segment}, snapshot.Terms, func(documents lsi.Documents) (*search.Index, error) {
-			return search.NewIndex(ctx, documents)
+func (x *Indexes) get(ctx context.Context, snapshot *stats.Snapshot) ([]*retrieval.Index, error) {
+	return x.of(snapshot.Documents, runtime.GOMAXPROCS(0), func(segment *stats.Segment) (*retrieval.Index, error) {
+		return checked(rows{segment: segment}, snapshot.Terms, func(documents lsi.Documents) (*retrieval.Index, error) {
+			return retrieval.NewIndex(ctx, documents)
 		})
 	})
 }

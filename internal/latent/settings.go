@@ -3,7 +3,7 @@ package latent
 import (
 	"cmp"
 
-	"github.com/fqstream/fqstream/internal/lsi"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/lsi"
-	"github.com/fqstream/fqstream/internal/search"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/stats"
 )
 
@@ -20,7 +20,7 @@ type View struct {
 
 	// vectors and indexes have an entry for each part of the snapshot, or are nil.
 	vectors []*lsi.Vectors
-	indexes []*search.Index
+	indexes []*retrieval.Index
 }
 
 // View binds the model to a snapshot, and folds in the segments that it has not met.
@@ -54,9 +54,9 @@ func (v *View) Index(ctx context.Context, indexes *Indexes) (err error) {
 
 // Searcher ranks the live documents with this tag, or all if it is empty. Unless
 // it is nil, shown says which of them may be returned. Ties go in order of id.
-func (v *View) Searcher(tag string, shown func(stats.Ref) bool) *search.Searcher {
+func (v *View) Searcher(tag string, shown func(stats.Ref) bool) *retrieval.Searcher {
 	parts := v.Snapshot.Documents.Parts()
-	segments := make([]search.Segment, len(parts))
+	segments := make([]retrieval.Segment, len(parts))
 	for i := range parts {
 		part, segment := &parts[i], &segments[i]
 		segment.Absent = func(row int) bool {
@@ -72,18 +72,18 @@ func (v *View) Searcher(tag string, shown func(stats.Ref) bool) *search.Searcher
 			segment.Index = v.indexes[i]
 		}
 	}
-	return search.New(segments, v.Space, func(a, b search.Ref) int { return strings.Compare(v.Document(a).ID(), v.Document(b).ID()) })
+	return retrieval.New(segments, v.Space, func(a, b retrieval.Ref) int { return strings.Compare(v.Document(a).ID(), v.Document(b).ID()) })
 }
 
 // Document returns the document at a searcher's place.
-func (v *View) Document(place search.Ref) stats.Ref {
+func (v *View) Document(place retrieval.Ref) stats.Ref {
 	return stats.Ref{Segment: v.Snapshot.Documents.Parts()[place.Segment].Segment, Index: place.Row}
 }
 
 // Place is the inverse of [View.Document].
-func (v *View) Place(ref stats.Ref) search.Ref {
+func (v *View) Place(ref stats.Ref) retrieval.Ref {
 	segment := slices.IndexFunc(v.Snapshot.Documents.Parts(), func(part stats.Part) bool { return part.Segment == ref.Segment })
-	return search.Ref{Segment: segment, Row: ref.Index}
+	return retrieval.Ref{Segment: segment, Row: ref.Index}
 }
 
 // Direction returns a document's vector at unit length, or nil if it lies outside the space.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 

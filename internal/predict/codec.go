@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/fqstream/fqstream/internal/classify"
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/maths/classify"
 )
 
 // Format names the layout of an encoded [Model], and the meaning of its numbers.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
 func TestACorrectionTakesEffectBeforeTheNextFit(t *testing.T) {

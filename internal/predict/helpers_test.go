@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/batch"
 	"github.com/fqstream/fqstream/internal/stats"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
 

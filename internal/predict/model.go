@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/fqstream/fqstream/internal/classify"
+	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/classify"
-	"github.com/fqstream/fqstream/internal/columnar"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
 func reloaded(t *testing.T, model *Model) *Model {

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 
 	"github.com/fqstream/fqstream/internal/answer"
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/classify"
-	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
+	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
@@ -76,7 +76,7 @@ func (p *Predictor) describe(document *stats.Document, text []bag.Posting, keywo
 	terms, scores := p.Snapshot.Terms, make([]float64, len(text))
 	for i, posting := range text {
 		count := uint64(posting.Count)
-		scores[i] = float64(count) * feature.CellInformation(count, terms.Sums[posting.Term].Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
+		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums[posting.Term].Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
 	}
 	for _, i := range rank.Top(scores, keywords, func(i int) string { return terms.Names[text[i].Term].Term }) {
 		prediction.Keywords = append(prediction.Keywords, terms.Names[text[i].Term].Display)

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/analysis"
 	"github.com/fqstream/fqstream/internal/answer"
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/classify"
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 

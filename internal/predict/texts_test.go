@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/classify"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/classify"
+	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/schema"
 )
 

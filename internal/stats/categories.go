@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
 // Categories is an immutable category × term table, sorted by label.

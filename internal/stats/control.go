@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/schema"
 )
 

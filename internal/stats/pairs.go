@@ -3,7 +3,7 @@ package stats
 import (
 	"iter"
 
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
 // Pair is a term and the one that follows it.

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/util"
 
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 )
 
 // Document is a row of the documents table.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/batch"
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/text/batch"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/analysis"
-	"github.com/fqstream/fqstream/internal/batch"
-	"github.com/fqstream/fqstream/internal/columnar"
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/batch"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 

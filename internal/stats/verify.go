@@ -3,7 +3,7 @@ package stats
 import (
 	"fmt"
 
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
 // maxProblems bounds a report, since one cause can make every term differ.

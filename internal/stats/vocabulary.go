@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/batch"
+	"github.com/fqstream/fqstream/internal/text/batch"
 )
 
 // vocabulary is the aggregator's changing term table.

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/schema"
 )
 

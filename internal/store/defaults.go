@@ -4,7 +4,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/document"
+	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 

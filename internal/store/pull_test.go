@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/testbed"
-	"github.com/fqstream/fqstream/internal/worker"
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
 // lingering is a connection whose requests for messages are answered before their write returns, as on a busy machine.
@@ -35,7 +35,7 @@ func TestPullingGoesOnWhenAReplyOvertakesItsRequest(t *testing.T) {
 	conn, err := nats.Connect(testbed.Broker(t), nats.SetCustomDialer(lingering{}), nats.WriteBufferSize(1))
 	testbed.Must(t, err)
 	defer conn.Close()
-	env, err := worker.NewEnv(conn, zerolog.Nop())
+	env, err := stage.NewEnv(conn, zerolog.Nop())
 	testbed.Must(t, err)
 	corpus := testbed.Corpus(t, env, testbed.Settings(t, "news"))
 	testbed.Must(t, corpus.ProvisionCounts(ctx))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/schema"
 )
 

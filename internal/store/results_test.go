@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 

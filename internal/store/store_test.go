@@ -12,11 +12,11 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fqstream/fqstream/internal/batch"
-	"github.com/fqstream/fqstream/internal/columnar"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/bag"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/stats"
-	"github.com/fqstream/fqstream/internal/testbed"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
 )

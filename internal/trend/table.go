@@ -8,8 +8,8 @@ package trend
 import (
 	"math"
 
-	"github.com/fqstream/fqstream/internal/bag"
-	"github.com/fqstream/fqstream/internal/feature"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/rank"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
@@ -94,7 +94,7 @@ func (t *table) exceeds(id uint32, factor float64) bool {
 
 // information returns Eq. 19's logarithm for a term's cell in one period: ln(count/expected).
 func (t *table) information(id uint32, p *period) float64 {
-	return feature.CellInformation(uint64(p.holders[id]), t.row(id), p.cells, t.recent.cells+t.past.cells)
+	return aizawa.CellInformation(uint64(p.holders[id]), t.row(id), p.cells, t.recent.cells+t.past.cells)
 }
 
 func (t *table) row(id uint32) uint64 {

@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fqstream/fqstream/examples"
-	"github.com/fqstream/fqstream/internal/testbed"
-	"github.com/fqstream/fqstream/internal/testbed/site"
+	"github.com/fqstream/fqstream/internal/testing/site"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/worker"
+	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -90,7 +90,7 @@ func (g *gateway) streamEvents(w http.ResponseWriter, r *http.Request) error {
 func (g *gateway) pump(ctx context.Context, w http.ResponseWriter, queue *listener) {
 	beats := time.NewTicker(heartbeat)
 	defer beats.Stop()
-	for events := [][]byte{[]byte("retry: 1000\n\n")}; g.writeEvents(w, events...) == nil && worker.Sleep(ctx, gatherTime); {
+	for events := [][]byte{[]byte("retry: 1000\n\n")}; g.writeEvents(w, events...) == nil && stage.Sleep(ctx, gatherTime); {
 		select {
 		case <-queue.wake:
 			events = queue.take()

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/testbed"
-	"github.com/fqstream/fqstream/internal/testbed/site"
+	"github.com/fqstream/fqstream/internal/testing/site"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
 )

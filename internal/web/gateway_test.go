@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/fqstream/fqstream/internal/testbed"
-	"github.com/fqstream/fqstream/internal/testbed/site"
+	"github.com/fqstream/fqstream/internal/testing/site"
+	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -1,0 +1,86 @@
+package export
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/text/document"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Documents has a row for each live document, in the order of their writing.
+func Documents(header schema.Header, snapshot *stats.Snapshot) Table {
+	type row = *stats.Document
+	rows := func(yield func(row) bool) {
+		for ref := range snapshot.Documents.All() {
+			if !yield(new(ref.Document())) {
+				return
+			}
+		}
+	}
+	return newTable(header, map[string]string{"table": "documents"}, rows,
+		text("id", func(d row) string { return d.ID }),
+		moment("time", func(d row) (int64, bool) { return d.Time, d.Time != document.NoTime }),
+		texts("labels", func(d row) []string { return d.Labels }),
+		texts("tags", func(d row) []string { return d.Tags }),
+		integer("tokens", func(d row) uint64 { return uint64(d.Tokens) }),
+		text("preview", func(d row) string { return d.Preview }),
+		rawJSON("meta", func(d row) string { return d.Meta }))
+}
+
+// Terms has a row for each term that some document holds.
+func Terms(header schema.Header, snapshot *stats.Snapshot) Table {
+	names, sums := snapshot.Terms.Names, snapshot.Terms.Sums
+	ids := func(yield func(int) bool) {
+		for id := range sums {
+			if sums[id].Documents > 0 && !yield(id) {
+				return
+			}
+		}
+	}
+	return newTable(header, map[string]string{"table": "terms"}, ids,
+		text("term", func(id int) string { return names[id].Term }),
+		text("display", func(id int) string { return names[id].Display }),
+		integer("frequency", func(id int) uint64 { return sums[id].Frequency }),
+		integer("documents", func(id int) uint64 { return uint64(sums[id].Documents) }))
+}
+
+// Counts has a row for each term of each document.
+func Counts(header schema.Header, snapshot *stats.Snapshot) Table {
+	type cell struct {
+		id string
+		bag.Posting
+	}
+	cells := func(yield func(cell) bool) {
+		var postings []bag.Posting
+		for ref := range snapshot.Documents.All() {
+			postings = ref.Postings(postings[:0])
+			for _, posting := range postings {
+				if !yield(cell{ref.ID(), posting}) {
+					return
+				}
+			}
+		}
+	}
+	return newTable(header, map[string]string{"table": "counts"}, cells,
+		text("id", func(c cell) string { return c.id }),
+		text("term", func(c cell) string { return snapshot.Terms.Names[c.Term].Term }),
+		integer("count", func(c cell) uint64 { return uint64(c.Count) }))
+}
+
+// Vectors has a row for each document or term, and a column for each topic.
+func Vectors(vectors *schema.Vectors) Table {
+	name, key := "document-vectors", "id"
+	if vectors.Of == schema.VectorsOfTerms {
+		name, key = "term-vectors", "term"
+	}
+	columns := []column[schema.Vector]{text(key, func(v schema.Vector) string { return v.ID })}
+	for i, topic := range vectors.Topics {
+		columns = append(columns, float(fmt.Sprintf("topic_%d", topic), func(v schema.Vector) float32 { return v.Values[i] }))
+	}
+	about := map[string]string{"table": name, "model_as_of": strconv.FormatUint(vectors.ModelAsOf, 10)}
+	return newTable(vectors.Header, about, slices.Values(vectors.Vectors), columns...)
+}

@@ -1,0 +1,131 @@
+package classify
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+)
+
+// NoTerm stands for a model's term that has no id in the current snapshot.
+const NoTerm = math.MaxUint32
+
+// boundModel is a model seen through a later snapshot's term ids and categories.
+type boundModel struct {
+	*Model
+	counts *Counts
+	row    []uint32  // by live term id: the model's row, or NoTerm
+	column []int     // by live category: the model's label, or −1
+	trust  []float64 // by live category; 0 if the model never saw it
+	priors []float64 // by live category, for born
+	// usable says whether the model knows any live category.
+	usable bool
+	// newTermIDF is the weight that a term would get on its first appearance.
+	newTermIDF float64
+	amendments amendments
+}
+
+func bind(counts *Counts, m *Model, termIDs []uint32) *boundModel {
+	if termIDs == nil {
+		termIDs = m.Terms
+	}
+	b := &boundModel{
+		Model:      m,
+		counts:     counts,
+		row:        slices.Repeat([]uint32{NoTerm}, int(counts.index().ids())),
+		column:     slices.Repeat([]int{-1}, len(counts.categories)),
+		trust:      make([]float64, len(counts.categories)),
+		newTermIDF: idf(1, len(m.Keys)+1),
+	}
+	for row, id := range termIDs[:min(len(termIDs), len(m.IDF))] {
+		if id < uint32(len(b.row)) {
+			b.row[id] = uint32(row)
+		}
+	}
+	for column, label := range m.Labels {
+		if c, ok := counts.find(label); ok {
+			then, now := float64(m.Sizes[column]), float64(counts.categories[c].Documents)
+			b.column[c], b.trust[c], b.usable = column, trust(then, now), true
+		}
+	}
+	// A small category may only be young, so none counts as smaller than the median.
+	b.priors = slices.Clone(counts.born().sizePriors)
+	median := slices.Sorted(slices.Values(b.priors))[len(b.priors)/2]
+	for c, prior := range b.priors {
+		b.priors[c] = max(prior, median)
+	}
+	return b
+}
+
+// trust returns how far to rely on what a model learnt from a category's documents,
+// of which it saw then and there are now:
+//
+//	(1 − change³)·then²/(then² + 1), with change = 1 − smaller/larger
+//
+// So it falls slowly at first, and a margin learnt from one example counts for half.
+func trust(then, now float64) float64 {
+	change := 1 - ratio(min(then, now), max(then, now))
+	return (1 - change*change*change) * then * then / (then*then + 1)
+}
+
+// margins is a machine's view of one text, by live category.
+type margins struct {
+	// of holds w·x + b, and −1, the margin of a clear "no", for a new category.
+	of []float64
+	// coverage is the part of the text's squared length that the model or a correction has terms for.
+	coverage float64
+	weight   func(p bag.Posting, category int) float64
+}
+
+func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
+	sums := make([]float64, len(b.Labels))
+	var fitted, amended, unknown float64
+	for _, p := range text {
+		row, x := b.row[p.Term], b.feature(p)
+		if row == NoTerm {
+			if b.amendments[p.Term] != nil {
+				amended += x * x
+			} else {
+				unknown += x * x
+			}
+			continue
+		}
+		fitted += x * x
+		labels, weights := m.Weights.row(int(row))
+		for k, label := range labels {
+			sums[label] += x * float64(weights[k])
+		}
+	}
+	length := math.Sqrt(fitted)
+	out := margins{of: make([]float64, len(b.column)), coverage: ratio(fitted+amended, fitted+amended+unknown)}
+	for c, column := range b.column {
+		out.of[c] = -1
+		if column >= 0 {
+			out.of[c] = ratio(sums[column], length) + float64(m.Bias[column])
+		}
+	}
+	out.weight = func(p bag.Posting, c int) float64 {
+		row := b.row[p.Term]
+		if row == NoTerm || b.column[c] < 0 {
+			return 0
+		}
+		w := m.Weights.at(int(row), uint32(b.column[c]))
+		return ratio(b.feature(p)*float64(w), length)
+	}
+	return out
+}
+
+// judgeSVM scores by the plain machine's margins. Its confidence is their softmax.
+func (b *boundModel) judgeSVM(text []bag.Posting) verdict {
+	const sharpness = 4
+	m := b.margins(&b.Plain, text)
+	top, sum := slices.Max(m.of), 0.0
+	for _, margin := range m.of {
+		sum += math.Exp(sharpness * (margin - top))
+	}
+	v := verdict{scores: m.of, confidence: 1 / sum, weight: m.weight}
+	if b.Plain.Pruned {
+		v.reason = Pruned
+	}
+	return v
+}

@@ -1,0 +1,47 @@
+package classify
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+)
+
+// CalibrateCounts returns the model for a corpus that is too large to fit. Its
+// counts will always answer alone, so it learns how often they are right, from
+// examples that these counts lack.
+func CalibrateCounts(ctx context.Context, counts *Counts, heldOut iter.Seq[Example]) (*Model, error) {
+	var outcomes []outcome
+	for e := range heldOut {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if text := counts.index().known(e.Postings); len(text) > 0 {
+			v := counts.judgeUnfitted(text, TooLarge)
+			right := len(e.Labels) == 1 && e.Labels[0] == counts.categories[best(v.scores)].Label
+			outcomes = append(outcomes, outcome{countedSigns(v, len(text)), right})
+		}
+	}
+	// The prior leaves the formula's confidence as it is.
+	constants := Constants{Calibration: calibrate([CalibrationSize]float64{1: 1}, outcomes), HeldOut: len(outcomes)}
+	return &Model{TooLarge: true, Constants: constants}, nil
+}
+
+func (c *Counts) judgeTooLarge(text []bag.Posting, k *Constants) verdict {
+	v := c.judgeUnfitted(text, TooLarge)
+	if k.HeldOut > 0 && len(text) > 0 {
+		s := countedSigns(v, len(text))
+		v.confidence = min(s.chance(k.Calibration), c.maxConfidence())
+	}
+	return v
+}
+
+// countedSigns returns the signs of an answer from counts alone: 1, the logit of the
+// formula's confidence, the best score's relative lead, its square root, and ln(terms).
+func countedSigns(v verdict, terms int) signs {
+	top := rank(v.scores, 2)
+	lead := 1 - ratio(v.scores[top[len(top)-1]], v.scores[top[0]])
+	p := min(max(v.confidence, 1e-9), 1-1e-9)
+	return signs{1, math.Log(p / (1 - p)), lead, math.Sqrt(lead), math.Log(float64(terms))}
+}

@@ -1,0 +1,118 @@
+package retrieval
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/linalg"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+)
+
+// Agreement is the mean overlap between BM25's and LSI's first trialDepth hits,
+// for trials of trialTokens drawn from a document that is then left out of both.
+const (
+	trials      = 256
+	trialTokens = 10
+	trialDepth  = 20
+	// trialDocuments bounds the cost on a large corpus.
+	trialDocuments = 20_000
+)
+
+// Fit is [lsi.Fit] that also measures the model's agreement, which hybrid search needs.
+//
+// LSI helps where it mostly agrees with the words and smooths over their gaps.
+// Where the space is too coarse for the corpus, it agrees little and misleads.
+// No judgments are needed to tell the two apart.
+func Fit(ctx context.Context, corpus lsi.Documents, o lsi.Options) (*lsi.Space, error) {
+	space, err := lsi.Fit(ctx, corpus, o)
+	// One dimension cannot tell documents apart, and under a drift the last agreement stands.
+	if err != nil || space.Rank() < 2 || space.Drift > 0 {
+		return space, err
+	}
+	if space.Agreement, err = agreement(ctx, sample{corpus}, space, o); err != nil {
+		return nil, err
+	}
+	return space, nil
+}
+
+// sample is at most trialDocuments of a corpus, evenly spaced.
+type sample struct{ corpus lsi.Documents }
+
+func (s sample) Len() int { return min(s.corpus.Len(), trialDocuments) }
+
+func (s sample) Postings(dst []bag.Posting, row int) []bag.Posting {
+	return s.corpus.Postings(dst, int(int64(row)*int64(s.corpus.Len())/int64(s.Len())))
+}
+
+func agreement(ctx context.Context, documents lsi.Documents, space *lsi.Space, o lsi.Options) (float64, error) {
+	index, err := NewIndex(ctx, documents)
+	if err != nil {
+		return 0, err
+	}
+	vectors, err := space.FoldAll(ctx, documents, o.Workers)
+	if err != nil {
+		return 0, err
+	}
+	var sources []int
+	for row, reach := range vectors.Reach {
+		if reach > 0 {
+			sources = append(sources, row)
+		}
+	}
+	if len(sources) == 0 {
+		return 0, nil
+	}
+	s := New([]Segment{{Index: index, Vectors: vectors}}, space, nil)
+	// In a small corpus, any two long lists would overlap by chance.
+	depth := min(trialDepth, 1+documents.Len()/trialDepth)
+	shared := make([]int, trials)
+	linalg.NewTeam(ctx, o.Workers).Each(trials, 1, func(trial, _ int) {
+		source := sources[trial*len(sources)/trials]
+		rng := rand.New(rand.NewPCG(o.Seed, uint64(trial)))
+		shared[trial] = s.overlap(drawTokens(documents.Postings(nil, source), rng), source, depth)
+	})
+	total := 0
+	for _, count := range shared {
+		total += count
+	}
+	return float64(total) / float64(trials*depth), ctx.Err()
+}
+
+// drawTokens returns trialTokens of a document's tokens, without replacement. It overwrites the document.
+func drawTokens(document []bag.Posting, rng *rand.Rand) []bag.Posting {
+	var left uint64
+	for _, p := range document {
+		left += uint64(p.Count)
+	}
+	query := make([]bag.Posting, len(document))
+	for range min(trialTokens, left) {
+		token, i := rng.Uint64N(left), 0
+		for ; token >= uint64(document[i].Count); i++ {
+			token -= uint64(document[i].Count)
+		}
+		query[i] = bag.Posting{Term: document[i].Term, Count: query[i].Count + 1}
+		document[i].Count--
+		left--
+	}
+	return slices.DeleteFunc(query, func(p bag.Posting) bool { return p.Count == 0 })
+}
+
+// overlap counts the documents, other than the source, that both rankings put first.
+func (s *Searcher) overlap(query []bag.Posting, source, depth int) int {
+	lexical, _ := s.bm25(query)
+	latent := s.scan(s.space.Fold(query), (*lsi.Probe).NestedCosine)
+	if latent == nil {
+		return 0
+	}
+	lexical[source], latent[source] = 0, 0
+	byWords, shared := s.best(lexical, depth, shown), 0
+	for _, hit := range s.best(latent, depth, shown) {
+		if slices.ContainsFunc(byWords, func(other topk.Entry) bool { return other.Item == hit.Item }) {
+			shared++
+		}
+	}
+	return shared
+}

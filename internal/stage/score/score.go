@@ -1,0 +1,110 @@
+// Package score is the stage that answers queries and publishes results. It keeps
+// nothing that it cannot load again, so any number of scorers share the work.
+package score
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/batch"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// scorer is the stage's state in one process.
+type scorer struct {
+	env stage.Env
+	// startedAll says that every corpus older than the scorer has a cursor for its predictions.
+	startedAll bool
+
+	mu      sync.Mutex
+	corpora map[string]*corpus // by name
+}
+
+// corpus is what a scorer holds of one corpus.
+type corpus struct {
+	*store.Corpus
+	env    stage.Env
+	log    zerolog.Logger
+	reader *store.Reader
+	// alive ends when the corpus is dropped or the process stops.
+	alive context.Context
+
+	phrases  phraseState
+	classify classifyState
+	latent   latentState
+	trends   trendState
+}
+
+// Run answers queries and runs the jobs of every corpus until ctx ends. It calls
+// ready, if that is not nil, once the broker will send it queries.
+func Run(ctx context.Context, env stage.Env, ready func()) error {
+	s := &scorer{env: env, corpora: map[string]*corpus{}}
+	s.startedAll = startAllPredictions(ctx, env) == nil // A corpus that failed is tried again below.
+	stop, err := s.serveQueries(ctx)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if ready != nil {
+		ready()
+	}
+	return stage.Run(ctx, env, "score", func(ctx context.Context, stored *store.Corpus) stage.Session {
+		c := s.add(ctx, stored)
+		return func(ctx context.Context) error {
+			if err := s.startPredictions(ctx, c); err != nil {
+				return err
+			}
+			return c.runJobs(ctx)
+		}
+	})
+}
+
+func (s *scorer) add(ctx context.Context, stored *store.Corpus) *corpus {
+	c := &corpus{
+		Corpus: stored, env: s.env, reader: store.NewReader(stored), alive: ctx,
+		log: s.env.Log.With().Str("stage", "score").Str("corpus", stored.Name()).Logger(),
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.corpora[c.Name()] = c
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.corpora[c.Name()] == c {
+			delete(s.corpora, c.Name())
+		}
+	})
+	return c
+}
+
+// find returns the current incarnation of a corpus, with its settings as they are now.
+func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
+	const poll, patience = 5 * time.Millisecond, 5 * time.Second
+	current, err := s.env.Catalog.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// A corpus can be asked about a moment before the supervisor has found it.
+	for began := time.Now(); time.Since(began) < patience; {
+		s.mu.Lock()
+		c := s.corpora[name]
+		s.mu.Unlock()
+		if c != nil && c.Settings().Incarnation == current.Settings().Incarnation {
+			c.Refresh(current)
+			return c, s.startPredictions(ctx, c)
+		}
+		if !stage.Sleep(ctx, poll) {
+			break
+		}
+	}
+	return nil, schema.Errorf(schema.CodeUnavailable, "this scorer does not serve corpus %q yet: try again", name)
+}
+
+// analyzer returns a new analyzer with the corpus's settings, for one goroutine.
+func (c *corpus) analyzer() (*analysis.Analyzer, error) { return batch.NewAnalyzer(c.Settings()) }

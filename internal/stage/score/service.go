@@ -1,0 +1,166 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/metrics"
+	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/schema"
+)
+
+const (
+	// maxOpenQueries bounds the queries that wait or run in one scorer.
+	maxOpenQueries = 1024
+	// pageBytes keeps a page from holding up the other messages on its connection.
+	pageBytes = 1 << 20
+	// leaveLimit is how long a scorer that stops waits for a broker that may be away.
+	leaveLimit = time.Second
+)
+
+// service answers the queries of every corpus, so that one for a misspelt name gets a reason.
+type service struct {
+	*scorer
+	conn    *nats.Conn
+	cursors *cursors
+	open    chan struct{}
+
+	mu       sync.Mutex
+	stopped  bool
+	requests sync.WaitGroup
+}
+
+func (s *scorer) serveQueries(ctx context.Context) (stop func(), err error) {
+	conn := s.env.Catalog.Conn()
+	svc := &service{scorer: s, conn: conn, cursors: newCursors(s.env.ID), open: make(chan struct{}, maxOpenQueries)}
+	endpoints, err := micro.AddService(conn, micro.Config{Name: "fqstream", Version: fmt.Sprintf("%d.0.0", schema.MessageVersion)})
+	if err != nil {
+		return nil, err
+	}
+	handler := micro.HandlerFunc(func(request micro.Request) { svc.accept(ctx, request) })
+	err = errors.Join(
+		endpoints.AddEndpoint("query", handler, micro.WithEndpointSubject(schema.Subject("*", schema.SubjectQuery, "*"))),
+		endpoints.AddEndpoint("page", handler, micro.WithEndpointSubject(pageSubject(s.env.ID))),
+		conn.Flush())
+	stop = func() {
+		_ = endpoints.Stop()              // It fails only on a closed connection.
+		_ = conn.FlushTimeout(leaveLimit) // Until the broker has heard, it still sends queries here.
+		svc.mu.Lock()
+		svc.stopped = true
+		svc.mu.Unlock()
+		svc.requests.Wait()
+	}
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	return stop, nil
+}
+
+// accept gives each request a goroutine, since micro would answer them one at a time.
+func (s *service) accept(ctx context.Context, request micro.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if request.Reply() == "" {
+		return
+	}
+	if s.stopped {
+		s.respond(request, nil, schema.Errorf(schema.CodeUnavailable, "this scorer is stopping: try again"))
+		return
+	}
+	select {
+	case s.open <- struct{}{}:
+	default:
+		s.respond(request, nil, schema.Errorf(schema.CodeUnavailable, "this scorer has %d queries open: try again", maxOpenQueries))
+		return
+	}
+	s.requests.Go(func() {
+		defer func() { <-s.open }()
+		reply, err := s.answer(ctx, request.Subject(), request.Data())
+		s.respond(request, reply, err)
+	})
+}
+
+func (s *service) respond(request micro.Request, reply []byte, err error) {
+	if err != nil {
+		reply, _ = api.Encode(schema.Failure{Error: failure(err)}) // Two strings cannot fail.
+	}
+	if err := s.conn.Publish(request.Reply(), reply); err != nil {
+		s.env.Log.Debug().Err(err).Msg("could not send a reply")
+	}
+}
+
+func failure(err error) *schema.Error {
+	if known, ok := errors.AsType[*schema.Error](err); ok {
+		return known
+	}
+	if stage.Permanent(err) {
+		return &schema.Error{Code: schema.CodeInternal, Message: err.Error()}
+	}
+	return &schema.Error{Code: schema.CodeUnavailable, Message: err.Error()}
+}
+
+func (s *service) answer(ctx context.Context, subject string, body []byte) (reply []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.env.Log.Error().Str("subject", subject).Bytes("stack", debug.Stack()).Msgf("query panicked: %v", cause)
+			err = schema.Errorf(schema.CodeInternal, "the query failed, which is a fault in fqstream: %v", cause)
+		}
+	}()
+	limit := min(pageBytes, int(s.conn.MaxPayload()))
+	if subject == pageSubject(s.env.ID) {
+		return s.cursors.follow(string(body), limit)
+	}
+	tokens := strings.Split(subject, ".")
+	name, command := tokens[1], tokens[3]
+	handle, known := handlers[command]
+	if !known {
+		return nil, schema.Errorf(schema.CodeNotFound, "there is no query %.60q: use one of %s",
+			command, strings.Join(slices.Sorted(maps.Keys(handlers)), ", "))
+	}
+	var common schema.Query
+	if json.Unmarshal(body, &common) == nil && common.Cursor != "" {
+		return s.nextPage(ctx, common.Cursor, limit)
+	}
+	c, err := s.find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	pages, err := handle(ctx, c, body)
+	if err != nil {
+		metrics.Queries.WithLabelValues(name, command, failure(err).Code).Inc()
+		return nil, err
+	}
+	metrics.Queries.WithLabelValues(name, command, "ok").Inc()
+	return s.cursors.begin(pages, limit)
+}
+
+// nextPage passes a cursor to the scorer that made it, since only that one holds the list.
+func (s *service) nextPage(ctx context.Context, cursor string, limit int) ([]byte, error) {
+	holder, valid := cursorHolder(cursor)
+	if !valid {
+		return nil, schema.Errorf(schema.CodeBadRequest, "the cursor is not one that a reply gave: send it back unchanged")
+	}
+	if holder == s.env.ID {
+		return s.cursors.follow(cursor, limit)
+	}
+	ctx, cancel := context.WithTimeout(ctx, forwardLimit)
+	defer cancel()
+	reply, err := s.conn.RequestWithContext(ctx, pageSubject(holder), []byte(cursor))
+	if err != nil {
+		return nil, errCursorExpired
+	}
+	return reply.Data, nil
+}

@@ -1,0 +1,79 @@
+// Package backup copies a corpus to one file and back. It holds one stored object
+// in memory at a time, and looks inside none. docs/backup.md describes the file.
+package backup
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Version is the format of the backups that this release writes.
+const Version = 1
+
+type header struct {
+	Version  int           `json:"version"`
+	Settings schema.Corpus `json:"settings"`
+}
+
+// Write copies a corpus as of one commit, which includes all that was confirmed
+// before the call, and returns that commit's manifest. Feeding may go on meanwhile.
+func Write(ctx context.Context, corpus *store.Corpus, out io.Writer) (store.Manifest, error) {
+	manifest, err := client.CaughtUp(ctx, corpus)
+	if err != nil {
+		return store.Manifest{}, err
+	}
+	head, err := json.Marshal(header{Version, corpus.Settings()}, json.Deterministic(true))
+	if err != nil {
+		return store.Manifest{}, err
+	}
+	file := &frameWriter{out: out}
+	_, _ = io.WriteString(file, magic) // The next frame returns any error.
+	if err := file.frame(frame{kind: kindHeader, body: head}); err != nil {
+		return store.Manifest{}, err
+	}
+	if manifest, err = writeObjects(ctx, corpus, manifest, file); err != nil {
+		return store.Manifest{}, err
+	}
+	manifest.History = nil // It would date a restored corpus's lag from before the restore.
+	last, err := json.Marshal(manifest)
+	if err != nil {
+		return store.Manifest{}, err
+	}
+	return manifest, file.frame(frame{kind: kindManifest, body: last})
+}
+
+// writeObjects returns the manifest whose objects it has written. If compaction
+// deletes one before its turn, it goes on with what a newer manifest adds; that is why the manifest comes last.
+func writeObjects(ctx context.Context, corpus *store.Corpus, manifest store.Manifest, file *frameWriter) (store.Manifest, error) {
+	written := map[string]bool{}
+	for left := manifest.Objects(); len(left) > 0; {
+		name := left[0]
+		if left = left[1:]; written[name] {
+			continue
+		}
+		data, err := client.Retry(ctx, corpus.Conn(), func(ctx context.Context) ([]byte, error) { return corpus.Object(ctx, name) })
+		if errors.Is(err, columnar.ErrDamaged) {
+			if newer, readErr := client.Retry(ctx, corpus.Conn(), corpus.Manifest); readErr == nil && !slices.Contains(newer.Objects(), name) {
+				manifest, left = newer, newer.Objects()
+				continue
+			}
+		}
+		if err == nil {
+			err = file.frame(frame{kindObject, name, data})
+		}
+		if err != nil {
+			return store.Manifest{}, err
+		}
+		written[name] = true
+	}
+	return manifest, nil
+}

@@ -1,0 +1,101 @@
+package testbed
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"reflect"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/stats"
+)
+
+// Differs returns how a snapshot with documents and categories differs from the recount, or nil.
+func (want Tally) Differs(snapshot *stats.Snapshot) error {
+	return cmp.Or(want.documentsDiffer(snapshot), want.termsDiffer(snapshot), want.categoriesDiffer(snapshot))
+}
+
+func (want Tally) documentsDiffer(snapshot *stats.Snapshot) error {
+	got, rows := map[string]Counted{}, 0
+	for ref := range snapshot.Documents.All() {
+		counted := Counted{Words: map[string]uint64{}, Labels: ref.Labels(nil)}
+		for _, p := range ref.Postings(nil) {
+			counted.Words[snapshot.Terms.Names[p.Term].Term] = uint64(p.Count)
+		}
+		if got[ref.ID()], rows = counted, rows+1; ref.Tokens() != counted.length() {
+			return fmt.Errorf("document %s has f_dj %d, and postings that sum to %d", ref.ID(), ref.Tokens(), counted.length())
+		}
+	}
+	if rows != len(want.Documents) || !reflect.DeepEqual(got, want.Documents) {
+		return fmt.Errorf("the %d documents are\n%v\nand should be\n%v", rows, got, want.Documents)
+	}
+	if tally := snapshot.Tally; tally.Documents != uint64(rows) || tally.Rejected != want.Rejected || tally.Gaps != 0 ||
+		tally.Late != want.Late || tally.Duplicates != want.Duplicates {
+		return fmt.Errorf("the tally is %+v, for %d documents, %d bad lines, %d late and %d duplicates", tally, rows, want.Rejected, want.Late, want.Duplicates)
+	}
+	return nil
+}
+
+func (want Tally) termsDiffer(snapshot *stats.Snapshot) error {
+	type sums struct {
+		frequency uint64
+		documents uint32
+		s         float64
+	}
+	terms, tokens := map[string]sums{}, uint64(0)
+	for _, document := range want.Documents {
+		length := document.length()
+		tokens += length
+		for word, f := range document.Words {
+			old := terms[word]
+			terms[word] = sums{old.frequency + f, old.documents + 1, old.s + float64(f)*math.Log(float64(f)/float64(length))}
+		}
+	}
+	live := 0
+	for id, got := range snapshot.Terms.Sums {
+		if got == (stats.Sums{}) {
+			continue
+		}
+		live++
+		term := snapshot.Terms.Names[id].Term
+		if w := terms[term]; got.Frequency != w.frequency || got.Documents != w.documents || math.Abs(got.S()-w.s) > 1e-9*(1-w.s) {
+			return fmt.Errorf("term %q has f, N_i, S = %d, %d, %g and should have %v", term, got.Frequency, got.Documents, got.S(), w)
+		}
+	}
+	if tally := snapshot.Tally; live != len(terms) || tally.Terms != uint64(live) || tally.Tokens != tokens {
+		return fmt.Errorf("there are %d terms and the tally is %+v, for %d terms and %d tokens", live, tally, len(terms), tokens)
+	}
+	return nil
+}
+
+func (want Tally) categoriesDiffer(snapshot *stats.Snapshot) error {
+	type category struct {
+		documents int
+		tokens    uint64
+		cells     map[string][2]uint64 // the count and the share
+	}
+	wanted, got := map[string]category{}, map[string]category{}
+	for _, document := range want.Documents {
+		for _, label := range document.Labels {
+			c := wanted[label]
+			if c.cells == nil {
+				c.cells = map[string][2]uint64{}
+			}
+			for word, f := range document.Words {
+				c.cells[word] = [2]uint64{c.cells[word][0] + f, c.cells[word][1] + f*bag.ShareUnit/document.length()}
+			}
+			wanted[label] = category{c.documents + 1, c.tokens + document.length(), c.cells}
+		}
+	}
+	for _, c := range snapshot.Categories {
+		cells := map[string][2]uint64{}
+		for i, id := range c.Terms {
+			cells[snapshot.Terms.Names[id].Term] = [2]uint64{c.Counts[i], c.Shares[i]}
+		}
+		got[c.Label] = category{c.Documents, c.Tokens, cells}
+	}
+	if !reflect.DeepEqual(got, wanted) || snapshot.Tally.Categories != uint64(len(wanted)) {
+		return fmt.Errorf("the %d categories are\n%v\nand should be\n%v", snapshot.Tally.Categories, got, wanted)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+// Package batch turns messages of documents into term counts, and carries those
+// from the ingest workers to the aggregator.
+package batch
+
+import (
+	"github.com/fqstream/fqstream/internal/text/document"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Batch holds the counts of some whole messages, which need not be consecutive.
+// It is self-contained: its postings name terms by their index in Terms.
+type Batch struct {
+	Incarnation string
+	Messages    []Message
+	Terms       []Term
+}
+
+// Kind says what a batch holds for a message. The values are part of the wire format.
+type Kind uint8
+
+const (
+	// Counted is a message whose lines are in the batch.
+	Counted Kind = iota
+	// Marker stands for a message that the aggregator must read from the stream itself.
+	Marker
+)
+
+// MaxListed bounds the rejections that are listed for one message. The rest are only counted.
+const MaxListed = 10_000
+
+// Message is one message of the docs stream.
+type Message struct {
+	Seq uint64
+	// Arrival is the broker's time for the message, in microseconds since 1970.
+	Arrival int64
+	Kind    Kind
+	Lines   []Line
+	// Rejected counts the refused lines, and Rejections lists the first MaxListed.
+	Rejected   uint32
+	Rejections []schema.Rejection
+	// Oversized counts the tokens that were left out for their length.
+	Oversized uint32
+}
+
+// Line is one valid line.
+type Line struct {
+	Op document.Op
+	ID string
+	// Time is in microseconds since 1970, or document.NoTime.
+	Time         int64
+	Labels, Tags []string
+	Meta         string
+	Preview      string
+	// Postings is packed by bag.Pack, and names no term twice.
+	Postings []byte
+	// Runs is packed by bag.PackWord, and empty unless the corpus keeps phrases.
+	Runs []byte
+}
+
+// Term is an entry of a batch's dictionary.
+type Term struct {
+	Term string
+	// Display is the form most often written in the batch, and Votes how often.
+	// It is empty if it is the term itself.
+	Display string
+	Votes   uint32
+}

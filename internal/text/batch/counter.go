@@ -1,0 +1,156 @@
+package batch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/document"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Raw is a message of the docs stream as it was published.
+type Raw struct {
+	Seq     uint64
+	Arrival time.Time
+	Data    []byte
+	// Control marks a change of settings, which only the aggregator reads.
+	Control bool
+}
+
+// Counter analyzes messages. Each goroutine needs its own.
+type Counter struct {
+	incarnation string
+	phrases     bool
+	parser      *document.Parser
+	analyzer    *analysis.Analyzer
+	dictionary  dictionary
+
+	tokens   []analysis.Token
+	postings []bag.Posting
+	packed   []byte
+}
+
+// NewAnalyzer returns the corpus's analyzer.
+func NewAnalyzer(corpus schema.Corpus) (*analysis.Analyzer, error) {
+	if version := corpus.Analyzer.Version; version > analysis.Version {
+		return nil, fmt.Errorf("corpus %q uses analyzer version %d, and was %w", corpus.Name, version, columnar.ErrTooNew)
+	}
+	return analysis.New(corpus.Analyzer, corpus.Limits.TermBytes)
+}
+
+// NewCounter returns a counter with the corpus's analyzer and limits.
+func NewCounter(corpus schema.Corpus) (*Counter, error) {
+	analyzer, err := NewAnalyzer(corpus)
+	if err != nil {
+		return nil, err
+	}
+	return &Counter{incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, parser: document.NewParser(corpus.Limits), analyzer: analyzer}, nil
+}
+
+// Count returns the batch of these messages. Bad lines travel in it as
+// rejections, so that they leave no hole. It keeps no reference to their data.
+func (c *Counter) Count(messages ...Raw) *Batch {
+	batch := &Batch{Incarnation: c.incarnation}
+	c.packed = make([]byte, 0, len(c.packed)+len(c.packed)/4)
+	for _, raw := range messages {
+		batch.Messages = append(batch.Messages, c.countMessage(raw))
+	}
+	batch.Terms = c.dictionary.finish(c.analyzer)
+	c.analyzer.Trim()
+	return batch
+}
+
+// MarkerFor returns a batch that tells the aggregator to read the message itself.
+func (c *Counter) MarkerFor(seq uint64) *Batch {
+	return &Batch{Incarnation: c.incarnation, Messages: []Message{{Seq: seq, Kind: Marker}}}
+}
+
+func (c *Counter) countMessage(raw Raw) Message {
+	if raw.Control {
+		return Message{Seq: raw.Seq, Kind: Marker}
+	}
+	message := Message{Seq: raw.Seq, Arrival: raw.Arrival.UnixMicro()}
+	if isIndentedObject(raw.Data) {
+		c.countLine(&message, raw, 1, document.Trim(raw.Data))
+		return message
+	}
+	message.Lines = make([]Line, 0, min(1+bytes.Count(raw.Data, []byte("\n")), 1+len(raw.Data)/len(`{"text":""}`)))
+	number := 0
+	for data := range bytes.Lines(raw.Data) {
+		number++
+		if data = document.Trim(data); len(data) > 0 {
+			c.countLine(&message, raw, number, data)
+		}
+	}
+	return message
+}
+
+// isIndentedObject reports whether the message is one JSON object written over several lines.
+func isIndentedObject(data []byte) bool {
+	data = document.Trim(data)
+	first, _, several := bytes.Cut(data, []byte("\n"))
+	return several && data[0] == '{' && !bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) && jsontext.Value(data).IsValid()
+}
+
+func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) {
+	parsed, err := c.parser.Parse(data, raw.Arrival)
+	if err == nil {
+		parsed.Title, parsed.Text = c.analyzer.Visible(parsed.Title), c.analyzer.Visible(parsed.Text)
+		err = c.scan(parsed, message)
+	}
+	if err != nil {
+		reject(message, number, data, err)
+		return
+	}
+	if parsed.ID == "" {
+		parsed.ID = fmt.Sprintf("%s-%d-%d", c.incarnation, raw.Seq, number)
+	}
+	c.postings = c.dictionary.count(c.postings[:0], c.tokens, c.analyzer)
+	start := len(c.packed)
+	c.packed = bag.Pack(c.packed, c.postings)
+	runsStart := len(c.packed)
+	if c.phrases {
+		c.packed = c.dictionary.packRuns(c.packed, c.tokens, c.analyzer)
+	}
+	c.dictionary.endDocument(c.postings)
+	message.Lines = append(message.Lines, Line{
+		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta,
+		Preview: preview(parsed.Title, parsed.Text), Postings: c.packed[start:runsStart], Runs: c.packed[runsStart:],
+	})
+}
+
+// scan fills c.tokens. A text that makes a stemmer panic would otherwise stop
+// every worker that is given it, and the corpus with them.
+func (c *Counter) scan(line document.Line, message *Message) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the analyzer failed on this text, which is a fault in fqstream: %v", cause)
+		}
+	}()
+	var inTitle, inText int
+	c.tokens, inTitle = c.analyzer.ScanVisible(c.tokens[:0], line.Title)
+	c.tokens, inText = c.analyzer.ScanVisible(c.tokens, line.Text)
+	message.Oversized += uint32(inTitle + inText)
+	return nil
+}
+
+func reject(message *Message, number int, data []byte, cause error) {
+	if message.Rejected++; message.Rejected > MaxListed {
+		return
+	}
+	refusal, fromFeed := errors.AsType[*document.Refusal](cause)
+	if !fromFeed {
+		refusal = &document.Refusal{Line: number, Reason: document.Excerpt([]byte(cause.Error())), Excerpt: document.Excerpt(data)}
+	}
+	message.Rejections = append(message.Rejections, schema.Rejection{
+		Version: schema.MessageVersion, AsOf: message.Seq,
+		File: refusal.File, Line: refusal.Line, Reason: refusal.Reason, Excerpt: refusal.Excerpt,
+	})
+}
