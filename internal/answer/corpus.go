@@ -8,7 +8,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
@@ -65,7 +65,7 @@ func Documents(snapshot *stats.Snapshot, q schema.DocumentsQuery) (*schema.Docum
 		scores[i] = sum.over(table.tokens)
 	}
 	reply := new(schema.Documents)
-	for _, i := range rank.Top(scores, top, func(i int) string { return refs[i].ID() }) {
+	for _, i := range topk.Of(scores, top, func(i int) string { return refs[i].ID() }) {
 		document := refs[i].Document()
 		reply.Documents = append(reply.Documents,
 			schema.DocumentScore{ID: document.ID, Score: scores[i], Tokens: uint64(document.Tokens), Preview: document.Preview})
@@ -83,7 +83,7 @@ func categoryQuantities(categories stats.Categories, slots, top int) *schema.Doc
 		scores[i] = sum.over(table.tokens)
 	}
 	reply := new(schema.Documents)
-	for _, i := range rank.Top(scores, top, func(i int) string { return categories[i].Label }) {
+	for _, i := range topk.Of(scores, top, func(i int) string { return categories[i].Label }) {
 		reply.Documents = append(reply.Documents, schema.DocumentScore{ID: categories[i].Label, Score: scores[i], Tokens: categories[i].Tokens})
 	}
 	return reply
@@ -118,5 +118,9 @@ func Compare(snapshot *stats.Snapshot, q schema.CompareQuery) (*schema.Compariso
 	if top > 0 {
 		classes = classes[:min(top, len(classes))]
 	}
-	return &schema.Comparison{Correlation: correlation, Frequencies: classes}, nil
+	reply := &schema.Comparison{Correlation: correlation}
+	for _, class := range classes {
+		reply.Frequencies = append(reply.Frequencies, schema.FrequencyClass(class))
+	}
+	return reply, nil
 }

@@ -5,10 +5,11 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
@@ -43,21 +44,20 @@ func (t *PhraseTable) Phrases(snapshot *stats.Snapshot, analyzer *analysis.Analy
 	}
 
 	names := snapshot.Terms.Names
-	candidates, scores := scorePairs(pairs, excluded(snapshot.Terms, analyzer, q.ExcludeTerms), top)
-	name := func(i int) string { return names[candidates[i].First].Term + " " + names[candidates[i].Second].Term }
+	name := func(pair stats.Pair) string { return names[pair.First].Term + " " + names[pair.Second].Term }
+	candidates, best := bestPairs(pairs, excluded(snapshot.Terms, analyzer, q.ExcludeTerms), top, name)
 	reply, votes := &schema.Phrases{Terms: []schema.Phrase{}}, map[stats.Pair]*spellingVote{}
-	best := rank.Top(scores, top, name)
-	for _, i := range best {
-		frequency := pairs.Counts[candidates[i]]
-		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(i), Score: scores[i], Frequency: frequency})
-		votes[candidates[i]] = &spellingVote{wanted: min(frequency, spellingSample)}
+	for _, entry := range best {
+		pair := candidates[entry.Item]
+		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(pair), Score: entry.Score, Frequency: pairs.Counts[pair]})
+		votes[pair] = &spellingVote{wanted: min(pairs.Counts[pair], spellingSample)}
 	}
 	if len(best) == 0 && q.Tag != "" {
 		reply.Reason = fmt.Sprintf("no document with the tag %.60q has two terms side by side", q.Tag)
 	}
 	countVotes(votes, scope, names)
-	for at, i := range best {
-		reply.Terms[at].Display = votes[candidates[i]].winner()
+	for at, entry := range best {
+		reply.Terms[at].Display = votes[candidates[entry.Item]].winner()
 	}
 	return reply, nil
 }
@@ -78,24 +78,22 @@ func phraseScope(snapshot *stats.Snapshot, q schema.PhrasesQuery) iter.Seq[stats
 	}
 }
 
-// scorePairs returns pairs among which the top ones are, with their scores.
-func scorePairs(pairs *stats.Pairs, hidden map[uint32]bool, top int) (candidates []stats.Pair, scores []float64) {
-	floor, logTotal, raiseAt := math.Inf(-1), math.Log(float64(pairs.Total)), 2*top
+// bestPairs returns the top pairs, each as its place among the candidates.
+func bestPairs(pairs *stats.Pairs, hidden map[uint32]bool, top int, name func(stats.Pair) string) (candidates []stats.Pair, best []topk.Entry) {
+	list := topk.Signed(top, func(a, b int) int { return strings.Compare(name(candidates[a]), name(candidates[b])) })
+	logTotal := math.Log(float64(pairs.Total))
 	for pair, count := range pairs.Counts {
 		// The logarithm cannot pass ln F, which soon rules out the millions of rare pairs.
 		weight := math.Sqrt(float64(count))
-		if weight*logTotal < floor || hidden[pair.First] || hidden[pair.Second] {
+		if weight*logTotal < list.Floor() || hidden[pair.First] || hidden[pair.Second] {
 			continue
 		}
-		score := weight * aizawa.CellInformation(count, pairs.AsFirst[pair.First], pairs.AsSecond[pair.Second], pairs.Total)
-		if score < floor {
-			continue
-		}
-		if candidates, scores = append(candidates, pair), append(scores, score); len(scores) == raiseAt {
-			floor, raiseAt = slices.Sorted(slices.Values(scores))[len(scores)-top], 2*raiseAt
+		if score := weight * aizawa.CellInformation(count, pairs.AsFirst[pair.First], pairs.AsSecond[pair.Second], pairs.Total); score >= list.Floor() {
+			candidates = append(candidates, pair)
+			list.Add(len(candidates)-1, score)
 		}
 	}
-	return candidates, scores
+	return candidates, list.Best()
 }
 
 // spellingSample is how many of a phrase's occurrences choose its display form.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
@@ -77,7 +77,7 @@ func (c candidates) best(scores []float64, names []stats.Name, top int, hidden m
 	if top > 0 && top < len(scores) {
 		wanted = top + len(hidden)
 	}
-	order := rank.Top(scores, wanted, func(i int) string { return names[c.ids[i]].Term })
+	order := topk.Of(scores, wanted, func(i int) string { return names[c.ids[i]].Term })
 	terms := make([]schema.Term, 0, len(order))
 	for _, i := range order {
 		if id := c.ids[i]; !hidden[id] && (top == 0 || len(terms) < top) {

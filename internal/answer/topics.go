@@ -10,7 +10,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
@@ -129,7 +129,7 @@ func Map(view *latent.View, q schema.MapQuery) (*schema.Map, error) {
 			inside, draws = append(inside, ref), append(draws, float64(crc32.ChecksumIEEE([]byte(ref.ID()))))
 		}
 	}
-	for _, i := range rank.Top(draws, cmp.Or(q.Sample, defaultSample), func(i int) string { return inside[i].ID() }) {
+	for _, i := range topk.Of(draws, cmp.Or(q.Sample, defaultSample), func(i int) string { return inside[i].ID() }) {
 		direction, document := view.Direction(inside[i]), inside[i].Document()
 		reply.Points = append(reply.Points, schema.Point{
 			ID: document.ID, X: float64(direction[x]), Y: float64(direction[y]), Labels: document.Labels, Preview: document.Preview,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/latent"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
@@ -86,7 +86,7 @@ func Weights(snapshot *stats.Snapshot, weighed *latent.Model, analyzer *analysis
 			entries, weights = append(entries, schema.Weight{ID: ref.ID(), Count: postings[at].Count, Weight: weight}), append(weights, weight)
 		}
 	}
-	for _, i := range rank.Top(weights, top, func(i int) string { return entries[i].ID }) {
+	for _, i := range topk.Of(weights, top, func(i int) string { return entries[i].ID }) {
 		reply.Weights = append(reply.Weights, entries[i])
 	}
 	return reply, nil

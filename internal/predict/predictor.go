@@ -7,7 +7,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/classify"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -78,7 +78,7 @@ func (p *Predictor) describe(document *stats.Document, text []bag.Posting, keywo
 		count := uint64(posting.Count)
 		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums[posting.Term].Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
 	}
-	for _, i := range rank.Top(scores, keywords, func(i int) string { return terms.Names[text[i].Term].Term }) {
+	for _, i := range topk.Of(scores, keywords, func(i int) string { return terms.Names[text[i].Term].Term }) {
 		prediction.Keywords = append(prediction.Keywords, terms.Names[text[i].Term].Display)
 	}
 	return prediction

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
-	"github.com/fqstream/fqstream/internal/rank"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -135,7 +135,7 @@ func (t *table) ranked(ids []uint32, top int) []uint32 {
 		scores[i] = t.score(id)
 	}
 	var best []uint32
-	for _, i := range rank.Top(scores, top, func(i int) string { return t.names[ids[i]].Term }) {
+	for _, i := range topk.Of(scores, top, func(i int) string { return t.names[ids[i]].Term }) {
 		best = append(best, ids[i])
 	}
 	return best

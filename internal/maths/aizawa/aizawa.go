@@ -5,8 +5,6 @@ package aizawa
 
 import (
 	"math"
-
-	"github.com/fqstream/fqstream/schema"
 )
 
 // CellInformation returns the logarithm of Eq. 19 for one cell of any table of
@@ -48,14 +46,22 @@ func IDF(holders uint32, units uint64) float64 {
 type Probability struct {
 	// Discount is subtracted from each count, down to 0 (§3.1).
 	Discount float64
-	// TF is one of the schema.TF constants (§3.3).
+	// TF is one of the constants below (§3.3).
 	TF string
 	// Draws is k of Eq. 20. It is positive, and may be infinite.
 	Draws float64
 }
 
+// The ways to turn a count into a weight.
+const (
+	TFLinear = "linear"
+	TFSqrt   = "sqrt"
+	TFLog    = "log"
+	TFFlat   = "flat"
+)
+
 // Linear is the plain count/F.
-var Linear = Probability{TF: schema.TFLinear, Draws: 1}
+var Linear = Probability{TF: TFLinear, Draws: 1}
 
 // Of returns a probability for each of the counts being ranked, in a table that sums to tokens.
 func (p Probability) Of(counts []uint64, tokens uint64) []float64 {
@@ -64,7 +70,7 @@ func (p Probability) Of(counts []uint64, tokens uint64) []float64 {
 		weights[i] = p.scale(max(float64(count)-p.Discount, 0))
 		total += weights[i]
 	}
-	if p.TF == schema.TFLinear {
+	if p.TF == TFLinear {
 		total = float64(tokens)
 	}
 	for i, weight := range weights {
@@ -77,11 +83,11 @@ func (p Probability) Of(counts []uint64, tokens uint64) []float64 {
 
 func (p Probability) scale(count float64) float64 {
 	switch p.TF {
-	case schema.TFSqrt:
+	case TFSqrt:
 		return math.Sqrt(count)
-	case schema.TFLog:
+	case TFLog:
 		return math.Log1p(count)
-	case schema.TFFlat:
+	case TFFlat:
 		return 1
 	}
 	return count

@@ -8,8 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/fqstream/fqstream/schema"
 )
 
 func TestInformation(t *testing.T) {
@@ -74,14 +72,14 @@ func TestProbability(t *testing.T) {
 		want []float64
 	}{
 		{Linear, []float64{0.05, 0.2, 0.45}},
-		{Probability{Discount: 2, TF: schema.TFLinear, Draws: 1}, []float64{0, 0.1, 0.35}},
-		{Probability{TF: schema.TFSqrt, Draws: 1}, []float64{1.0 / 6, 2.0 / 6, 3.0 / 6}},
-		{Probability{TF: schema.TFLog, Draws: 1}, []float64{math.Log(2) / logs, math.Log(5) / logs, math.Log(10) / logs}},
-		{Probability{TF: schema.TFFlat, Draws: 1}, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}},
-		{Probability{TF: schema.TFLinear, Draws: 2}, []float64{0.0975, 0.36, 0.6975}},
-		{Probability{TF: schema.TFLinear, Draws: math.Inf(1)}, []float64{1, 1, 1}},
-		{Probability{Discount: 5, TF: schema.TFSqrt, Draws: 3}, []float64{0, 0, 1}},
-		{Probability{Discount: 9, TF: schema.TFSqrt, Draws: 1}, []float64{0, 0, 0}},
+		{Probability{Discount: 2, TF: TFLinear, Draws: 1}, []float64{0, 0.1, 0.35}},
+		{Probability{TF: TFSqrt, Draws: 1}, []float64{1.0 / 6, 2.0 / 6, 3.0 / 6}},
+		{Probability{TF: TFLog, Draws: 1}, []float64{math.Log(2) / logs, math.Log(5) / logs, math.Log(10) / logs}},
+		{Probability{TF: TFFlat, Draws: 1}, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}},
+		{Probability{TF: TFLinear, Draws: 2}, []float64{0.0975, 0.36, 0.6975}},
+		{Probability{TF: TFLinear, Draws: math.Inf(1)}, []float64{1, 1, 1}},
+		{Probability{Discount: 5, TF: TFSqrt, Draws: 3}, []float64{0, 0, 1}},
+		{Probability{Discount: 9, TF: TFSqrt, Draws: 1}, []float64{0, 0, 0}},
 	} {
 		if got := tc.p.Of(counts, 20); !floats.EqualApprox(got, tc.want, 1e-14) {
 			t.Errorf("%+v gives %v, want %v", tc.p, got, tc.want)
@@ -90,7 +88,7 @@ func TestProbability(t *testing.T) {
 }
 
 func TestDrawsKeepTheDigitsOfARareTerm(t *testing.T) {
-	got := Probability{TF: schema.TFLinear, Draws: 3}.Of([]uint64{1}, 1e18)[0]
+	got := Probability{TF: TFLinear, Draws: 3}.Of([]uint64{1}, 1e18)[0]
 	if !scalar.EqualWithinRel(got, 3e-18, 1e-12) {
 		t.Errorf("three draws of 1e-18 give %g", got)
 	}
@@ -98,7 +96,7 @@ func TestDrawsKeepTheDigitsOfARareTerm(t *testing.T) {
 
 func TestCompare(t *testing.T) {
 	classes, overall := Compare([]uint64{5, 1, 1, 1}, []float64{2, 1, 2, 3}, []float64{2, 1, 3, 2})
-	want := []schema.FrequencyClass{
+	want := []FrequencyClass{
 		{Frequency: 1, Terms: 3, MeanTFIDF: 2, MeanTFKLI: 2, TotalTFIDF: 6, TotalTFKLI: 6, Correlation: 0.5},
 		{Frequency: 5, Terms: 1, MeanTFIDF: 2, MeanTFKLI: 2, TotalTFIDF: 2, TotalTFKLI: 2},
 	}

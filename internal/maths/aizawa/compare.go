@@ -6,13 +6,19 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/fqstream/fqstream/schema"
 )
+
+// FrequencyClass compares the two measures over the terms of one frequency.
+type FrequencyClass struct {
+	Frequency                                    uint64
+	Terms                                        int
+	MeanTFIDF, MeanTFKLI, TotalTFIDF, TotalTFKLI float64
+	Correlation                                  float64
+}
 
 // Compare returns the paper's Figure 2 for terms with these frequencies and
 // scores: both measures by frequency, the lowest first, and their correlation over all terms.
-func Compare(frequencies []uint64, tfidf, tfkli []float64) (classes []schema.FrequencyClass, overall float64) {
+func Compare(frequencies []uint64, tfidf, tfkli []float64) (classes []FrequencyClass, overall float64) {
 	type scores struct{ tfidf, tfkli []float64 }
 	byFrequency := map[uint64]*scores{}
 	for i, frequency := range frequencies {
@@ -26,7 +32,7 @@ func Compare(frequencies []uint64, tfidf, tfkli []float64) (classes []schema.Fre
 	for _, frequency := range slices.Sorted(maps.Keys(byFrequency)) {
 		class := byFrequency[frequency]
 		terms, totalTFIDF, totalTFKLI := len(class.tfidf), floats.Sum(class.tfidf), floats.Sum(class.tfkli)
-		classes = append(classes, schema.FrequencyClass{
+		classes = append(classes, FrequencyClass{
 			Frequency: frequency, Terms: terms, TotalTFIDF: totalTFIDF, TotalTFKLI: totalTFKLI,
 			MeanTFIDF: totalTFIDF / float64(terms), MeanTFKLI: totalTFKLI / float64(terms),
 			Correlation: correlation(class.tfidf, class.tfkli),

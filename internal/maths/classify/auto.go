@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -71,7 +72,7 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 	}
 	fitted[top] = scores[top]
 	d := b.decide(fitted, top, ratio(plain.scores[top], topPlain))
-	sortByScore(d.others, scores)
+	slices.SortFunc(d.others, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
 
 	// The calibration counts for as much as the model does, unless it rests on little.
 	calibrated := b.trust[top] * m.coverage * float64(b.HeldOut) / (float64(b.HeldOut) + 10)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
 // Classifier answers for one snapshot. It is safe for concurrent use.
@@ -54,7 +55,7 @@ func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
 	v := c.judge(text, o)
 
 	answer := Answer{Confidence: v.confidence, Reason: v.reason}
-	order := rank(v.scores, o.Top)
+	order := topk.Of(v.scores, o.Top, nil)
 	answer.Scores = make([]Score, len(order))
 	for i, category := range order {
 		answer.Scores[i] = Score{Label: categories[category].Label, Score: v.scores[category]}
@@ -113,7 +114,7 @@ func (c *Classifier) judge(text []bag.Posting, o Options) verdict {
 }
 
 func (c *Classifier) explain(text []bag.Posting, v verdict, terms int) *Explanation {
-	top := rank(v.scores, 2)
+	top := topk.Of(v.scores, 2, nil)
 	e := &Explanation{Label: c.counts.categories[top[0]].Label, Terms: make([]Evidence, len(text))}
 	for i, p := range text {
 		e.Terms[i] = Evidence{Term: p.Term, Count: p.Count, Weight: v.weight(p, top[0])}
@@ -131,4 +132,15 @@ func (c *Classifier) explain(text []bag.Posting, v verdict, terms int) *Explanat
 	e.Terms = e.Terms[:min(terms, len(e.Terms))]
 	slices.SortStableFunc(e.Terms, func(a, b Evidence) int { return cmp.Compare(lead(b), lead(a)) })
 	return e
+}
+
+// best returns the first category with the top score.
+func best(scores []float64) int {
+	top := 0
+	for c, s := range scores {
+		if s > scores[top] {
+			top = c
+		}
+	}
+	return top
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
 func TestEveryMethodSurvivesOddInput(t *testing.T) {
@@ -142,7 +143,7 @@ func TestRankEqualsStableSort(t *testing.T) {
 	}
 	slices.SortStableFunc(want, func(a, b int) int { return int(scores[b] - scores[a]) })
 	for n, length := range map[int]int{0: 200, 1: 1, 20: 20, 100: 100, 300: 200} {
-		if got := rank(scores, n); !slices.Equal(got, want[:length]) {
+		if got := topk.Of(scores, n, nil); !slices.Equal(got, want[:length]) {
 			t.Errorf("top %d: got %v, want %v", n, got, want[:length])
 		}
 	}

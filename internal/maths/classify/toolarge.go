@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
 // CalibrateCounts returns the model for a corpus that is too large to fit. Its
@@ -40,7 +41,7 @@ func (c *Counts) judgeTooLarge(text []bag.Posting, k *Constants) verdict {
 // countedSigns returns the signs of an answer from counts alone: 1, the logit of the
 // formula's confidence, the best score's relative lead, its square root, and ln(terms).
 func countedSigns(v verdict, terms int) signs {
-	top := rank(v.scores, 2)
+	top := topk.Of(v.scores, 2, nil)
 	lead := 1 - ratio(v.scores[top[len(top)-1]], v.scores[top[0]])
 	p := min(max(v.confidence, 1e-9), 1-1e-9)
 	return signs{1, math.Log(p / (1 - p)), lead, math.Sqrt(lead), math.Log(float64(terms))}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
 const (
@@ -145,7 +147,7 @@ func (t trial) withBestThreshold() trial {
 	var scores []float64
 	for _, h := range t.answers {
 		scores = h.blended(scores, t.Blend)
-		order := rank(scores, thresholdCandidates)
+		order := topk.Of(scores, thresholdCandidates, nil)
 		truths += float64(len(h.labels))
 		count := func(into *tally, label int) {
 			into.labels++
