@@ -19,8 +19,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/cli/heap"
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -99,13 +100,13 @@ func BenchmarkAggregate(b *testing.B) {
 	batches := ingest(b, messages(lines, bulkLines))
 	b.ReportAllocs()
 	for b.Loop() {
-		tables, err := stats.Resume(stats.Checkpoint{}, schema.Counting{})
+		tables, err := head.Resume(counts.Checkpoint{}, schema.Counting{})
 		testbed.Must(b, err)
 		for commit := range slices.Chunk(batches, batchesPerCommit) {
 			for _, encoded := range commit {
 				decoded, err := batch.Decode(encoded)
 				testbed.Must(b, err)
-				tables.Apply(&decoded.Messages[0], stats.NewDictionary(decoded))
+				tables.Apply(&decoded.Messages[0], head.NewDictionary(decoded))
 			}
 			checkpoint := tables.Seal()
 			_, err = checkpoint.Segments[len(checkpoint.Segments)-1].Encode()

@@ -6,16 +6,16 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // Stats returns the corpus's totals. The mutual information is the sum of every term's tfkli (Eq. 16).
-func Stats(snapshot *stats.Snapshot) *schema.Stats {
+func Stats(snapshot *counts.Snapshot) *schema.Stats {
 	tally := snapshot.Tally
 	return &schema.Stats{
 		Documents: tally.Documents, Terms: tally.Terms, Tokens: tally.Tokens, Categories: tally.Categories, Written: tally.NextRow,
@@ -25,7 +25,7 @@ func Stats(snapshot *stats.Snapshot) *schema.Stats {
 }
 
 // Categories returns each category with its terms by Eq. 19, the largest category first.
-func Categories(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.CategoriesQuery) (*schema.Categories, error) {
+func Categories(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.CategoriesQuery) (*schema.Categories, error) {
 	top, err := Top(q.List)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func Categories(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.
 }
 
 // Documents ranks documents, or categories, by their feature quantity (Eq. 15).
-func Documents(snapshot *stats.Snapshot, q schema.DocumentsQuery) (*schema.Documents, error) {
+func Documents(snapshot *counts.Snapshot, q schema.DocumentsQuery) (*schema.Documents, error) {
 	top, err := Top(q.List)
 	if err = cmp.Or(err, checkScope(q.Scope)); err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func Documents(snapshot *stats.Snapshot, q schema.DocumentsQuery) (*schema.Docum
 	return reply, nil
 }
 
-func categoryQuantities(categories stats.Categories, slots, top int) *schema.Documents {
+func categoryQuantities(categories counts.Categories, slots, top int) *schema.Documents {
 	table, scores := categoryTable(categories, slots), make([]float64, len(categories))
 	for i, category := range categories {
 		var sum quantitySum
@@ -107,7 +107,7 @@ func (s quantitySum) over(total uint64) float64 {
 }
 
 // Compare returns the paper's Figure 2: tf-idf against tfkli, by term frequency.
-func Compare(snapshot *stats.Snapshot, q schema.CompareQuery) (*schema.Comparison, error) {
+func Compare(snapshot *counts.Snapshot, q schema.CompareQuery) (*schema.Comparison, error) {
 	top, err := Top(q.List)
 	if err = cmp.Or(err, checkScope(q.Scope)); err != nil {
 		return nil, err

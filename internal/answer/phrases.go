@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -18,21 +18,21 @@ import (
 // PhraseTable keeps a corpus's pairs from one snapshot to the next. The zero
 // value is empty. It is not for concurrent use, and snapshots must come in order.
 type PhraseTable struct {
-	pairs   stats.Pairs
-	counted stats.Documents
+	pairs   counts.Pairs
+	counted counts.Documents
 }
 
 // Phrases ranks pairs of terms by √f times Eq. 19's logarithm over word × next
 // word. The root lets tightly bound pairs compete with merely frequent ones.
-func (t *PhraseTable) Phrases(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.PhrasesQuery) (*schema.Phrases, error) {
+func (t *PhraseTable) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.PhrasesQuery) (*schema.Phrases, error) {
 	top, err := Top(q.List)
 	if err != nil {
 		return nil, err
 	}
 	pairs, scope, slots := &t.pairs, phraseScope(snapshot, q), len(snapshot.Terms.Sums)
 	if q.Tag != "" || q.Category != nil {
-		pairs = new(stats.Pairs)
-		pairs.Change(scope, slices.Values([]stats.Ref{}), slots)
+		pairs = new(counts.Pairs)
+		pairs.Change(scope, slices.Values([]counts.Ref{}), slots)
 	} else {
 		pairs.Change(snapshot.Documents.AddedSince(&t.counted), snapshot.Documents.RemovedSince(&t.counted), slots)
 		t.counted = *snapshot.Documents
@@ -44,9 +44,9 @@ func (t *PhraseTable) Phrases(snapshot *stats.Snapshot, analyzer *analysis.Analy
 	}
 
 	names := snapshot.Terms.Names
-	name := func(pair stats.Pair) string { return names[pair.First].Term + " " + names[pair.Second].Term }
+	name := func(pair counts.Pair) string { return names[pair.First].Term + " " + names[pair.Second].Term }
 	candidates, best := bestPairs(pairs, excluded(snapshot.Terms, analyzer, q.ExcludeTerms), top, name)
-	reply, votes := &schema.Phrases{Terms: []schema.Phrase{}}, map[stats.Pair]*spellingVote{}
+	reply, votes := &schema.Phrases{Terms: []schema.Phrase{}}, map[counts.Pair]*spellingVote{}
 	for _, entry := range best {
 		pair := candidates[entry.Item]
 		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(pair), Score: entry.Score, Frequency: pairs.Counts[pair]})
@@ -62,8 +62,8 @@ func (t *PhraseTable) Phrases(snapshot *stats.Snapshot, analyzer *analysis.Analy
 	return reply, nil
 }
 
-func phraseScope(snapshot *stats.Snapshot, q schema.PhrasesQuery) iter.Seq[stats.Ref] {
-	return func(yield func(stats.Ref) bool) {
+func phraseScope(snapshot *counts.Snapshot, q schema.PhrasesQuery) iter.Seq[counts.Ref] {
+	return func(yield func(counts.Ref) bool) {
 		var labels []string
 		for ref := range Tagged(snapshot, q.Tag) {
 			if q.Category != nil {
@@ -79,7 +79,7 @@ func phraseScope(snapshot *stats.Snapshot, q schema.PhrasesQuery) iter.Seq[stats
 }
 
 // bestPairs returns the top pairs, each as its place among the candidates.
-func bestPairs(pairs *stats.Pairs, hidden map[uint32]bool, top int, name func(stats.Pair) string) (candidates []stats.Pair, best []topk.Entry) {
+func bestPairs(pairs *counts.Pairs, hidden map[uint32]bool, top int, name func(counts.Pair) string) (candidates []counts.Pair, best []topk.Entry) {
 	list := topk.Signed(top, func(a, b int) int { return strings.Compare(name(candidates[a]), name(candidates[b])) })
 	logTotal := math.Log(float64(pairs.Total))
 	for pair, count := range pairs.Counts {
@@ -119,8 +119,8 @@ func (v *spellingVote) winner() (spelling string) {
 }
 
 // countVotes reads documents until every phrase has been seen as often as it wants.
-func countVotes(votes map[stats.Pair]*spellingVote, documents iter.Seq[stats.Ref], names []stats.Name) {
-	var reader stats.PairReader
+func countVotes(votes map[counts.Pair]*spellingVote, documents iter.Seq[counts.Ref], names []counts.Name) {
+	var reader counts.PairReader
 	begins := make([]bool, len(names))
 	for pair := range votes {
 		begins[pair.First] = true

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/fqstream/fqstream/internal/answer"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -61,7 +61,7 @@ func queryOf[Q any](t *testing.T, text string) (query Q) {
 	return query
 }
 
-func countLines(t *testing.T, lines string) (*stats.Snapshot, *analysis.Analyzer) {
+func countLines(t *testing.T, lines string) (*counts.Snapshot, *analysis.Analyzer) {
 	t.Helper()
 	settings := testbed.Settings(t, "hand")
 	analyzer, err := batch.NewAnalyzer(settings)
@@ -125,7 +125,7 @@ func TestWrongTermQueriesNameTheirKey(t *testing.T) {
 	}
 }
 
-func documentScores(t *testing.T, snapshot *stats.Snapshot, query string) (ranking []scored) {
+func documentScores(t *testing.T, snapshot *counts.Snapshot, query string) (ranking []scored) {
 	t.Helper()
 	reply, err := answer.Documents(snapshot, queryOf[schema.DocumentsQuery](t, query))
 	testbed.Must(t, err)

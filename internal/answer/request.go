@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -29,7 +29,7 @@ func checkChoice(key, value string, choices ...string) error {
 }
 
 // excluded returns the ids of the terms to hide. A word may be given as written or as indexed.
-func excluded(terms *stats.Terms, analyzer *analysis.Analyzer, words []string) map[uint32]bool {
+func excluded(terms *counts.Terms, analyzer *analysis.Analyzer, words []string) map[uint32]bool {
 	ids := map[uint32]bool{}
 	for _, word := range words {
 		for _, term := range append(analyzer.Terms(word), word) {

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -55,11 +55,11 @@ func Search(ctx context.Context, view *latent.View, analyzer *analysis.Analyzer,
 	if hits := len(q.Queries) * min(cmp.Or(r.top, math.MaxInt), int(view.Snapshot.Tally.Documents)); len(q.Queries) > 1 && hits > mostItems {
 		return nil, schema.Errorf(schema.CodeTooLarge, "that may be %d hits, and an answer holds %d: lower top, or send fewer queries", hits, mostItems)
 	}
-	var shown func(stats.Ref) bool
+	var shown func(counts.Ref) bool
 	exists := q.Category == nil
 	if !exists {
 		var labels []string
-		shown = func(ref stats.Ref) bool {
+		shown = func(ref counts.Ref) bool {
 			labels = ref.Labels(labels[:0])
 			holds := slices.Contains(labels, string(*q.Category))
 			exists = exists || holds

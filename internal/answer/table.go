@@ -5,15 +5,15 @@ package answer
 import (
 	"iter"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // table is a units × terms table of counts, where a unit is a document or a category.
 type table struct {
 	// sums is indexed by term id.
-	sums []stats.Sums
+	sums []counts.Sums
 	// units is N, and tokens is F.
 	units, tokens uint64
 }
@@ -28,8 +28,8 @@ func checkScope(scope schema.Scope) error {
 }
 
 // Tagged yields the documents with this tag, or all of them if it is empty.
-func Tagged(snapshot *stats.Snapshot, tag string) iter.Seq[stats.Ref] {
-	return func(yield func(stats.Ref) bool) {
+func Tagged(snapshot *counts.Snapshot, tag string) iter.Seq[counts.Ref] {
+	return func(yield func(counts.Ref) bool) {
 		for ref := range snapshot.Documents.All() {
 			if (tag == "" || ref.HasTag(tag)) && !yield(ref) {
 				return
@@ -38,24 +38,24 @@ func Tagged(snapshot *stats.Snapshot, tag string) iter.Seq[stats.Ref] {
 	}
 }
 
-func categoriesOf(snapshot *stats.Snapshot, tag string) stats.Categories {
+func categoriesOf(snapshot *counts.Snapshot, tag string) counts.Categories {
 	if tag == "" {
 		return snapshot.Categories
 	}
-	none := func(func(stats.Ref) bool) {}
-	return stats.Categories{}.With(Tagged(snapshot, tag), none, len(snapshot.Terms.Sums))
+	none := func(func(counts.Ref) bool) {}
+	return counts.Categories{}.With(Tagged(snapshot, tag), none, len(snapshot.Terms.Sums))
 }
 
 // documentTable costs nothing for the whole corpus, and a pass over the postings for a tag.
-func documentTable(snapshot *stats.Snapshot, tag string) table {
+func documentTable(snapshot *counts.Snapshot, tag string) table {
 	if tag == "" {
 		return table{sums: snapshot.Terms.Sums, units: snapshot.Tally.Documents, tokens: snapshot.Tally.Tokens}
 	}
-	t := table{sums: make([]stats.Sums, len(snapshot.Terms.Sums))}
+	t := table{sums: make([]counts.Sums, len(snapshot.Terms.Sums))}
 	var postings []bag.Posting
 	for ref := range Tagged(snapshot, tag) {
 		t.units, t.tokens = t.units+1, t.tokens+ref.Tokens()
-		length := stats.LengthOf(ref.Tokens())
+		length := counts.LengthOf(ref.Tokens())
 		postings = ref.Postings(postings[:0])
 		for _, p := range postings {
 			t.sums[p.Term].Add(uint64(p.Count), length)
@@ -65,11 +65,11 @@ func documentTable(snapshot *stats.Snapshot, tag string) table {
 }
 
 // categoryTable treats each category as one document: the paper's D2.
-func categoryTable(categories stats.Categories, slots int) table {
-	t := table{sums: make([]stats.Sums, slots), units: uint64(len(categories))}
+func categoryTable(categories counts.Categories, slots int) table {
+	t := table{sums: make([]counts.Sums, slots), units: uint64(len(categories))}
 	for _, category := range categories {
 		t.tokens += category.Tokens
-		length := stats.LengthOf(category.Tokens)
+		length := counts.LengthOf(category.Tokens)
 		for i, term := range category.Terms {
 			t.sums[term].Add(category.Counts[i], length)
 		}
@@ -77,7 +77,7 @@ func categoryTable(categories stats.Categories, slots int) table {
 	return t
 }
 
-func scopeTable(snapshot *stats.Snapshot, scope schema.Scope) table {
+func scopeTable(snapshot *counts.Snapshot, scope schema.Scope) table {
 	if scope.Unit == schema.UnitCategory {
 		return categoryTable(categoriesOf(snapshot, scope.Tag), len(snapshot.Terms.Sums))
 	}

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -72,7 +72,7 @@ func (c candidates) scores(measure string, probability aizawa.Probability) []flo
 }
 
 // best returns the top of the ranking, without the hidden terms.
-func (c candidates) best(scores []float64, names []stats.Name, top int, hidden map[uint32]bool) []schema.Term {
+func (c candidates) best(scores []float64, names []counts.Name, top int, hidden map[uint32]bool) []schema.Term {
 	wanted := 0
 	if top > 0 && top < len(scores) {
 		wanted = top + len(hidden)
@@ -99,7 +99,7 @@ func TermsScope(q schema.TermsQuery) schema.Scope {
 }
 
 // Terms ranks the terms of the corpus, of a category or of a document.
-func Terms(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, q schema.TermsQuery) (*schema.Terms, error) {
+func Terms(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.TermsQuery) (*schema.Terms, error) {
 	top, topErr := Top(q.List)
 	probability, probabilityErr := probabilityOf(q)
 	err := cmp.Or(topErr, probabilityErr, checkScope(q.Scope), checkChoice("measure", q.Measure, schema.MeasureTFKLI, schema.MeasureTFIDF))
@@ -131,7 +131,7 @@ func probabilityOf(q schema.TermsQuery) (aizawa.Probability, error) {
 	return p, checkChoice("tf", q.TF, schema.TFLinear, schema.TFSqrt, schema.TFLog, schema.TFFlat)
 }
 
-func candidatesOf(snapshot *stats.Snapshot, q schema.TermsQuery) (candidates, error) {
+func candidatesOf(snapshot *counts.Snapshot, q schema.TermsQuery) (candidates, error) {
 	switch scope := TermsScope(q); {
 	case q.Document != nil && scope.Unit == schema.UnitCategory:
 		return candidates{}, schema.Errorf(schema.CodeBadRequest, "a document is not in the category table: give either document, or category or unit")

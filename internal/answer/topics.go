@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -72,7 +72,7 @@ func Topics(ctx context.Context, view *latent.View, analyzer *analysis.Analyzer,
 	return reply, nil
 }
 
-func termList(terms *stats.Terms, hidden map[uint32]bool, top int) lsi.TermList {
+func termList(terms *counts.Terms, hidden map[uint32]bool, top int) lsi.TermList {
 	return lsi.TermList{
 		Top:  top,
 		Hide: func(id uint32) bool { return hidden[id] },
@@ -81,7 +81,7 @@ func termList(terms *stats.Terms, hidden map[uint32]bool, top int) lsi.TermList 
 }
 
 // topicOf gives each end half of the top places, and the rest to the strongest terms that are left.
-func topicOf(topic lsi.Topic, terms *stats.Terms, top int) schema.Topic {
+func topicOf(topic lsi.Topic, terms *counts.Terms, top int) schema.Topic {
 	byStrength := func(a, b lsi.TermScore) int {
 		return cmp.Or(cmp.Compare(math.Abs(b.Score), math.Abs(a.Score)), strings.Compare(terms.Names[a.Term].Term, terms.Names[b.Term].Term))
 	}
@@ -121,7 +121,7 @@ func Map(view *latent.View, q schema.MapQuery) (*schema.Map, error) {
 		reply.Axes = append(reply.Axes, topicOf(topic, view.Snapshot.Terms, axisTerms))
 	}
 	var (
-		inside []stats.Ref
+		inside []counts.Ref
 		draws  []float64
 	)
 	for ref := range view.Snapshot.Documents.All() {

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // Trends lists the terms that are rising, or the alerts that the stored documents give.
-func Trends(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+func Trends(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
 	top, topErr := Top(q.List)
 	settings, settingsErr := trend.Settings(corpus.Trends, q.Recent, q.Sensitivity)
 	if err := cmp.Or(topErr, settingsErr); err != nil {
@@ -46,7 +46,7 @@ func Trends(snapshot *stats.Snapshot, analyzer *analysis.Analyzer, corpus schema
 }
 
 // blameWindow gives the reason for having no past, if waiting for more documents would not help.
-func blameWindow(tally stats.Tally, counting schema.Counting, reply *schema.Trends) string {
+func blameWindow(tally counts.Tally, counting schema.Counting, reply *schema.Trends) string {
 	if reply.PastDocuments > 0 || reply.RecentDocuments == 0 {
 		return ""
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -16,7 +16,7 @@ import (
 const unheld = "no document holds the word"
 
 // oneTerm returns the term of a word. A word whose term no document holds may be an indexed form already.
-func oneTerm(terms *stats.Terms, analyzer *analysis.Analyzer, word string) (term string, id uint32, held bool, err error) {
+func oneTerm(terms *counts.Terms, analyzer *analysis.Analyzer, word string) (term string, id uint32, held bool, err error) {
 	analyzed := analyzer.Terms(word)
 	if len(analyzed) == 1 {
 		if id, held = terms.ID(analyzed[0]); held {
@@ -62,7 +62,7 @@ func Related(view *latent.View, analyzer *analysis.Analyzer, q schema.RelatedQue
 }
 
 // Weights returns a term's column of the matrix. It costs one pass over the postings.
-func Weights(snapshot *stats.Snapshot, weighed *latent.Model, analyzer *analysis.Analyzer, word string, top int) (*schema.Weights, error) {
+func Weights(snapshot *counts.Snapshot, weighed *latent.Model, analyzer *analysis.Analyzer, word string, top int) (*schema.Weights, error) {
 	term, id, held, err := oneTerm(snapshot.Terms, analyzer, word)
 	reply := &schema.Weights{Matrix: latent.Matrix(weighed.Scheme), Term: term}
 	if !held {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -85,7 +85,7 @@ func (f countingFlags) changeWindow(s *session, corpus *store.Corpus) error {
 	if f.Window == nil && f.WindowDocuments == nil {
 		return nil
 	}
-	id, control := store.NewID(), stats.Control{Version: stats.ControlVersion, WindowSpan: f.Window, WindowDocuments: f.WindowDocuments}
+	id, control := store.NewID(), head.Control{Version: head.ControlVersion, WindowSpan: f.Window, WindowDocuments: f.WindowDocuments}
 	seq, err := retry(s, func(ctx context.Context) (uint64, error) { return corpus.PublishControl(ctx, id, control) })
 	if err != nil {
 		return fmt.Errorf("change the window: %w", err)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/cli/export"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -128,7 +128,7 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 		tableOf = export.Counts
 	}
 	reader := store.NewReader(corpus)
-	snapshot, err := retry(s, func(ctx context.Context) (*stats.Snapshot, error) { return reader.Snapshot(ctx, need) })
+	snapshot, err := retry(s, func(ctx context.Context) (*counts.Snapshot, error) { return reader.Snapshot(ctx, need) })
 	if err != nil {
 		return export.Table{}, err
 	}

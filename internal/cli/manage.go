@@ -17,8 +17,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/backup"
 	"github.com/fqstream/fqstream/internal/text/analysis"
@@ -262,7 +262,7 @@ func (*versionCommand) Run(a *app) error {
 	}
 	v := version{Version: "(devel)", Go: runtime.Version(), Formats: map[string]int{
 		"analyzer": analysis.Version, "corpus": schema.CorpusVersion, "manifest": schema.ManifestVersion,
-		"envelope": schema.EnvelopeVersion, "message": schema.MessageVersion, "control": stats.ControlVersion, "backup": backup.Version,
+		"envelope": schema.EnvelopeVersion, "message": schema.MessageVersion, "control": head.ControlVersion, "backup": backup.Version,
 	}}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		v.Version = cmp.Or(build.Main.Version, v.Version)

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fqstream/fqstream/internal/client"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -51,7 +51,7 @@ func TestAFullStreamHoldsAProducerBackAndLosesNothing(t *testing.T) {
 			got.Write(message.Data)
 			err = readErr
 		}
-		testbed.Must(t, errors.Join(err, corpus.PurgeCommitted(ctx, store.Manifest{Tally: stats.Tally{AsOf: read}})))
+		testbed.Must(t, errors.Join(err, corpus.PurgeCommitted(ctx, store.Manifest{Tally: counts.Tally{AsOf: read}})))
 	}
 	refusals := 0
 	testbed.Eventually(t, "the producer has finished", func() bool {

@@ -4,19 +4,19 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
-	"github.com/fqstream/fqstream/internal/stats"
 )
 
-type refs []stats.Ref
+type refs []counts.Ref
 
 func (r refs) Len() int                                          { return len(r) }
 func (r refs) Postings(dst []bag.Posting, row int) []bag.Posting { return r[row].Postings(dst) }
 
 // live returns the documents with this tag, or all of them if it is empty.
-func live(snapshot *stats.Snapshot, tag string) lsi.Documents {
+func live(snapshot *counts.Snapshot, tag string) lsi.Documents {
 	var found refs
 	for ref := range snapshot.Documents.All() {
 		if tagged(ref, tag) {
@@ -26,18 +26,18 @@ func live(snapshot *stats.Snapshot, tag string) lsi.Documents {
 	return found
 }
 
-func tagged(ref stats.Ref, tag string) bool { return tag == "" || ref.HasTag(tag) }
+func tagged(ref counts.Ref, tag string) bool { return tag == "" || ref.HasTag(tag) }
 
 // rows is every row of a segment, removed or not. Those that lack the tag read as empty.
 type rows struct {
-	segment *stats.Segment
+	segment *counts.Segment
 	tag     string
 }
 
 func (r rows) Len() int { return r.segment.Len() }
 
 func (r rows) Postings(dst []bag.Posting, row int) []bag.Posting {
-	if ref := (stats.Ref{Segment: r.segment, Index: row}); tagged(ref, r.tag) {
+	if ref := (counts.Ref{Segment: r.segment, Index: row}); tagged(ref, r.tag) {
 		return ref.Postings(dst)
 	}
 	return dst
@@ -45,7 +45,7 @@ func (r rows) Postings(dst []bag.Posting, row int) []bag.Posting {
 
 // checked gives work the documents, and fails if they hold a term id that the table lacks.
 // Such an id would otherwise size arrays, and index the table.
-func checked[T any](documents lsi.Documents, terms *stats.Terms, work func(lsi.Documents) (*T, error)) (*T, error) {
+func checked[T any](documents lsi.Documents, terms *counts.Terms, work func(lsi.Documents) (*T, error)) (*T, error) {
 	b := &bounded{Documents: documents, slots: uint32(len(terms.Names))}
 	result, err := work(b)
 	if stray := b.stray.Load(); stray != nil {

@@ -8,16 +8,16 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 
-func counts(t *testing.T, lines string) *stats.Snapshot {
+func countsOf(t *testing.T, lines string) *counts.Snapshot {
 	return testbed.Counts(t, testbed.Settings(t, "trees"), []byte(lines))
 }
 
@@ -27,7 +27,7 @@ const trees = `{"id":"a","text":"oak oak oak"}
 
 var unweighted = lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 2}}
 
-func reloaded(t *testing.T, snapshot *stats.Snapshot, o lsi.Options) (fitted, loaded *latent.Model) {
+func reloaded(t *testing.T, snapshot *counts.Snapshot, o lsi.Options) (fitted, loaded *latent.Model) {
 	fitted, err := latent.Fit(t.Context(), snapshot, "", retrieval.Fit, o)
 	testbed.Must(t, err)
 	data, err := fitted.Encode()
@@ -42,13 +42,13 @@ func TestAModelSurvivesStorage(t *testing.T) {
 	testbed.Must(t, err)
 	byRule.MinDF, byRule.MaxRank, byRule.Estimate = 1, 1, true
 	for _, o := range []lsi.Options{unweighted, byRule} {
-		fitted, loaded := reloaded(t, counts(t, trees), o)
+		fitted, loaded := reloaded(t, countsOf(t, trees), o)
 		loaded.Terms = fitted.Terms // Ids are not stored.
 		if !reflect.DeepEqual(fitted.Model, loaded.Model) {
 			t.Errorf("%+v was loaded as %+v", fitted.Model, loaded.Model)
 		}
 	}
-	if _, loaded := reloaded(t, counts(t, `{"text":""}`), unweighted); loaded.Reason() != "the documents hold no terms" {
+	if _, loaded := reloaded(t, countsOf(t, `{"text":""}`), unweighted); loaded.Reason() != "the documents hold no terms" {
 		t.Errorf("an empty model was loaded as %+v", loaded.Model)
 	}
 }
@@ -69,7 +69,7 @@ func TestDimensionsSurviveStorage(t *testing.T) {
 }
 
 func TestAModelWhosePartsDisagreeIsRefused(t *testing.T) {
-	fitted, _ := reloaded(t, counts(t, trees), unweighted)
+	fitted, _ := reloaded(t, countsOf(t, trees), unweighted)
 	fitted.Loadings = fitted.Loadings[1:]
 	data, err := fitted.Encode()
 	testbed.Must(t, err)
@@ -79,7 +79,7 @@ func TestAModelWhosePartsDisagreeIsRefused(t *testing.T) {
 }
 
 func TestTheTermTableWeighsAsThePostingsDo(t *testing.T) {
-	snapshot := counts(t, `{"id":"a","tags":["all"],"text":"oak oak oak ash"}
+	snapshot := countsOf(t, `{"id":"a","tags":["all"],"text":"oak oak oak ash"}
 {"id":"gone","text":"oak yew yew"}
 {"id":"b","tags":["all"],"text":"oak elm"}
 {"id":"c","tags":["all"],"text":"elm elm"}
@@ -98,8 +98,8 @@ func TestTheTermTableWeighsAsThePostingsDo(t *testing.T) {
 }
 
 func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
-	snapshot := counts(t, trees)
-	snapshot.Terms = counts(t, `{"text":"oak"}`).Terms
+	snapshot := countsOf(t, trees)
+	snapshot.Terms = countsOf(t, `{"text":"oak"}`).Terms
 	_, fitErr := latent.Fit(t.Context(), snapshot, "", retrieval.Fit, unweighted)
 	_, weighErr := latent.Fit(t.Context(), snapshot, "", latent.Weigh, unweighted)
 	_, measureErr := latent.Measure(t.Context(), snapshot, unweighted)
@@ -113,8 +113,8 @@ func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
 
 // The model's axes are oak, with σ = 5, and elm, with σ = 2.
 func TestVectorsFollowTermsWhateverTheirIDs(t *testing.T) {
-	_, model := reloaded(t, counts(t, trees), unweighted)
-	later := counts(t, `{"id":"x","text":"ash"}
+	_, model := reloaded(t, countsOf(t, trees), unweighted)
+	later := countsOf(t, `{"id":"x","text":"ash"}
 {"id":"y","text":"elm elm elm oak"}`)
 	view, err := model.View(t.Context(), later, 1)
 	testbed.Must(t, err)
@@ -142,8 +142,8 @@ func TestTypicalDocumentsAreTheSameFoldedOrNot(t *testing.T) {
 `
 	o := unweighted
 	o.Rank.Fixed = 3
-	_, model := reloaded(t, counts(t, fitted), o)
-	later := counts(t, fitted+`{"id":"elm","delete":true}
+	_, model := reloaded(t, countsOf(t, fitted), o)
+	later := countsOf(t, fitted+`{"id":"elm","delete":true}
 {"id":"z","text":"elm"}
 {"id":"y","text":"elm"}
 {"id":"x","text":"elm"}

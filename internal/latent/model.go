@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
-	"github.com/fqstream/fqstream/internal/stats"
 )
 
 // Model is an LSI fit that outlives its snapshot. It is safe for concurrent use.
@@ -23,7 +23,7 @@ type Model struct {
 	folded  atomic.Bool
 
 	mu      sync.Mutex
-	boundTo *stats.Terms
+	boundTo *counts.Terms
 	bound   *lsi.Space
 }
 
@@ -36,7 +36,7 @@ func Weigh(ctx context.Context, documents lsi.Documents, o lsi.Options) (*lsi.Sp
 }
 
 // Fit returns the model of the documents with this tag, or of all if it is empty.
-func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
+func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
 	if tag == "" {
 		o.Totals = totals(snapshot.Terms)
 	}
@@ -54,14 +54,14 @@ func Fit(ctx context.Context, snapshot *stats.Snapshot, tag string, fit Fitter, 
 }
 
 // Measure is [lsi.Measure] of all the documents.
-func Measure(ctx context.Context, snapshot *stats.Snapshot, o lsi.Options) (*lsi.Dimensions, error) {
+func Measure(ctx context.Context, snapshot *counts.Snapshot, o lsi.Options) (*lsi.Dimensions, error) {
 	o.Totals = totals(snapshot.Terms)
 	return checked(live(snapshot, ""), snapshot.Terms, func(documents lsi.Documents) (*lsi.Dimensions, error) {
 		return lsi.Measure(ctx, documents, o)
 	})
 }
 
-func totals(terms *stats.Terms) []lsi.Totals {
+func totals(terms *counts.Terms) []lsi.Totals {
 	all := make([]lsi.Totals, len(terms.Sums))
 	for id, sums := range terms.Sums {
 		all[id] = lsi.Totals{Documents: int(sums.Documents), Frequency: sums.Frequency}
@@ -70,7 +70,7 @@ func totals(terms *stats.Terms) []lsi.Totals {
 }
 
 // Bind returns the model's space under a snapshot's term ids.
-func (m *Model) Bind(terms *stats.Terms) *lsi.Space {
+func (m *Model) Bind(terms *counts.Terms) *lsi.Space {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.boundTo != terms {

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
-	"github.com/fqstream/fqstream/internal/stats"
 )
 
 // View is one snapshot as a model sees it, with the newer documents folded in.
 type View struct {
-	Snapshot *stats.Snapshot
+	Snapshot *counts.Snapshot
 	// Space is nil if there is no model.
 	*lsi.Space
 	ModelAsOf uint64
@@ -24,10 +24,10 @@ type View struct {
 }
 
 // View binds the model to a snapshot, and folds in the segments that it has not met.
-func (m *Model) View(ctx context.Context, snapshot *stats.Snapshot, workers int) (*View, error) {
+func (m *Model) View(ctx context.Context, snapshot *counts.Snapshot, workers int) (*View, error) {
 	view := m.Unfolded(snapshot)
 	// A removed row may hold ids that now mean other terms, but it is never looked at again.
-	vectors, err := m.vectors.of(snapshot.Documents, 1, func(segment *stats.Segment) (*lsi.Vectors, error) {
+	vectors, err := m.vectors.of(snapshot.Documents, 1, func(segment *counts.Segment) (*lsi.Vectors, error) {
 		return view.FoldAll(ctx, rows{segment, m.tag}, workers)
 	})
 	if err != nil {
@@ -39,7 +39,7 @@ func (m *Model) View(ctx context.Context, snapshot *stats.Snapshot, workers int)
 }
 
 // Unfolded is [Model.View] with no document vectors: enough for topics, their typical documents, and related terms.
-func (m *Model) Unfolded(snapshot *stats.Snapshot) *View {
+func (m *Model) Unfolded(snapshot *counts.Snapshot) *View {
 	return &View{Snapshot: snapshot, Space: m.Bind(snapshot.Terms)}
 }
 
@@ -54,16 +54,16 @@ func (v *View) Index(ctx context.Context, indexes *Indexes) (err error) {
 
 // Searcher ranks the live documents with this tag, or all if it is empty. Unless
 // it is nil, shown says which of them may be returned. Ties go in order of id.
-func (v *View) Searcher(tag string, shown func(stats.Ref) bool) *retrieval.Searcher {
+func (v *View) Searcher(tag string, shown func(counts.Ref) bool) *retrieval.Searcher {
 	parts := v.Snapshot.Documents.Parts()
 	segments := make([]retrieval.Segment, len(parts))
 	for i := range parts {
 		part, segment := &parts[i], &segments[i]
 		segment.Absent = func(row int) bool {
-			return !part.Live(row) || !tagged(stats.Ref{Segment: part.Segment, Index: row}, tag)
+			return !part.Live(row) || !tagged(counts.Ref{Segment: part.Segment, Index: row}, tag)
 		}
 		if shown != nil {
-			segment.Hidden = func(row int) bool { return !shown(stats.Ref{Segment: part.Segment, Index: row}) }
+			segment.Hidden = func(row int) bool { return !shown(counts.Ref{Segment: part.Segment, Index: row}) }
 		}
 		if v.vectors != nil {
 			segment.Vectors = v.vectors[i]
@@ -76,18 +76,18 @@ func (v *View) Searcher(tag string, shown func(stats.Ref) bool) *retrieval.Searc
 }
 
 // Document returns the document at a searcher's place.
-func (v *View) Document(place retrieval.Ref) stats.Ref {
-	return stats.Ref{Segment: v.Snapshot.Documents.Parts()[place.Segment].Segment, Index: place.Row}
+func (v *View) Document(place retrieval.Ref) counts.Ref {
+	return counts.Ref{Segment: v.Snapshot.Documents.Parts()[place.Segment].Segment, Index: place.Row}
 }
 
 // Place is the inverse of [View.Document].
-func (v *View) Place(ref stats.Ref) retrieval.Ref {
-	segment := slices.IndexFunc(v.Snapshot.Documents.Parts(), func(part stats.Part) bool { return part.Segment == ref.Segment })
+func (v *View) Place(ref counts.Ref) retrieval.Ref {
+	segment := slices.IndexFunc(v.Snapshot.Documents.Parts(), func(part counts.Part) bool { return part.Segment == ref.Segment })
 	return retrieval.Ref{Segment: segment, Row: ref.Index}
 }
 
 // Direction returns a document's vector at unit length, or nil if it lies outside the space.
-func (v *View) Direction(ref stats.Ref) []float32 {
+func (v *View) Direction(ref counts.Ref) []float32 {
 	vectors := v.vectors[v.Place(ref).Segment]
 	if vectors.Reach[ref.Index] == 0 {
 		return nil
@@ -96,8 +96,8 @@ func (v *View) Direction(ref stats.Ref) []float32 {
 }
 
 // DocumentVectors yields each live document with its row of U·Σ.
-func (v *View) DocumentVectors() iter.Seq2[stats.Ref, []float32] {
-	return func(yield func(stats.Ref, []float32) bool) {
+func (v *View) DocumentVectors() iter.Seq2[counts.Ref, []float32] {
+	return func(yield func(counts.Ref, []float32) bool) {
 		for ref := range v.Snapshot.Documents.All() {
 			if !yield(ref, v.DocumentVector(v.vectors[v.Place(ref).Segment], ref.Index)) {
 				return

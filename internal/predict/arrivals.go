@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -41,14 +41,14 @@ func (p *Predictor) Arrivals(cursor *Cursor, last *Predictor, keywords int) iter
 	}
 }
 
-func arrivalsSince(snapshot *stats.Snapshot, cursor *Cursor) []stats.Ref {
-	return slices.DeleteFunc(slices.Collect(snapshot.Documents.From(cursor.Row)), func(ref stats.Ref) bool {
+func arrivalsSince(snapshot *counts.Snapshot, cursor *Cursor) []counts.Ref {
+	return slices.DeleteFunc(slices.Collect(snapshot.Documents.From(cursor.Row)), func(ref counts.Ref) bool {
 		return ref.Written() < cursor.Arrived
 	})
 }
 
 // Unscored reports whether a labelled document came after the cursor.
-func (c *Cursor) Unscored(snapshot *stats.Snapshot) bool {
+func (c *Cursor) Unscored(snapshot *counts.Snapshot) bool {
 	for ref := range labelled(snapshot.Documents.From(c.Row)) {
 		if ref.Written() >= c.Arrived {
 			return true
@@ -58,7 +58,7 @@ func (c *Cursor) Unscored(snapshot *stats.Snapshot) bool {
 }
 
 // Replay returns the accuracy that counts alone would have had on the newest labelled documents, or nil if they had no answers.
-func Replay(snapshot *stats.Snapshot) *schema.RunningAccuracy {
+func Replay(snapshot *counts.Snapshot) *schema.RunningAccuracy {
 	tests := slices.Collect(labelled(snapshot.Documents.All()))
 	tests = tests[max(0, len(tests)-recentDocuments):]
 	cursor := &Cursor{AsOf: snapshot.Tally.AsOf}
@@ -80,11 +80,11 @@ func Replay(snapshot *stats.Snapshot) *schema.RunningAccuracy {
 // steps that each add a quarter to what it knows. The cost for each document is
 // then constant, and yet a large first batch teaches as it goes.
 type exam struct {
-	now     *stats.Snapshot
+	now     *counts.Snapshot
 	student *Predictor
 	cursor  *Cursor
 	// unseen holds the documents that the student's counts lack, of which asked have been put to it.
-	unseen []stats.Ref
+	unseen []counts.Ref
 	asked  int
 	// step is how many it is asked before it learns them.
 	step int
@@ -92,7 +92,7 @@ type exam struct {
 	replaced map[string]bool
 }
 
-func newExam(now, last *Predictor, cursor *Cursor, tests []stats.Ref) *exam {
+func newExam(now, last *Predictor, cursor *Cursor, tests []counts.Ref) *exam {
 	e := &exam{now: now.Snapshot, cursor: cursor, unseen: tests}
 	if len(tests) == 0 {
 		return e
@@ -115,7 +115,7 @@ func newExam(now, last *Predictor, cursor *Cursor, tests []stats.Ref) *exam {
 	return e
 }
 
-func stepAfter(known stats.Categories) int {
+func stepAfter(known counts.Categories) int {
 	documents := 0
 	for _, category := range known {
 		documents += category.Documents
@@ -124,14 +124,14 @@ func stepAfter(known stats.Categories) int {
 }
 
 // teach makes the student one with these categories, changed by some documents.
-func (e *exam) teach(categories stats.Categories, added, removed []stats.Ref, model *Model) {
+func (e *exam) teach(categories counts.Categories, added, removed []counts.Ref, model *Model) {
 	known := *e.now
 	known.Categories = categories.With(slices.Values(added), slices.Values(removed), len(known.Terms.Sums))
 	e.student, e.step = newBefore(e.unseen[0].Row(), &known, model, nil), stepAfter(known.Categories)
 }
 
 // next predicts the next document, and records whether that was right. It may overwrite text.
-func (e *exam) next(document *stats.Document, text []bag.Posting) schema.Verdict {
+func (e *exam) next(document *counts.Document, text []bag.Posting) schema.Verdict {
 	if e.asked == e.step {
 		e.teach(e.student.Snapshot.Categories, e.unseen[:e.asked], nil, e.student.Model)
 		e.unseen, e.asked = e.unseen[e.asked:], 0

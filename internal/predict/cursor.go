@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/maths/classify"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -39,7 +39,7 @@ type Cursor struct {
 }
 
 // CursorAt returns the cursor that passes over all that a commit holds.
-func CursorAt(tally stats.Tally) Cursor {
+func CursorAt(tally counts.Tally) Cursor {
 	return Cursor{Version: cursorVersion, AsOf: tally.AsOf, Row: tally.NextRow, Arrived: tally.NextRow}
 }
 

@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
@@ -18,29 +19,29 @@ type corpus struct {
 	t        testing.TB
 	settings schema.Corpus
 	counter  *batch.Counter
-	tables   *stats.Tables
-	snapshot *stats.Snapshot
+	tables   *head.Tables
+	snapshot *counts.Snapshot
 }
 
 func newCorpus(t testing.TB) *corpus {
-	c := &corpus{t: t, settings: testbed.Settings(t, "test"), snapshot: &stats.Snapshot{Terms: new(stats.Terms), Documents: new(stats.Documents)}}
+	c := &corpus{t: t, settings: testbed.Settings(t, "test"), snapshot: &counts.Snapshot{Terms: new(counts.Terms), Documents: new(counts.Documents)}}
 	var err error
 	c.counter, err = batch.NewCounter(c.settings)
 	testbed.Must(t, err)
-	c.tables, err = stats.Resume(stats.Checkpoint{}, c.settings.Counting)
+	c.tables, err = head.Resume(counts.Checkpoint{}, c.settings.Counting)
 	testbed.Must(t, err)
 	return c
 }
 
-func (c *corpus) commit(edits ...testbed.Edit) *stats.Snapshot {
+func (c *corpus) commit(edits ...testbed.Edit) *counts.Snapshot {
 	counted := c.counter.Count(batch.Raw{Seq: c.tables.AsOf() + 1, Arrival: time.Now(), Data: testbed.Lines(edits)})
-	c.tables.Apply(&counted.Messages[0], stats.NewDictionary(counted))
+	c.tables.Apply(&counted.Messages[0], head.NewDictionary(counted))
 	sealed, then := c.tables.Seal(), c.snapshot
-	terms, err := new(stats.Terms).With(sealed.TermParts, sealed.Tally.TermSlots)
+	terms, err := new(counts.Terms).With(sealed.TermParts, sealed.Tally.TermSlots)
 	testbed.Must(c.t, err)
 	now := then.Documents.With(sealed.Segments)
 	categories := then.Categories.With(now.AddedSince(then.Documents), now.RemovedSince(then.Documents), sealed.Tally.TermSlots)
-	c.snapshot = &stats.Snapshot{Tally: sealed.Tally, Terms: terms, Documents: now, Categories: categories}
+	c.snapshot = &counts.Snapshot{Tally: sealed.Tally, Terms: terms, Documents: now, Categories: categories}
 	return c.snapshot
 }
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/classify"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -29,7 +29,7 @@ type Model struct {
 }
 
 // Fit learns from a snapshot's labelled documents and categories. previous, which may be nil, is where it starts.
-func Fit(ctx context.Context, snapshot *stats.Snapshot, previous *Model, workers int) (*Model, error) {
+func Fit(ctx context.Context, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
 	options := classify.FitOptions{Workers: workers}
 	if previous != nil {
 		options.Previous = &previous.fit
@@ -41,7 +41,7 @@ func Fit(ctx context.Context, snapshot *stats.Snapshot, previous *Model, workers
 	documents := count(labelled(snapshot.Documents.All()))
 	if fit.TooLarge {
 		heldOut := slices.Values(sample(snapshot, documents))
-		rest := snapshot.Categories.With(slices.Values([]stats.Ref{}), heldOut, len(snapshot.Terms.Sums))
+		rest := snapshot.Categories.With(slices.Values([]counts.Ref{}), heldOut, len(snapshot.Terms.Sums))
 		if fit, err = classify.CalibrateCounts(ctx, classify.NewCounts(rest), examples(heldOut)); err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func Fit(ctx context.Context, snapshot *stats.Snapshot, previous *Model, workers
 }
 
 // sample draws about a tenth of a snapshot's labelled documents, or about 2,000 if that is fewer.
-func sample(snapshot *stats.Snapshot, documents uint64) (refs []stats.Ref) {
+func sample(snapshot *counts.Snapshot, documents uint64) (refs []counts.Ref) {
 	random, share := rand.New(rand.NewPCG(1, 1)), min(0.1, 2000/float64(documents)) //nolint:gosec // A fit must be repeatable.
 	for ref := range labelled(snapshot.Documents.All()) {
 		if random.Float64() < share {
@@ -71,9 +71,9 @@ func sample(snapshot *stats.Snapshot, documents uint64) (refs []stats.Ref) {
 const maxCorrections = 256
 
 // corrections yields the newest documents before a row that were relabelled after the fit, oldest first.
-func (m *Model) corrections(snapshot *stats.Snapshot, before uint64) iter.Seq[classify.Example] {
+func (m *Model) corrections(snapshot *counts.Snapshot, before uint64) iter.Seq[classify.Example] {
 	return func(yield func(classify.Example) bool) {
-		var refs []stats.Ref
+		var refs []counts.Ref
 		for ref := range labelled(snapshot.Documents.From(m.nextRow)) {
 			if ref.Written() != ref.Row() && ref.Row() < before {
 				refs = append(refs, ref)
@@ -88,7 +88,7 @@ func (m *Model) AsOf() uint64 { return m.asOf }
 
 // Stale reports whether a later snapshot's labelled documents differ from those
 // of the fit. Every change makes a new row or removes one.
-func (m *Model) Stale(snapshot *stats.Snapshot) bool {
+func (m *Model) Stale(snapshot *counts.Snapshot) bool {
 	for range labelled(snapshot.Documents.From(m.nextRow)) {
 		return true
 	}
@@ -96,7 +96,7 @@ func (m *Model) Stale(snapshot *stats.Snapshot) bool {
 }
 
 // Describe says how the fit stands to a later snapshot.
-func (m *Model) Describe(snapshot *stats.Snapshot) *schema.CategoryModel {
+func (m *Model) Describe(snapshot *counts.Snapshot) *schema.CategoryModel {
 	var reason classify.Reason
 	switch {
 	case m.fit.TooLarge:
@@ -108,7 +108,7 @@ func (m *Model) Describe(snapshot *stats.Snapshot) *schema.CategoryModel {
 }
 
 // termIDs returns the id that each of the fit's terms has now. Most have kept theirs.
-func (m *Model) termIDs(terms *stats.Terms) []uint32 {
+func (m *Model) termIDs(terms *counts.Terms) []uint32 {
 	ids := slices.Clone(m.fit.Terms)
 	for i, id := range ids {
 		if holds(terms, id, m.terms[i]) {
@@ -130,7 +130,7 @@ func (m *Model) learnt(id string, labels []string) bool {
 }
 
 // holds reports whether an id stands for this term.
-func holds(terms *stats.Terms, id uint32, term string) bool {
+func holds(terms *counts.Terms, id uint32, term string) bool {
 	return int(id) < len(terms.Names) && terms.Sums[id].Documents > 0 && terms.Names[id].Term == term
 }
 
@@ -141,7 +141,7 @@ func keyOf(id string) uint64 {
 }
 
 // examples yields documents as examples, each valid until the next.
-func examples(refs iter.Seq[stats.Ref]) iter.Seq[classify.Example] {
+func examples(refs iter.Seq[counts.Ref]) iter.Seq[classify.Example] {
 	return func(yield func(classify.Example) bool) {
 		var e classify.Example
 		for ref := range refs {
@@ -153,8 +153,8 @@ func examples(refs iter.Seq[stats.Ref]) iter.Seq[classify.Example] {
 	}
 }
 
-func labelled(refs iter.Seq[stats.Ref]) iter.Seq[stats.Ref] {
-	return func(yield func(stats.Ref) bool) {
+func labelled(refs iter.Seq[counts.Ref]) iter.Seq[counts.Ref] {
+	return func(yield func(counts.Ref) bool) {
 		var labels []string
 		for ref := range refs {
 			if labels = ref.Labels(labels[:0]); len(labels) > 0 && !yield(ref) {
@@ -164,7 +164,7 @@ func labelled(refs iter.Seq[stats.Ref]) iter.Seq[stats.Ref] {
 	}
 }
 
-func count(refs iter.Seq[stats.Ref]) (n uint64) {
+func count(refs iter.Seq[counts.Ref]) (n uint64) {
 	for range refs {
 		n++
 	}

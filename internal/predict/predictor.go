@@ -4,17 +4,17 @@ import (
 	"encoding/json"
 
 	"github.com/fqstream/fqstream/internal/answer"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // Predictor classifies by one snapshot's counts and a model that is no newer. It is safe for concurrent use.
 type Predictor struct {
-	Snapshot *stats.Snapshot
+	Snapshot *counts.Snapshot
 	// Model is nil if the counts decide alone.
 	Model *Model
 
@@ -24,12 +24,12 @@ type Predictor struct {
 
 // New returns the predictor for a snapshot with its categories. It keeps what
 // it can of last, which may be nil: a commit that changes no labelled document costs nothing.
-func New(snapshot *stats.Snapshot, model *Model, last *Predictor) *Predictor {
+func New(snapshot *counts.Snapshot, model *Model, last *Predictor) *Predictor {
 	return newBefore(snapshot.Tally.NextRow, snapshot, model, last)
 }
 
 // newBefore is [New], but heeds only the corrections before a row.
-func newBefore(row uint64, snapshot *stats.Snapshot, model *Model, last *Predictor) *Predictor {
+func newBefore(row uint64, snapshot *counts.Snapshot, model *Model, last *Predictor) *Predictor {
 	p := &Predictor{Snapshot: snapshot, Model: model}
 	if last == nil || !sameTable(last.Snapshot.Categories, snapshot.Categories) {
 		p.counts = classify.NewCounts(snapshot.Categories)
@@ -45,7 +45,7 @@ func newBefore(row uint64, snapshot *stats.Snapshot, model *Model, last *Predict
 	return p
 }
 
-func sameTable(a, b stats.Categories) bool {
+func sameTable(a, b counts.Categories) bool {
 	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
 }
 
@@ -67,7 +67,7 @@ func (p *Predictor) auto(text []bag.Posting, minConfidence float64) schema.Verdi
 }
 
 // describe returns a stored document's prediction, less the verdict.
-func (p *Predictor) describe(document *stats.Document, text []bag.Posting, keywords int) schema.Prediction {
+func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keywords int) schema.Prediction {
 	prediction := schema.Prediction{ID: document.ID, Seq: document.Seq, Preview: document.Preview, Labels: document.Labels}
 	if document.Meta != "" {
 		prediction.Meta = json.RawMessage(document.Meta)

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -24,7 +24,7 @@ func (c *Corpus) Publish(ctx context.Context, id string, lines []byte) (uint64, 
 }
 
 // PublishControl appends a change of settings, as [Corpus.Publish] does documents.
-func (c *Corpus) PublishControl(ctx context.Context, id string, control stats.Control) (uint64, error) {
+func (c *Corpus) PublishControl(ctx context.Context, id string, control head.Control) (uint64, error) {
 	record, err := json.Marshal(control)
 	if err != nil {
 		return 0, err

@@ -11,8 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -133,8 +133,8 @@ func TestAWorkerOfADroppedCorpusCannotTouchItsSuccessor(t *testing.T) {
 		t.Errorf("a stale publish gives %v", err)
 	}
 	for what, err := range map[string]error{
-		"commit": writer.Commit(ctx, stats.Checkpoint{Tally: stats.Tally{AsOf: 1}}),
-		"purge":  stale.PurgeCommitted(ctx, store.Manifest{Tally: stats.Tally{AsOf: 1}}),
+		"commit": writer.Commit(ctx, counts.Checkpoint{Tally: counts.Tally{AsOf: 1}}),
+		"purge":  stale.PurgeCommitted(ctx, store.Manifest{Tally: counts.Tally{AsOf: 1}}),
 		"result": stale.PublishResult(ctx, schema.JobTerms, 1, []byte(`{"as_of": 1}`)),
 	} {
 		if err == nil {

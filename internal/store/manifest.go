@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -21,11 +21,11 @@ type Manifest struct {
 	Epoch  uint64 `json:"epoch"`
 	Writer string `json:"writer"`
 	// Commit counts the commits of all writers.
-	Commit    uint64      `json:"commit"`
-	Tally     stats.Tally `json:"tally"`
-	TermParts []string    `json:"term_parts"`
-	Segments  []string    `json:"segments"`
-	History   History     `json:"history,omitempty"`
+	Commit    uint64       `json:"commit"`
+	Tally     counts.Tally `json:"tally"`
+	TermParts []string     `json:"term_parts"`
+	Segments  []string     `json:"segments"`
+	History   History      `json:"history,omitempty"`
 
 	revision uint64
 	stored   time.Time // by the broker's clock

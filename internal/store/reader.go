@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/stats"
 )
 
 // Need says how much of a snapshot a caller uses. Each level includes those before it.
@@ -30,26 +30,26 @@ type Reader struct {
 
 	termsMu  sync.Mutex
 	manifest Manifest // the one that terms belongs to
-	terms    *stats.Terms
+	terms    *counts.Terms
 	// shared is whether a snapshot may still hold terms, so that the next commit needs a copy.
 	shared bool
 
 	documentsMu sync.Mutex
-	segments    map[string]*stats.Segment
-	documents   *stats.Documents
+	segments    map[string]*counts.Segment
+	documents   *counts.Documents
 	commit      uint64
-	categories  stats.Categories
-	categorized *stats.Documents // what categories holds
+	categories  counts.Categories
+	categorized *counts.Documents // what categories holds
 }
 
 // NewReader returns a reader that has loaded nothing yet.
 func NewReader(corpus *Corpus) *Reader {
-	empty := new(stats.Documents)
-	return &Reader{corpus: corpus, terms: new(stats.Terms), documents: empty, categorized: empty}
+	empty := new(counts.Documents)
+	return &Reader{corpus: corpus, terms: new(counts.Terms), documents: empty, categorized: empty}
 }
 
 // Snapshot returns the newest committed counts. Snapshots of one commit have the same pointers.
-func (r *Reader) Snapshot(ctx context.Context, need Need) (*stats.Snapshot, error) {
+func (r *Reader) Snapshot(ctx context.Context, need Need) (*counts.Snapshot, error) {
 	if need >= NeedDocuments {
 		r.documentsMu.Lock()
 		defer r.documentsMu.Unlock()
@@ -57,7 +57,7 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (*stats.Snapshot, erro
 	for {
 		r.termsMu.Lock()
 		err := r.loadTerms(ctx)
-		manifest, snapshot := r.manifest, &stats.Snapshot{Tally: r.manifest.Tally, Terms: r.terms}
+		manifest, snapshot := r.manifest, &counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms}
 		r.shared = true
 		r.termsMu.Unlock()
 		if err != nil {
@@ -84,13 +84,13 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (*stats.Snapshot, erro
 
 // BorrowTerms lends the newest snapshot of the terms to a quick function, which must not
 // keep it. Following commits this way costs their size, where [Reader.Snapshot] costs the vocabulary's.
-func (r *Reader) BorrowTerms(ctx context.Context, use func(*stats.Snapshot) error) error {
+func (r *Reader) BorrowTerms(ctx context.Context, use func(*counts.Snapshot) error) error {
 	r.termsMu.Lock()
 	defer r.termsMu.Unlock()
 	if err := r.loadTerms(ctx); err != nil {
 		return err
 	}
-	return use(&stats.Snapshot{Tally: r.manifest.Tally, Terms: r.terms})
+	return use(&counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms})
 }
 
 // overtaken reports whether a load failed only because it was slower than the writer's grace period.
@@ -121,19 +121,19 @@ func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
 	for known < min(len(r.manifest.TermParts), len(manifest.TermParts)) && r.manifest.TermParts[known] == manifest.TermParts[known] {
 		known++
 	}
-	parts, err := loadAll(ctx, r.corpus, manifest.TermParts[known:], stats.DecodeTermPart)
+	parts, err := loadAll(ctx, r.corpus, manifest.TermParts[known:], counts.DecodeTermPart)
 	if err != nil {
 		return err
 	}
 	apply := r.terms.Overwrite
 	if known == 0 {
-		apply = new(stats.Terms).With
+		apply = new(counts.Terms).With
 	} else if r.shared {
 		apply = r.terms.With
 	}
 	terms, err := apply(parts, manifest.Tally.TermSlots)
 	if err != nil {
-		r.terms, r.manifest = new(stats.Terms), Manifest{} // It may be half overwritten.
+		r.terms, r.manifest = new(counts.Terms), Manifest{} // It may be half overwritten.
 		return err
 	}
 	r.terms, r.manifest, r.shared = terms, manifest, r.shared && terms == r.terms
@@ -145,11 +145,11 @@ func (r *Reader) loadDocuments(ctx context.Context, manifest Manifest) error {
 		return nil
 	}
 	lacking := slices.DeleteFunc(slices.Clone(manifest.Segments), func(name string) bool { return r.segments[name] != nil })
-	loaded, err := loadAll(ctx, r.corpus, lacking, stats.DecodeSegment)
+	loaded, err := loadAll(ctx, r.corpus, lacking, counts.DecodeSegment)
 	if err != nil {
 		return err
 	}
-	byName, inOrder := make(map[string]*stats.Segment, len(manifest.Segments)), make([]*stats.Segment, len(manifest.Segments))
+	byName, inOrder := make(map[string]*counts.Segment, len(manifest.Segments)), make([]*counts.Segment, len(manifest.Segments))
 	for i, name := range manifest.Segments {
 		if inOrder[i] = r.segments[name]; inOrder[i] == nil {
 			inOrder[i], loaded = loaded[0], loaded[1:]

@@ -12,8 +12,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -34,24 +35,24 @@ type writing struct {
 	*store.Writer
 	t      *testing.T
 	corpus *store.Corpus
-	tables *stats.Tables
+	tables *head.Tables
 }
 
 func claim(t *testing.T, corpus *store.Corpus) writing {
 	writer, checkpoint, err := corpus.Claim(t.Context())
 	testbed.Must(t, err)
-	tables, err := stats.Resume(checkpoint, corpus.Settings().Counting)
+	tables, err := head.Resume(checkpoint, corpus.Settings().Counting)
 	testbed.Must(t, err)
 	return writing{writer, t, corpus, tables}
 }
 
 // count publishes a message, and returns the checkpoint that includes it.
-func (w writing) count(lines string) stats.Checkpoint {
+func (w writing) count(lines string) counts.Checkpoint {
 	seq, err := w.corpus.Publish(w.t.Context(), store.NewID(), []byte(lines))
 	counter, counterErr := batch.NewCounter(w.corpus.Settings())
 	testbed.Must(w.t, errors.Join(err, counterErr))
 	counted := counter.Count(batch.Raw{Seq: seq, Data: []byte(lines)})
-	w.tables.Apply(&counted.Messages[0], stats.NewDictionary(counted))
+	w.tables.Apply(&counted.Messages[0], head.NewDictionary(counted))
 	return w.tables.Seal()
 }
 

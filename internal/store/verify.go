@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -16,16 +16,16 @@ func (c *Corpus) Verify(ctx context.Context) (*schema.Verification, error) {
 		if err != nil {
 			return nil, err
 		}
-		checkpoint, damage := stats.Checkpoint{Tally: manifest.Tally}, map[string]error{}
-		if checkpoint.TermParts, err = loadEach(ctx, c, manifest.TermParts, stats.DecodeTermPart, damage); err != nil {
+		checkpoint, damage := counts.Checkpoint{Tally: manifest.Tally}, map[string]error{}
+		if checkpoint.TermParts, err = loadEach(ctx, c, manifest.TermParts, counts.DecodeTermPart, damage); err != nil {
 			return nil, err
 		}
-		if checkpoint.Segments, err = loadEach(ctx, c, manifest.Segments, stats.DecodeSegment, damage); err != nil {
+		if checkpoint.Segments, err = loadEach(ctx, c, manifest.Segments, counts.DecodeSegment, damage); err != nil {
 			return nil, err
 		}
 		report := &schema.Verification{Header: c.Header(manifest.Tally.AsOf), Objects: len(manifest.Objects())}
 		if len(damage) == 0 {
-			recount := stats.Verify(checkpoint)
+			recount := counts.Verify(checkpoint)
 			report.Documents, report.Terms, report.Tokens = recount.Documents, recount.Terms, recount.Tokens
 			report.OK, report.Problems = len(recount.Problems) == 0, recount.Problems
 			return report, nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -41,27 +41,27 @@ type retiredObject struct {
 }
 
 // Claim raises the epoch, which fences every earlier writer, and loads the committed counts.
-func (c *Corpus) Claim(ctx context.Context) (*Writer, stats.Checkpoint, error) {
+func (c *Corpus) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
 	w := &Writer{corpus: c}
 	for claimed := false; !claimed; {
 		var err error
 		if w.manifest, err = c.Manifest(ctx); err != nil {
-			return nil, stats.Checkpoint{}, err
+			return nil, counts.Checkpoint{}, err
 		}
 		next := w.manifest
 		next.Epoch, next.Writer = next.Epoch+1, NewID()
 		if err = w.swap(ctx, next); err != nil && !errors.Is(err, ErrDeposed) {
-			return nil, stats.Checkpoint{}, err
+			return nil, counts.Checkpoint{}, err
 		}
 		claimed = err == nil
 	}
-	parts, err := loadAll(ctx, c, w.manifest.TermParts, stats.DecodeTermPart)
+	parts, err := loadAll(ctx, c, w.manifest.TermParts, counts.DecodeTermPart)
 	if err != nil {
-		return nil, stats.Checkpoint{}, err
+		return nil, counts.Checkpoint{}, err
 	}
-	segments, err := loadAll(ctx, c, w.manifest.Segments, stats.DecodeSegment)
+	segments, err := loadAll(ctx, c, w.manifest.Segments, counts.DecodeSegment)
 	if err != nil {
-		return nil, stats.Checkpoint{}, err
+		return nil, counts.Checkpoint{}, err
 	}
 	w.names = map[piece]string{}
 	for i, part := range parts {
@@ -70,7 +70,7 @@ func (c *Corpus) Claim(ctx context.Context) (*Writer, stats.Checkpoint, error) {
 	for i, segment := range segments {
 		w.names[segment] = w.manifest.Segments[i]
 	}
-	return w, stats.Checkpoint{Tally: w.manifest.Tally, TermParts: parts, Segments: segments}, w.retireInherited(ctx)
+	return w, counts.Checkpoint{Tally: w.manifest.Tally, TermParts: parts, Segments: segments}, w.retireInherited(ctx)
 }
 
 // swap replaces the manifest, if it is still the one that this writer last saw.
@@ -98,7 +98,7 @@ func (w *Writer) swap(ctx context.Context, next Manifest) error {
 
 // Commit stores the checkpoint's new pieces, then its manifest, and then frees
 // the messages that it includes. Only the manifest's write changes what readers see.
-func (w *Writer) Commit(ctx context.Context, checkpoint stats.Checkpoint) error {
+func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error {
 	next, names := w.manifest, map[piece]string{}
 	next.Commit, next.Tally = next.Commit+1, checkpoint.Tally
 	var err error

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -72,7 +72,7 @@ func Start() State { return State{Time: beginning} }
 func (r Rule) stepAt(time int64) int64 { return time - (time%r.step+r.step)%r.step }
 
 // Due reports whether the watermark has reached a step that the state has not.
-func (r Rule) Due(state State, tally stats.Tally) bool {
+func (r Rule) Due(state State, tally counts.Tally) bool {
 	return tally.NextRow > 0 && r.stepAt(tally.Watermark) > state.Time
 }
 
@@ -80,7 +80,7 @@ func (r Rule) Due(state State, tally stats.Tally) bool {
 // the new state and the alerts in order. A step sees the documents dated before
 // it. If they come in order of time, those are all in by then, and so the alerts
 // do not depend on how often Advance is called.
-func (r Rule) Advance(s *stats.Snapshot, scope Scope, from State) (State, []schema.Alert) {
+func (r Rule) Advance(s *counts.Snapshot, scope Scope, from State) (State, []schema.Alert) {
 	alerts := []schema.Alert{}
 	last := r.stepAt(scope.watermark(s))
 	if last <= from.Time {
@@ -107,19 +107,19 @@ func (r Rule) Advance(s *stats.Snapshot, scope Scope, from State) (State, []sche
 type walk struct {
 	Rule
 	*table
-	terms  *stats.Terms
+	terms  *counts.Terms
 	hidden map[uint32]bool
 	up     map[string]Rise
 
 	// documents is in order of age, and the recent period is documents[left:entered].
-	documents     []stats.Ref
+	documents     []counts.Ref
 	left, entered int
 	// touched lists the terms of the documents that are new at this step.
 	touched   []uint32
 	isTouched []bool
 }
 
-func (r Rule) resume(s *stats.Snapshot, scope Scope, from State) *walk {
+func (r Rule) resume(s *counts.Snapshot, scope Scope, from State) *walk {
 	w := &walk{Rule: r, terms: s.Terms, hidden: scope.Hidden, up: map[string]Rise{}, isTouched: make([]bool, len(s.Terms.Sums))}
 	maps.Copy(w.up, from.Up)
 	w.table, w.documents = divide(s, scope, from.Time-r.length)

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
@@ -17,7 +17,7 @@ import (
 
 var rule = trend.NewRule(schema.DefaultTrendSettings(), 3)
 
-func history(s *stats.Snapshot, scope trend.Scope) []schema.Alert {
+func history(s *counts.Snapshot, scope trend.Scope) []schema.Alert {
 	_, alerts := rule.Advance(s, scope, trend.Start())
 	return alerts
 }

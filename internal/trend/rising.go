@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -20,7 +20,7 @@ const (
 
 // Rising returns the top terms, or all if top is 0, that have risen in the
 // period of this length up to the watermark. The length is whole milliseconds.
-func Rising(s *stats.Snapshot, scope Scope, recent time.Duration, top int) *schema.Trends {
+func Rising(s *counts.Snapshot, scope Scope, recent time.Duration, top int) *schema.Trends {
 	reply := &schema.Trends{Period: schema.Duration(recent), Terms: []schema.Trend{}}
 	if scope.Empty(s) {
 		if reply.Reason = "there are no documents"; scope.Tag != "" {
@@ -53,7 +53,7 @@ func Rising(s *stats.Snapshot, scope Scope, recent time.Duration, top int) *sche
 }
 
 // extent counts the scope's documents and finds the oldest time, but stops at the first one before start.
-func (s Scope) extent(snapshot *stats.Snapshot, start int64) (documents int, oldest int64) {
+func (s Scope) extent(snapshot *counts.Snapshot, start int64) (documents int, oldest int64) {
 	oldest = -beginning
 	for ref := range s.since(snapshot, beginning) {
 		if documents, oldest = documents+1, min(oldest, ref.Time()); oldest < start {
@@ -72,14 +72,14 @@ func noPast(recent, span time.Duration) string {
 }
 
 // illustrate describes terms with their series and examples, in one pass over the documents that the series covers.
-func (t *table) illustrate(s *stats.Snapshot, scope Scope, ids []uint32, watermark int64, recent time.Duration) ([]schema.Trend, *schema.TrendSeries) {
+func (t *table) illustrate(s *counts.Snapshot, scope Scope, ids []uint32, watermark int64, recent time.Duration) ([]schema.Trend, *schema.TrendSeries) {
 	interval := recent.Microseconds() / intervalsPerPeriod
 	start := watermark - seriesIntervals*interval
 	series := &schema.TrendSeries{
 		Start: timeOf(start), Interval: schema.Duration(recent / intervalsPerPeriod),
 		Documents: make([]uint32, seriesIntervals), Recent: intervalsPerPeriod,
 	}
-	trends, newest := make([]schema.Trend, len(ids)), make([][]stats.Ref, len(ids))
+	trends, newest := make([]schema.Trend, len(ids)), make([][]counts.Ref, len(ids))
 	places := make([]uint32, len(t.names)) // 1 + the place in ids
 	for i, id := range ids {
 		trends[i], places[id] = t.trend(id), uint32(i+1)
@@ -107,7 +107,7 @@ func (t *table) illustrate(s *stats.Snapshot, scope Scope, ids []uint32, waterma
 }
 
 // keepNewest adds a document to a list that is in order of age, and drops the oldest if it is full.
-func keepNewest(refs []stats.Ref, ref stats.Ref) []stats.Ref {
+func keepNewest(refs []counts.Ref, ref counts.Ref) []counts.Ref {
 	at, _ := slices.BinarySearchFunc(refs, ref, byAge)
 	if refs = slices.Insert(refs, at, ref); len(refs) > examplesPerTerm {
 		return slices.Delete(refs, 0, 1)

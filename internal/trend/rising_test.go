@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
@@ -27,7 +27,7 @@ func (f *feed) add(at time.Duration, text string, members ...string) {
 		len(*f), epoch.Add(at).Format(time.RFC3339Nano), text, strings.Join(append([]string{""}, members...), ",")))
 }
 
-func (f feed) counts(t testing.TB) *stats.Snapshot {
+func (f feed) counts(t testing.TB) *counts.Snapshot {
 	return testbed.Counts(t, testbed.Settings(t, "test"), []byte(strings.Join(f, "\n")))
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -25,8 +25,8 @@ type Scope struct {
 func (s Scope) whole() bool { return s.Category == nil && s.Tag == "" }
 
 // since yields the scope's documents whose time is at least start.
-func (s Scope) since(snapshot *stats.Snapshot, start int64) iter.Seq[stats.Ref] {
-	return func(yield func(stats.Ref) bool) {
+func (s Scope) since(snapshot *counts.Snapshot, start int64) iter.Seq[counts.Ref] {
+	return func(yield func(counts.Ref) bool) {
 		var labels []string
 		for ref := range snapshot.Documents.Since(start) {
 			if s.Category != nil {
@@ -42,7 +42,7 @@ func (s Scope) since(snapshot *stats.Snapshot, start int64) iter.Seq[stats.Ref] 
 }
 
 // Empty reports whether no document is in the scope.
-func (s Scope) Empty(snapshot *stats.Snapshot) bool {
+func (s Scope) Empty(snapshot *counts.Snapshot) bool {
 	for range s.since(snapshot, beginning) {
 		return false
 	}
@@ -50,7 +50,7 @@ func (s Scope) Empty(snapshot *stats.Snapshot) bool {
 }
 
 // watermark returns the corpus's, or under a tag what it would be if only that tag's documents existed.
-func (s Scope) watermark(snapshot *stats.Snapshot) int64 {
+func (s Scope) watermark(snapshot *counts.Snapshot) int64 {
 	if s.Tag == "" {
 		return snapshot.Tally.Watermark
 	}
@@ -62,7 +62,7 @@ func (s Scope) watermark(snapshot *stats.Snapshot) int64 {
 }
 
 // WatermarkAtRow returns what the watermark was before a row was written, as far as the stored documents tell.
-func WatermarkAtRow(snapshot *stats.Snapshot, row uint64) int64 {
+func WatermarkAtRow(snapshot *counts.Snapshot, row uint64) int64 {
 	newest := int64(beginning)
 	for ref := range snapshot.Documents.All() {
 		if ref.Written() < row {
@@ -73,7 +73,7 @@ func WatermarkAtRow(snapshot *stats.Snapshot, row uint64) int64 {
 }
 
 // byAge orders documents from the oldest to the newest.
-func byAge(a, b stats.Ref) int {
+func byAge(a, b counts.Ref) int {
 	if a.Time() != b.Time() {
 		return cmp.Compare(a.Time(), b.Time())
 	}
@@ -85,7 +85,7 @@ func timeOf(microseconds int64) time.Time { return time.UnixMicro(microseconds).
 // exampleMetaBytes keeps a list of trends within a message, whatever the documents carry.
 const exampleMetaBytes = 1 << 10
 
-func exampleOf(ref stats.Ref) schema.TrendExample {
+func exampleOf(ref counts.Ref) schema.TrendExample {
 	document := ref.Document()
 	example := schema.TrendExample{ID: document.ID, Time: timeOf(document.Time), Preview: document.Preview}
 	if document.Meta != "" && len(document.Meta) <= exampleMetaBytes {

@@ -8,10 +8,10 @@ package trend
 import (
 	"math"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/topk"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -47,19 +47,19 @@ func (p *period) remove(postings []bag.Posting) {
 // table is term × period.
 type table struct {
 	recent, past period
-	names        []stats.Name
+	names        []counts.Name
 	postings     []bag.Posting
 }
 
 // divide returns the table whose recent period holds the scope's documents from start on, and those documents.
-func divide(s *stats.Snapshot, scope Scope, start int64) (*table, []stats.Ref) {
+func divide(s *counts.Snapshot, scope Scope, start int64) (*table, []counts.Ref) {
 	slots := len(s.Terms.Sums)
 	t := &table{recent: period{holders: make([]uint32, slots)}, past: period{holders: make([]uint32, slots)}, names: s.Terms.Names}
 	from := start
 	if !scope.whole() {
 		from = beginning
 	}
-	var recent []stats.Ref
+	var recent []counts.Ref
 	for ref := range scope.since(s, from) {
 		if ref.Time() < start {
 			t.past.add(t.read(ref))
@@ -82,7 +82,7 @@ func divide(s *stats.Snapshot, scope Scope, start int64) (*table, []stats.Ref) {
 }
 
 // read returns a document's postings, valid until the next call.
-func (t *table) read(ref stats.Ref) []bag.Posting {
+func (t *table) read(ref counts.Ref) []bag.Posting {
 	t.postings = ref.Postings(t.postings[:0])
 	return t.postings
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
 	"github.com/fqstream/fqstream/internal/cli/export"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -77,7 +77,7 @@ func fromJSON(t *testing.T, array []byte) (rows []row) {
 	return rows
 }
 
-func snapshotOf(t *testing.T, lines []byte) *stats.Snapshot {
+func snapshotOf(t *testing.T, lines []byte) *counts.Snapshot {
 	return testbed.Counts(t, testbed.Settings(t, "c"), lines)
 }
 

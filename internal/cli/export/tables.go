@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // Documents has a row for each live document, in the order of their writing.
-func Documents(header schema.Header, snapshot *stats.Snapshot) Table {
-	type row = *stats.Document
+func Documents(header schema.Header, snapshot *counts.Snapshot) Table {
+	type row = *counts.Document
 	rows := func(yield func(row) bool) {
 		for ref := range snapshot.Documents.All() {
 			if !yield(new(ref.Document())) {
@@ -32,7 +32,7 @@ func Documents(header schema.Header, snapshot *stats.Snapshot) Table {
 }
 
 // Terms has a row for each term that some document holds.
-func Terms(header schema.Header, snapshot *stats.Snapshot) Table {
+func Terms(header schema.Header, snapshot *counts.Snapshot) Table {
 	names, sums := snapshot.Terms.Names, snapshot.Terms.Sums
 	ids := func(yield func(int) bool) {
 		for id := range sums {
@@ -49,7 +49,7 @@ func Terms(header schema.Header, snapshot *stats.Snapshot) Table {
 }
 
 // Counts has a row for each term of each document.
-func Counts(header schema.Header, snapshot *stats.Snapshot) Table {
+func Counts(header schema.Header, snapshot *counts.Snapshot) Table {
 	type cell struct {
 		id string
 		bag.Posting

@@ -7,8 +7,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/metrics"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
@@ -20,7 +21,7 @@ type aggregator struct {
 	corpus  *store.Corpus
 	log     zerolog.Logger
 	writer  *store.Writer
-	tables  *stats.Tables
+	tables  *head.Tables
 	counter *batch.Counter
 	// waiting holds the messages that came before their turn, by sequence.
 	waiting map[uint64]counted
@@ -32,7 +33,7 @@ type aggregator struct {
 
 type counted struct {
 	message    *batch.Message
-	dictionary *stats.Dictionary
+	dictionary *head.Dictionary
 }
 
 // takeOver fences any other aggregator of the corpus, and goes on from the last commit.
@@ -45,7 +46,7 @@ func takeOver(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) (*a
 	if err != nil {
 		return nil, err
 	}
-	tables, err := stats.Resume(checkpoint, corpus.Settings().Counting)
+	tables, err := head.Resume(checkpoint, corpus.Settings().Counting)
 	if err != nil {
 		return nil, fmt.Errorf("corpus %q: %w", corpus.Name(), err)
 	}
@@ -60,7 +61,7 @@ func (a *aggregator) offer(ctx context.Context, b *batch.Batch) error {
 	if b.Incarnation != a.corpus.Settings().Incarnation {
 		return nil
 	}
-	dictionary := stats.NewDictionary(b)
+	dictionary := head.NewDictionary(b)
 	for i := range b.Messages {
 		if message := &b.Messages[i]; message.Seq > a.tables.AsOf() {
 			a.waiting[message.Seq] = counted{message, dictionary}
@@ -123,7 +124,7 @@ func (a *aggregator) applyFromStream(ctx context.Context) error {
 		return a.tables.ApplyControl(seq, raw.Data)
 	}
 	b := a.counter.Count(raw)
-	a.apply(ctx, counted{&b.Messages[0], stats.NewDictionary(b)})
+	a.apply(ctx, counted{&b.Messages[0], head.NewDictionary(b)})
 	return nil
 }
 
@@ -161,14 +162,14 @@ func (a *aggregator) lastWaiting() (last uint64) {
 }
 
 // seal begins a commit, and returns what is to be stored.
-func (a *aggregator) seal(ctx context.Context) stats.Checkpoint {
+func (a *aggregator) seal(ctx context.Context) counts.Checkpoint {
 	a.listRejections(ctx)
 	a.sealed = a.tables.AsOf()
 	return a.tables.Seal()
 }
 
 // store ends a commit. One call at a time may run beside the counting.
-func (a *aggregator) store(ctx context.Context, checkpoint stats.Checkpoint) error {
+func (a *aggregator) store(ctx context.Context, checkpoint counts.Checkpoint) error {
 	if err := a.writer.Commit(ctx, checkpoint); err != nil {
 		return err
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/answer"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -64,8 +65,8 @@ type world struct {
 	phrases answer.PhraseTable
 	// borrower follows the terms alone, in place. It once gave out kept, which was then equal to keptSums.
 	borrower *store.Reader
-	kept     *stats.Terms
-	keptSums []stats.Sums
+	kept     *counts.Terms
+	keptSums []counts.Sums
 	asOf     uint64
 }
 
@@ -127,7 +128,7 @@ func (w *world) publish() {
 	if id := fmt.Sprint(len(w.messages)); w.windowed && w.random.IntN(15) == 0 {
 		window := w.randomWindow()
 		edits = []testbed.Edit{{Window: &window}}
-		seq, err = w.corpus.PublishControl(w.t.Context(), id, stats.Control{Version: 1, WindowSpan: &window.Span, WindowDocuments: &window.Documents})
+		seq, err = w.corpus.PublishControl(w.t.Context(), id, head.Control{Version: 1, WindowSpan: &window.Span, WindowDocuments: &window.Documents})
 	} else {
 		seq, err = w.corpus.Publish(w.t.Context(), id, testbed.Lines(edits))
 	}
@@ -281,9 +282,9 @@ func (w *world) verify(reader *store.Reader) {
 	w.verifyBorrowed(snapshot.Terms)
 }
 
-func (w *world) verifyBorrowed(want *stats.Terms) {
+func (w *world) verifyBorrowed(want *counts.Terms) {
 	w.t.Helper()
-	testbed.Must(w.t, w.borrower.BorrowTerms(w.t.Context(), func(s *stats.Snapshot) error {
+	testbed.Must(w.t, w.borrower.BorrowTerms(w.t.Context(), func(s *counts.Snapshot) error {
 		if !slices.Equal(s.Terms.Names, want.Names) || !slices.Equal(s.Terms.Sums, want.Sums) {
 			return fmt.Errorf("as of %d the borrowed terms differ from a snapshot's", w.asOf)
 		}
@@ -299,7 +300,7 @@ func (w *world) verifyBorrowed(want *stats.Terms) {
 	}
 }
 
-func (w *world) verifyPhrases(snapshot *stats.Snapshot, want map[string]uint64) {
+func (w *world) verifyPhrases(snapshot *counts.Snapshot, want map[string]uint64) {
 	w.t.Helper()
 	phrases, err := w.phrases.Phrases(snapshot, nil, schema.PhrasesQuery{List: schema.List{Top: new(0)}})
 	testbed.Must(w.t, err)

@@ -11,10 +11,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/predict"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/trend"
 	"github.com/fqstream/fqstream/schema"
@@ -127,7 +127,7 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 
 // onlyNews spares subscribers the alerts of what was fed before a service first served
 // the corpus, but for those of its last period. A restored corpus may have sent those too.
-func (c *corpus) onlyNews(ctx context.Context, snapshot *stats.Snapshot, alerts []schema.Alert, period time.Duration) ([]schema.Alert, error) {
+func (c *corpus) onlyNews(ctx context.Context, snapshot *counts.Snapshot, alerts []schema.Alert, period time.Duration) ([]schema.Alert, error) {
 	origin, err := c.Predictions.Origin(ctx)
 	if err != nil || len(origin) == 0 {
 		return alerts, err

@@ -11,8 +11,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -140,7 +140,7 @@ func TestAFirstServicePublishesOnlyNews(t *testing.T) {
 
 func TestAlertsInAWindow(t *testing.T) {
 	a := newAlerting(t)
-	_, err := a.PublishControl(a.t.Context(), store.NewID(), stats.Control{Version: stats.ControlVersion, WindowSpan: new(schema.Duration(5 * 24 * time.Hour))})
+	_, err := a.PublishControl(a.t.Context(), store.NewID(), head.Control{Version: head.ControlVersion, WindowSpan: new(schema.Duration(5 * 24 * time.Hour))})
 	testbed.Must(t, err)
 	a.addProcess()
 	a.hourly(240, "")

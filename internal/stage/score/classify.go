@@ -9,8 +9,8 @@ import (
 
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/predict"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
@@ -48,7 +48,7 @@ var classifierKind = modelKind[predict.Model]{
 	name:     "classifier",
 	settings: func(schema.Corpus) string { return predict.Format },
 	need:     store.NeedCategories,
-	fit: func(ctx context.Context, _ schema.Corpus, snapshot *stats.Snapshot, previous *predict.Model, workers int) (*predict.Model, error) {
+	fit: func(ctx context.Context, _ schema.Corpus, snapshot *counts.Snapshot, previous *predict.Model, workers int) (*predict.Model, error) {
 		return predict.Fit(ctx, snapshot, previous, workers)
 	},
 	encode: (*predict.Model).Encode,
@@ -78,7 +78,7 @@ func (c *corpus) refitClassifier(ctx context.Context, how urgency) (bool, error)
 	return true, err
 }
 
-func (c *corpus) predictor(snapshot *stats.Snapshot, model *predict.Model) *predict.Predictor {
+func (c *corpus) predictor(snapshot *counts.Snapshot, model *predict.Model) *predict.Predictor {
 	c.classify.building.Lock()
 	defer c.classify.building.Unlock()
 	c.classify.predictor = predict.New(snapshot, model, c.classify.predictor)
@@ -96,7 +96,7 @@ func fromPredictor[R any](ctx context.Context, c *corpus, fresh bool, compute fu
 	if err != nil {
 		return nil, err
 	}
-	return fromSnapshot(ctx, c, store.NeedCategories, func(s *stats.Snapshot) (*R, error) { return compute(c.predictor(s, model)) })
+	return fromSnapshot(ctx, c, store.NeedCategories, func(s *counts.Snapshot) (*R, error) { return compute(c.predictor(s, model)) })
 }
 
 func answerClassify(ctx context.Context, c *corpus, q schema.ClassifyQuery) (*schema.Classifications, error) {
@@ -130,7 +130,7 @@ func answerCategories(ctx context.Context, c *corpus, q schema.CategoriesQuery) 
 	if err != nil {
 		return nil, err
 	}
-	return fromSnapshot(ctx, c, store.NeedCategories, func(s *stats.Snapshot) (*schema.Categories, error) {
+	return fromSnapshot(ctx, c, store.NeedCategories, func(s *counts.Snapshot) (*schema.Categories, error) {
 		reply, err := answer.Categories(s, analyzer, q)
 		if err != nil {
 			return nil, err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -27,7 +27,7 @@ var termsJob = job{name: schema.JobTerms, run: func(ctx context.Context, c *corp
 		return err
 	}
 	var terms *schema.Terms
-	err = c.reader.BorrowTerms(ctx, func(s *stats.Snapshot) (err error) {
+	err = c.reader.BorrowTerms(ctx, func(s *counts.Snapshot) (err error) {
 		if terms, err = answer.Terms(s, analyzer, schema.TermsQuery{List: schema.List{Top: &size}}); err == nil {
 			terms.Header = c.Header(s.Tally.AsOf)
 		}
@@ -50,7 +50,7 @@ func scopeNeed(scope schema.Scope) store.Need {
 }
 
 func answerStats(ctx context.Context, c *corpus, _ schema.Query) (*schema.Stats, error) {
-	return fromSnapshot(ctx, c, store.NeedTerms, func(s *stats.Snapshot) (*schema.Stats, error) { return answer.Stats(s), nil })
+	return fromSnapshot(ctx, c, store.NeedTerms, func(s *counts.Snapshot) (*schema.Stats, error) { return answer.Stats(s), nil })
 }
 
 func answerTerms(ctx context.Context, c *corpus, q schema.TermsQuery) (*schema.Terms, error) {
@@ -62,16 +62,16 @@ func answerTerms(ctx context.Context, c *corpus, q schema.TermsQuery) (*schema.T
 	if q.Document != nil {
 		need = store.NeedDocuments
 	}
-	return fromSnapshot(ctx, c, need, func(s *stats.Snapshot) (*schema.Terms, error) { return answer.Terms(s, analyzer, q) })
+	return fromSnapshot(ctx, c, need, func(s *counts.Snapshot) (*schema.Terms, error) { return answer.Terms(s, analyzer, q) })
 }
 
 func answerDocuments(ctx context.Context, c *corpus, q schema.DocumentsQuery) (*schema.Documents, error) {
 	need := max(scopeNeed(q.Scope), store.NeedDocuments)
-	return fromSnapshot(ctx, c, need, func(s *stats.Snapshot) (*schema.Documents, error) { return answer.Documents(s, q) })
+	return fromSnapshot(ctx, c, need, func(s *counts.Snapshot) (*schema.Documents, error) { return answer.Documents(s, q) })
 }
 
 func answerCompare(ctx context.Context, c *corpus, q schema.CompareQuery) (*schema.Comparison, error) {
-	return fromSnapshot(ctx, c, scopeNeed(q.Scope), func(s *stats.Snapshot) (*schema.Comparison, error) { return answer.Compare(s, q) })
+	return fromSnapshot(ctx, c, scopeNeed(q.Scope), func(s *counts.Snapshot) (*schema.Comparison, error) { return answer.Compare(s, q) })
 }
 
 func answerAnalyze(ctx context.Context, c *corpus, q schema.AnalyzeQuery) (*schema.Analysis, error) {

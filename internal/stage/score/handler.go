@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -59,7 +59,7 @@ func handle[Q api.Request, R any](command api.Command[Q, R], answer func(context
 var computing = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 
 // fromSnapshot returns what compute makes of the newest snapshot, under that snapshot's header.
-func fromSnapshot[R any](ctx context.Context, c *corpus, need store.Need, compute func(*stats.Snapshot) (*R, error)) (*R, error) {
+func fromSnapshot[R any](ctx context.Context, c *corpus, need store.Need, compute func(*counts.Snapshot) (*R, error)) (*R, error) {
 	snapshot, err := c.reader.Snapshot(ctx, need)
 	if err != nil {
 		return nil, err

@@ -9,9 +9,9 @@ import (
 
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -182,7 +182,7 @@ func answerWeights(ctx context.Context, c *corpus, q schema.WeightsQuery) (*sche
 	if err = cmp.Or(err, topErr, analyzerErr); err != nil {
 		return nil, err
 	}
-	return fromSnapshot(ctx, c, store.NeedDocuments, func(s *stats.Snapshot) (*schema.Weights, error) {
+	return fromSnapshot(ctx, c, store.NeedDocuments, func(s *counts.Snapshot) (*schema.Weights, error) {
 		weighed, err := latent.Fit(ctx, s, "", latent.Weigh, options)
 		if err != nil {
 			return nil, err

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -49,7 +49,7 @@ type modelKind[M any] struct {
 	settings func(schema.Corpus) string
 	need     store.Need
 	// fit may start from previous, which is nil if there is none, and may have had other settings.
-	fit    func(ctx context.Context, settings schema.Corpus, snapshot *stats.Snapshot, previous *M, workers int) (*M, error)
+	fit    func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *M, workers int) (*M, error)
 	encode func(*M) ([]byte, error)
 	decode func([]byte) (*M, error)
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 )
 
@@ -25,7 +25,7 @@ type oneOff[M any] struct {
 	maxAge time.Duration
 	// heavy makes the fit take its turn with the others.
 	heavy bool
-	fit   func(snapshot *stats.Snapshot, workers int) (model *M, bytes int, err error)
+	fit   func(snapshot *counts.Snapshot, workers int) (model *M, bytes int, err error)
 }
 
 // oneOffs holds recent one-off fits. The zero value is ready.

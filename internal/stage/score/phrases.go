@@ -6,7 +6,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -49,5 +49,5 @@ func answerPhrases(ctx context.Context, c *corpus, q schema.PhrasesQuery) (*sche
 	}
 	c.phrases.mu.Lock()
 	defer c.phrases.mu.Unlock()
-	return fromSnapshot(ctx, c, need, func(s *stats.Snapshot) (*schema.Phrases, error) { return c.phrases.table.Phrases(s, analyzer, q) })
+	return fromSnapshot(ctx, c, need, func(s *counts.Snapshot) (*schema.Phrases, error) { return c.phrases.table.Phrases(s, analyzer, q) })
 }

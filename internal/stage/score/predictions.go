@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/answer"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/predict"
 	"github.com/fqstream/fqstream/internal/stage"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -57,7 +57,7 @@ func (s *scorer) startPredictions(ctx context.Context, c *corpus) error {
 	case restored || !s.startedAll:
 		err = startPredictionsNow(ctx, c.Corpus)
 	default:
-		err = c.Predictions.Start(ctx, new(predict.CursorAt(stats.Tally{})).Encode())
+		err = c.Predictions.Start(ctx, new(predict.CursorAt(counts.Tally{})).Encode())
 	}
 	c.classify.started.Store(err == nil)
 	return err

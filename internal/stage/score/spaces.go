@@ -11,10 +11,10 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/latent"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
-	"github.com/fqstream/fqstream/internal/stats"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -71,7 +71,7 @@ func withinMemory[M any](o lsi.Options, workers int, work func(lsi.Options) (*M,
 	return result, err
 }
 
-func measure(ctx context.Context, snapshot *stats.Snapshot, o lsi.Options, workers int) (*lsi.Dimensions, error) {
+func measure(ctx context.Context, snapshot *counts.Snapshot, o lsi.Options, workers int) (*lsi.Dimensions, error) {
 	return withinMemory(o, workers, func(o lsi.Options) (*lsi.Dimensions, error) { return latent.Measure(ctx, snapshot, o) })
 }
 
@@ -79,7 +79,7 @@ var dimensionsKind = modelKind[lsi.Dimensions]{
 	name:     "dimensions",
 	settings: func(settings schema.Corpus) string { return matrixKey(ownOptions(settings).Scheme) },
 	need:     store.NeedDocuments,
-	fit: func(ctx context.Context, settings schema.Corpus, snapshot *stats.Snapshot, _ *lsi.Dimensions, workers int) (*lsi.Dimensions, error) {
+	fit: func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, _ *lsi.Dimensions, workers int) (*lsi.Dimensions, error) {
 		return measure(ctx, snapshot, ownOptions(settings), workers)
 	},
 	encode: latent.EncodeDimensions,
@@ -97,7 +97,7 @@ func (c *corpus) spaceKind() modelKind[latent.Model] {
 	}
 }
 
-func (c *corpus) fitOwn(ctx context.Context, settings schema.Corpus, snapshot *stats.Snapshot, previous *latent.Model, workers int) (*latent.Model, error) {
+func (c *corpus) fitOwn(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *latent.Model, workers int) (*latent.Model, error) {
 	options := ownOptions(settings)
 	if previous != nil {
 		options.Previous = previous.Bind(snapshot.Terms)
@@ -117,7 +117,7 @@ func (c *corpus) fitOwn(ctx context.Context, settings schema.Corpus, snapshot *s
 func (c *corpus) currentSpace(ctx context.Context, how urgency) (*fitted[latent.Model], error) {
 	kind := c.spaceKind()
 	if how == inBackground {
-		kind.fit = func(ctx context.Context, settings schema.Corpus, snapshot *stats.Snapshot, previous *latent.Model, workers int) (*latent.Model, error) {
+		kind.fit = func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *latent.Model, workers int) (*latent.Model, error) {
 			model, err := c.fitOwn(ctx, settings, snapshot, previous, workers)
 			if err == nil {
 				_, err = model.View(ctx, snapshot, workers)
@@ -128,7 +128,7 @@ func (c *corpus) currentSpace(ctx context.Context, how urgency) (*fitted[latent.
 	return c.latent.space.current(ctx, c, kind, how)
 }
 
-func (c *corpus) fit(ctx context.Context, snapshot *stats.Snapshot, tag string, how use, options lsi.Options, workers int) (*latent.Model, error) {
+func (c *corpus) fit(ctx context.Context, snapshot *counts.Snapshot, tag string, how use, options lsi.Options, workers int) (*latent.Model, error) {
 	if how >= toDescribe && tag == "" {
 		measured, err := c.latent.dimensions.latest(ctx, c, dimensionsKind)
 		if err != nil {
@@ -151,7 +151,7 @@ func (c *corpus) dimensions(ctx context.Context, q schema.DimensionsQuery) (*fit
 	if options.Estimate = q.Estimate; q.Estimate || options.Scheme != ownOptions(settings).Scheme {
 		return c.latent.otherDimensions.get(ctx, c, oneOff[lsi.Dimensions]{
 			key: fmt.Sprint(matrixKey(options.Scheme), q.Estimate), heavy: true,
-			fit: func(snapshot *stats.Snapshot, workers int) (*lsi.Dimensions, int, error) {
+			fit: func(snapshot *counts.Snapshot, workers int) (*lsi.Dimensions, int, error) {
 				measured, err := measure(ctx, snapshot, options, workers)
 				return measured, 0, err
 			},
@@ -190,7 +190,7 @@ func (c *corpus) space(ctx context.Context, choice schema.ModelChoice, how use, 
 	}
 	wanted := oneOff[latent.Model]{
 		key: fmt.Sprintf("%s use=%d tag=%s", keyOf(options), how, tag), heavy: how != toWeigh,
-		fit: func(snapshot *stats.Snapshot, workers int) (*latent.Model, int, error) {
+		fit: func(snapshot *counts.Snapshot, workers int) (*latent.Model, int, error) {
 			model, err := c.fit(ctx, snapshot, tag, how, options, workers)
 			if err != nil {
 				return nil, 0, err
@@ -221,7 +221,7 @@ func (c *corpus) awaitFirstFit(ctx context.Context) (*fitted[latent.Model], erro
 }
 
 // viewOf sees a snapshot through a model, which may be nil.
-func viewOf(ctx context.Context, snapshot *stats.Snapshot, model *fitted[latent.Model]) (*latent.View, error) {
+func viewOf(ctx context.Context, snapshot *counts.Snapshot, model *fitted[latent.Model]) (*latent.View, error) {
 	if model == nil {
 		return &latent.View{Snapshot: snapshot}, nil
 	}
@@ -235,7 +235,7 @@ func viewOf(ctx context.Context, snapshot *stats.Snapshot, model *fitted[latent.
 
 // fromView is [fromSnapshot] for an answer that also needs a model.
 func fromView[R any](ctx context.Context, c *corpus, model *fitted[latent.Model], compute func(*latent.View) (*R, error)) (*R, error) {
-	return fromSnapshot(ctx, c, store.NeedDocuments, func(snapshot *stats.Snapshot) (*R, error) {
+	return fromSnapshot(ctx, c, store.NeedDocuments, func(snapshot *counts.Snapshot) (*R, error) {
 		view, err := viewOf(ctx, snapshot, model)
 		if err != nil {
 			return nil, err
@@ -246,7 +246,7 @@ func fromView[R any](ctx context.Context, c *corpus, model *fitted[latent.Model]
 
 // fromUnfolded is [fromView] for an answer that needs no document vectors.
 func fromUnfolded[R any](ctx context.Context, c *corpus, need store.Need, model *fitted[latent.Model], compute func(*latent.View) (*R, error)) (*R, error) {
-	return fromSnapshot(ctx, c, need, func(snapshot *stats.Snapshot) (*R, error) {
+	return fromSnapshot(ctx, c, need, func(snapshot *counts.Snapshot) (*R, error) {
 		view := model.model.Unfolded(snapshot)
 		view.ModelAsOf = model.AsOf
 		return compute(view)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -35,7 +35,7 @@ func answerTrends(ctx context.Context, c *corpus, q schema.TrendsQuery) (*schema
 	if err != nil {
 		return nil, err
 	}
-	return fromSnapshot(ctx, c, store.NeedDocuments, func(s *stats.Snapshot) (*schema.Trends, error) {
+	return fromSnapshot(ctx, c, store.NeedDocuments, func(s *counts.Snapshot) (*schema.Trends, error) {
 		return answer.Trends(s, analyzer, c.Settings(), q)
 	})
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/client"
-	"github.com/fqstream/fqstream/internal/stats"
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -158,7 +158,7 @@ func (r *trial) checkCounts() {
 	}
 	r.answered = totals.AsOf
 
-	snapshot := must(r, func(ctx context.Context) (*stats.Snapshot, error) {
+	snapshot := must(r, func(ctx context.Context) (*counts.Snapshot, error) {
 		return store.NewReader(r.corpus).Snapshot(ctx, store.NeedCategories)
 	})
 	if snapshot.Tally.AsOf < totals.AsOf {

@@ -6,16 +6,16 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
-	"github.com/fqstream/fqstream/internal/stats"
 )
 
 // Differs returns how a snapshot with documents and categories differs from the recount, or nil.
-func (want Tally) Differs(snapshot *stats.Snapshot) error {
+func (want Tally) Differs(snapshot *counts.Snapshot) error {
 	return cmp.Or(want.documentsDiffer(snapshot), want.termsDiffer(snapshot), want.categoriesDiffer(snapshot))
 }
 
-func (want Tally) documentsDiffer(snapshot *stats.Snapshot) error {
+func (want Tally) documentsDiffer(snapshot *counts.Snapshot) error {
 	got, rows := map[string]Counted{}, 0
 	for ref := range snapshot.Documents.All() {
 		counted := Counted{Words: map[string]uint64{}, Labels: ref.Labels(nil)}
@@ -36,7 +36,7 @@ func (want Tally) documentsDiffer(snapshot *stats.Snapshot) error {
 	return nil
 }
 
-func (want Tally) termsDiffer(snapshot *stats.Snapshot) error {
+func (want Tally) termsDiffer(snapshot *counts.Snapshot) error {
 	type sums struct {
 		frequency uint64
 		documents uint32
@@ -53,7 +53,7 @@ func (want Tally) termsDiffer(snapshot *stats.Snapshot) error {
 	}
 	live := 0
 	for id, got := range snapshot.Terms.Sums {
-		if got == (stats.Sums{}) {
+		if got == (counts.Sums{}) {
 			continue
 		}
 		live++
@@ -68,7 +68,7 @@ func (want Tally) termsDiffer(snapshot *stats.Snapshot) error {
 	return nil
 }
 
-func (want Tally) categoriesDiffer(snapshot *stats.Snapshot) error {
+func (want Tally) categoriesDiffer(snapshot *counts.Snapshot) error {
 	type category struct {
 		documents int
 		tokens    uint64

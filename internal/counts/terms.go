@@ -1,15 +1,15 @@
-package stats
+package counts
 
 import "sync"
 
-// Terms is an immutable term table, indexed by term id. An id whose
+// Terms is a term table, indexed by term id, which only [Terms.Overwrite] changes. An id whose
 // Sums.Documents is 0 is free, and may name another term in a later snapshot.
 type Terms struct {
 	Names []Name
 	Sums  []Sums
 
 	indexOnce sync.Once
-	index     termIndex
+	index     TermIndex
 }
 
 // With returns the table that results from writing the parts over this one.
@@ -42,6 +42,6 @@ func resized[T any](items []T, length int) []T {
 
 // ID returns the id of a term that some document holds.
 func (t *Terms) ID(term string) (uint32, bool) {
-	t.indexOnce.Do(func() { t.index = indexTerms(t.Names, t.Sums) })
-	return t.index.get(hashTerm(term), term, t.Names)
+	t.indexOnce.Do(func() { t.index = IndexTerms(t.Names, t.Sums) })
+	return t.index.Get(HashTerm(term), term, t.Names)
 }

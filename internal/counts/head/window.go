@@ -1,4 +1,4 @@
-package stats
+package head
 
 import (
 	"container/heap"
@@ -34,9 +34,9 @@ func (t *Tables) queueAll() {
 		return
 	}
 	for ref := range t.sealed.All() {
-		t.window.enqueue(ref.Row(), ref.Segment.written[ref.Index], ref.Segment.times[ref.Index])
+		t.window.enqueue(ref.Row(), ref.Written(), ref.Time())
 	}
-	for _, unsealed := range t.head.documents {
+	for _, unsealed := range t.unsealed.documents {
 		if unsealed.ID != "" {
 			t.window.enqueue(unsealed.Row, unsealed.Written, unsealed.Time)
 		}
@@ -85,7 +85,7 @@ func (t *Tables) trim() {
 func (t *Tables) removeRow(row uint64) {
 	var id string
 	if firstUnsealed := t.firstUnsealed(); row >= firstUnsealed {
-		id = t.head.documents[row-firstUnsealed].ID
+		id = t.unsealed.documents[row-firstUnsealed].ID
 	} else if ref, stored := t.sealed.AtRow(row); stored {
 		id = ref.ID()
 	}

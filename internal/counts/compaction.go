@@ -1,4 +1,4 @@
-package stats
+package counts
 
 import "slices"
 
@@ -8,7 +8,7 @@ const (
 	settledBytes = 8 << 20
 	// tinyBytes is what any segment is taken to weigh, since each costs a round trip to load.
 	tinyBytes = 16 << 10
-	// mergeRun is the least number of small segments, or of small term parts, that is worth merging.
+	// mergeRun is the least number of small segments that is worth merging.
 	mergeRun = 8
 	// mergeBudget bounds the bytes that one commit rewrites.
 	mergeBudget = 32 << 20
@@ -47,35 +47,6 @@ func planMerge(extents []extent) (from, to int) {
 	return 0, 0
 }
 
-// termPartsToKeep returns how much of a chain of term parts with these numbers of rows stays, when
-// the next part has changed rows of its own and absorbs the rest.
-//
-// Small parts merge with others of about their size. Large ones wait until most of the chain is
-// overruled and all is rewritten, so that a changed row costs the same in any size of vocabulary.
-func termPartsToKeep(partRows []int, changed, liveTerms int) int {
-	const (
-		settledRows    = 150_000
-		rowsPerLiveRow = 4
-	)
-	total, settled := 0, 0
-	for i, rows := range partRows {
-		if total += rows; rows >= settledRows {
-			settled = i + 1
-		}
-	}
-	if total > rowsPerLiveRow*liveTerms {
-		return 0
-	}
-	kept := len(partRows)
-	if kept-settled < mergeRun && changed < settledRows {
-		return kept
-	}
-	for ; kept > settled && partRows[kept-1] <= 2*changed; kept-- {
-		changed += partRows[kept-1]
-	}
-	return kept
-}
-
 func (d *Documents) extents() []extent {
 	extents := make([]extent, len(d.parts))
 	for i, part := range d.parts {
@@ -84,8 +55,8 @@ func (d *Documents) extents() []extent {
 	return extents
 }
 
-// compacted returns the same documents in fewer or smaller segments, within the budget of one commit.
-func (d *Documents) compacted() *Documents {
+// Compacted returns the same documents in fewer or smaller segments, within the budget of one commit.
+func (d *Documents) Compacted() *Documents {
 	for spent := 0; spent < mergeBudget; {
 		from, to := planMerge(d.extents())
 		if from == to {
@@ -93,9 +64,9 @@ func (d *Documents) compacted() *Documents {
 		}
 		merged := d.merge(from, to)
 		if spent += merged.bytes; merged.Len()+len(merged.removed) == 0 {
-			d = d.With(slices.Delete(d.segments(), from, to))
+			d = d.With(slices.Delete(d.Segments(), from, to))
 		} else {
-			d = d.With(slices.Replace(d.segments(), from, to, merged))
+			d = d.With(slices.Replace(d.Segments(), from, to, merged))
 		}
 	}
 	return d
@@ -119,5 +90,11 @@ func (d *Documents) merge(from, to int) *Segment {
 			}
 		}
 	}
-	return newSegment(documents, removals)
+	return NewSegment(documents, removals)
+}
+
+// NeedsCompaction reports whether [Documents.Compacted] would free or merge something.
+func (d *Documents) NeedsCompaction() bool {
+	from, to := planMerge(d.extents())
+	return from < to
 }

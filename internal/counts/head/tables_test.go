@@ -1,15 +1,15 @@
-package stats
+package head
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -28,7 +28,7 @@ type feed struct {
 func newFeed(t testing.TB, counting schema.Counting) *feed {
 	analyzer, settingsErr := analysis.Settings(analysis.Options{Tokenizer: schema.TokenizerWhitespace})
 	counter, counterErr := batch.NewCounter(schema.Corpus{Analyzer: analyzer, Limits: document.DefaultLimits, Counting: counting})
-	tables, err := Resume(Checkpoint{}, counting)
+	tables, err := Resume(counts.Checkpoint{}, counting)
 	if err := errors.Join(settingsErr, counterErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -40,11 +40,11 @@ func (f *feed) send(lines ...string) {
 	f.Apply(&b.Messages[0], NewDictionary(b))
 }
 
-func (f *feed) expect(ids string) Tally {
+func (f *feed) expect(ids string) counts.Tally {
 	f.Helper()
 	checkpoint := f.Seal()
 	var live []string
-	for ref := range new(Documents).With(checkpoint.Segments).All() {
+	for ref := range new(counts.Documents).With(checkpoint.Segments).All() {
 		live = append(live, ref.ID())
 	}
 	if slices.Sort(live); strings.Join(live, " ") != ids {
@@ -114,38 +114,15 @@ func TestAWindowKeepsWhatIsStoredBounded(t *testing.T) {
 		checkpoint := f.Seal()
 		rows, termRows := 0, 0
 		for _, segment := range checkpoint.Segments {
-			rows += segment.Len() + len(segment.removed)
+			rows += segment.Len() + segment.Removals()
 		}
 		for _, part := range checkpoint.TermParts {
-			termRows += len(part.summedIDs())
+			termRows += len(part.SummedIDs())
 		}
 		held := []int{rows, termRows, checkpoint.Tally.TermSlots, len(f.window.byWriting), len(f.fingerprints.live)}
 		if slices.Max(held) > 5*size {
 			t.Fatalf("after %d documents the rows, term rows, term ids, queue and fingerprints are %v", i+1, held)
 		}
-	}
-}
-
-func TestTheFixedPointLogarithm(t *testing.T) {
-	for _, n := range []uint64{1, 2, 3, 10, 1023, 1024, 1025, 123456789, 1 << 40, math.MaxUint64} {
-		if got, want := float64(log2Fixed(n))/(1<<fractionBits), math.Log2(float64(n)); math.Abs(got-want) > 1e-14*max(1, want) {
-			t.Errorf("log2(%d) is %v, want %v", n, got, want)
-		}
-	}
-}
-
-func TestRemovingRestoresTheSumsExactly(t *testing.T) {
-	var sums Sums
-	sums.Add(3, LengthOf(7))
-	before := sums
-	for range 100 {
-		sums.Add(1<<30, LengthOf(math.MaxUint32))
-	}
-	for range 100 {
-		sums.remove(1<<30, LengthOf(math.MaxUint32))
-	}
-	if sums != before || math.Abs(sums.S()-3*math.Log(3.0/7)) > 1e-14 {
-		t.Errorf("the sums are %+v with S = %v, and were %+v", sums, sums.S(), before)
 	}
 }
 
@@ -166,10 +143,10 @@ func FuzzDecodeTakesOnlyWhatWasEncoded(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := DecodeSegment(data); (err == nil) != bytes.Equal(data, segment) {
+		if _, err := counts.DecodeSegment(data); (err == nil) != bytes.Equal(data, segment) {
 			t.Errorf("as a segment, %d bytes gave %v", len(data), err)
 		}
-		if _, err := DecodeTermPart(data); (err == nil) != bytes.Equal(data, part) {
+		if _, err := counts.DecodeTermPart(data); (err == nil) != bytes.Equal(data, part) {
 			t.Errorf("as a term part, %d bytes gave %v", len(data), err)
 		}
 	})

@@ -1,26 +1,22 @@
-package stats
+// Package head is the aggregator's changing copy of a corpus's counts. It applies messages one
+// by one, and seals what has changed into the segments and term parts of package counts.
+package head
 
 import (
 	"cmp"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 
-// Checkpoint is the whole of a corpus's counts, in immutable pieces.
-type Checkpoint struct {
-	Tally     Tally
-	TermParts []*TermPart
-	Segments  []*Segment
-}
-
 // Tables applies a corpus's messages, in stream order. Adding or removing a
 // document costs its length. It reads no clock, so its counts depend on the stream alone.
 type Tables struct {
-	tally      Tally
+	tally      counts.Tally
 	vocabulary *vocabulary
 	rows       map[string]uint64 // of the live documents, by id
 	labelUses  map[string]*int
@@ -29,29 +25,29 @@ type Tables struct {
 	// fingerprints holds the live documents' term counts, and is nil unless duplicates are dropped.
 	fingerprints *fingerprints
 
-	sealed *Documents
-	head   head
-	seals  int
+	sealed   *counts.Documents
+	unsealed unsealed
+	seals    int
 
 	postings []bag.Posting
 }
 
-// head holds the changes since the last seal.
-type head struct {
-	documents []Document // the rows up to Tally.NextRow; a removed one has no ID
+// unsealed holds the changes since the last seal.
+type unsealed struct {
+	documents []counts.Document // the rows up to Tally.NextRow; a removed one has no ID
 	postings  []byte
 	removals  []uint64
 	bytes     int
 }
 
 // Resume returns tables that go on from a checkpoint. The zero checkpoint is an empty corpus.
-func Resume(from Checkpoint, counting schema.Counting) (*Tables, error) {
+func Resume(from counts.Checkpoint, counting schema.Counting) (*Tables, error) {
 	vocabulary, err := loadVocabulary(from.TermParts, from.Tally.TermSlots)
 	if err != nil {
 		return nil, err
 	}
 	t := &Tables{
-		tally: from.Tally, vocabulary: vocabulary, sealed: new(Documents).With(from.Segments),
+		tally: from.Tally, vocabulary: vocabulary, sealed: new(counts.Documents).With(from.Segments),
 		rows: make(map[string]uint64, from.Tally.Documents), labelUses: map[string]*int{},
 	}
 	t.tally.Clock = cmp.Or(t.tally.Clock, counting.Clock)
@@ -77,7 +73,7 @@ func Resume(from Checkpoint, counting schema.Counting) (*Tables, error) {
 func (t *Tables) AsOf() uint64 { return t.tally.AsOf }
 
 // UnsealedBytes returns about how much memory the changes since the last seal take.
-func (t *Tables) UnsealedBytes() int { return t.head.bytes }
+func (t *Tables) UnsealedBytes() int { return t.unsealed.bytes }
 
 // Dictionary remembers the corpus's ids for a batch's terms, so that each is looked up once.
 type Dictionary struct {
@@ -120,7 +116,7 @@ func (t *Tables) SkipTo(seq uint64) {
 }
 
 func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
-	added := Document{
+	added := counts.Document{
 		Written: t.tally.NextRow, ID: line.ID, Time: t.advanceWatermark(line.Time, arrival),
 		Labels: line.Labels, Tags: line.Tags, Meta: line.Meta, Preview: line.Preview, Runs: line.Runs,
 	}
@@ -139,11 +135,11 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 		t.tally.Duplicates++
 		return
 	}
-	length := LengthOf(uint64(added.Tokens))
+	length := counts.LengthOf(uint64(added.Tokens))
 	for _, p := range t.postings {
 		t.vocabulary.sums[p.Term].Add(uint64(p.Count), length)
 	}
-	added.Postings = t.head.pack(t.postings)
+	added.Postings = t.unsealed.pack(t.postings)
 	t.tally.Tokens += uint64(added.Tokens)
 	t.appendRow(added)
 	t.trim()
@@ -161,10 +157,10 @@ func (t *Tables) remove(id string) {
 	if !found {
 		return
 	}
-	length := LengthOf(uint64(removed.Tokens))
+	length := counts.LengthOf(uint64(removed.Tokens))
 	t.postings = bag.Unpack(t.postings[:0], removed.Postings)
 	for _, p := range t.postings {
-		t.vocabulary.sums[p.Term].remove(uint64(p.Count), length)
+		t.vocabulary.sums[p.Term].Remove(uint64(p.Count), length)
 		t.vocabulary.changedSums.add(p.Term)
 	}
 	if t.fingerprints != nil {
@@ -174,15 +170,15 @@ func (t *Tables) remove(id string) {
 }
 
 // appendRow adds a document to the documents table, leaving the term sums alone.
-func (t *Tables) appendRow(added Document) {
+func (t *Tables) appendRow(added counts.Document) {
 	const rowOverhead = 200
 	added.Row, added.Seq = t.tally.NextRow, t.tally.AsOf
 	t.tally.NextRow++
-	t.head.documents = appendDoubling(t.head.documents, added)
-	t.head.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
+	t.unsealed.documents = appendDoubling(t.unsealed.documents, added)
+	t.unsealed.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
 	for _, names := range [][]string{added.Labels, added.Tags} {
 		for _, name := range names {
-			t.head.bytes += len(name)
+			t.unsealed.bytes += len(name)
 		}
 	}
 	t.rows[strings.Clone(added.ID)] = added.Row
@@ -191,24 +187,24 @@ func (t *Tables) appendRow(added Document) {
 }
 
 // takeRow removes a document from the documents table, leaving the term sums alone.
-func (t *Tables) takeRow(id string) (taken Document, found bool) {
+func (t *Tables) takeRow(id string) (taken counts.Document, found bool) {
 	row, found := t.rows[id]
 	if !found {
-		return Document{}, false
+		return counts.Document{}, false
 	}
 	if firstUnsealed := t.firstUnsealed(); row >= firstUnsealed {
-		taken, t.head.documents[row-firstUnsealed] = t.head.documents[row-firstUnsealed], Document{}
+		taken, t.unsealed.documents[row-firstUnsealed] = t.unsealed.documents[row-firstUnsealed], counts.Document{}
 	} else {
 		ref, _ := t.sealed.AtRow(row)
 		taken = ref.Document()
-		t.head.removals = append(t.head.removals, row)
+		t.unsealed.removals = append(t.unsealed.removals, row)
 	}
 	delete(t.rows, id)
 	t.countLabels(taken.Labels, -1)
 	return taken, true
 }
 
-func (t *Tables) firstUnsealed() uint64 { return t.tally.NextRow - uint64(len(t.head.documents)) }
+func (t *Tables) firstUnsealed() uint64 { return t.tally.NextRow - uint64(len(t.unsealed.documents)) }
 
 func (t *Tables) countLabels(labels []string, change int) {
 	for _, label := range labels {
@@ -224,51 +220,48 @@ func (t *Tables) countLabels(labels []string, change int) {
 }
 
 // pack stores postings in blocks, so that a document costs no allocation of its own.
-func (h *head) pack(postings []bag.Posting) []byte {
+func (u *unsealed) pack(postings []bag.Posting) []byte {
 	const blockBytes = 256 << 10
-	if need := bag.MaxPostingBytes * len(postings); cap(h.postings)-len(h.postings) < need {
-		h.postings = make([]byte, 0, max(blockBytes, need))
+	if need := bag.MaxPostingBytes * len(postings); cap(u.postings)-len(u.postings) < need {
+		u.postings = make([]byte, 0, max(blockBytes, need))
 	}
-	start := len(h.postings)
-	h.postings = bag.Pack(h.postings, postings)
-	return h.postings[start:]
+	start := len(u.postings)
+	u.postings = bag.Pack(u.postings, postings)
+	return u.postings[start:]
 }
 
-// emptied returns the next head. It takes over the rows of one that was full, since more will follow.
-func (h *head) emptied() head {
+// emptied returns the next, empty changes. It takes over the rows of one that was full, since more will follow.
+func (u *unsealed) emptied() unsealed {
 	const fullBytes = 8 << 20 // Less than the aggregator lets a bulk feed gather for one commit.
-	if h.bytes < fullBytes {
-		return head{}
+	if u.bytes < fullBytes {
+		return unsealed{}
 	}
-	clear(h.documents)
-	return head{documents: h.documents[:0]}
+	clear(u.documents)
+	return unsealed{documents: u.documents[:0]}
 }
 
 // Seal turns the changes since the last seal into Arrow tables, does some
 // compaction, and returns the result. Unchanged pieces keep their identity.
-func (t *Tables) Seal() Checkpoint {
-	live := t.head.documents[:0]
-	for _, row := range t.head.documents {
+func (t *Tables) Seal() counts.Checkpoint {
+	live := t.unsealed.documents[:0]
+	for _, row := range t.unsealed.documents {
 		if row.ID != "" {
 			live = append(live, row)
 		}
 	}
-	if len(live)+len(t.head.removals) > 0 {
-		t.sealed = t.sealed.With(append(t.sealed.segments(), newSegment(live, t.head.removals)))
+	if len(live)+len(t.unsealed.removals) > 0 {
+		t.sealed = t.sealed.With(append(t.sealed.Segments(), counts.NewSegment(live, t.unsealed.removals)))
 	}
-	t.sealed, t.head = t.sealed.compacted(), t.head.emptied()
+	t.sealed, t.unsealed = t.sealed.Compacted(), t.unsealed.emptied()
 	t.vocabulary.seal()
 	if t.window.isCluttered(len(t.rows)) {
 		t.queueAll()
 	}
 	t.seals++
 	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
-	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.used), len(t.vocabulary.sums)
-	return Checkpoint{Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.segments()}
+	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.Len()), len(t.vocabulary.sums)
+	return counts.Checkpoint{Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.Segments()}
 }
 
 // NeedsCompaction reports whether a seal would free or merge something, even with no new message.
-func (t *Tables) NeedsCompaction() bool {
-	from, to := planMerge(t.sealed.extents())
-	return from < to
-}
+func (t *Tables) NeedsCompaction() bool { return t.sealed.NeedsCompaction() }

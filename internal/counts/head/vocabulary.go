@@ -1,4 +1,4 @@
-package stats
+package head
 
 import (
 	"cmp"
@@ -6,21 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/text/batch"
 )
 
 // vocabulary is the aggregator's changing term table.
 type vocabulary struct {
-	ids   termIndex
-	names []Name
-	sums  []Sums
+	ids   counts.TermIndex
+	names []counts.Name
+	sums  []counts.Sums
 	votes []vote
 	free  []uint32
 	// fetched is never read. It keeps the compiler from dropping the reads of fetch.
 	fetched uint32
 
 	changedSums, changedNames idSet
-	parts                     []*TermPart
+	parts                     []*counts.TermPart
 }
 
 // vote is a running majority vote on how to show a term.
@@ -75,12 +76,12 @@ func (s *idSet) take() []uint32 {
 	return ids
 }
 
-func loadVocabulary(parts []*TermPart, slots int) (*vocabulary, error) {
-	terms, err := new(Terms).With(parts, slots)
+func loadVocabulary(parts []*counts.TermPart, slots int) (*vocabulary, error) {
+	terms, err := new(counts.Terms).With(parts, slots)
 	if err != nil {
 		return nil, err
 	}
-	v := &vocabulary{ids: indexTerms(terms.Names, terms.Sums), names: terms.Names, sums: terms.Sums, votes: make([]vote, slots), parts: parts}
+	v := &vocabulary{ids: counts.IndexTerms(terms.Names, terms.Sums), names: terms.Names, sums: terms.Sums, votes: make([]vote, slots), parts: parts}
 	v.changedSums.holds, v.changedNames.holds = make([]bool, slots), make([]bool, slots)
 	for id, sums := range slices.Backward(v.sums) {
 		// Votes are not stored. This lead keeps one new batch from renaming a common term.
@@ -103,7 +104,7 @@ func (v *vocabulary) resolveAll(terms []batch.Term) []uint32 {
 		some := terms[from:min(from+fetchedTogether, len(terms))]
 		var hashes [fetchedTogether]uint32
 		for i, term := range some {
-			hashes[i] = hashTerm(term.Term)
+			hashes[i] = counts.HashTerm(term.Term)
 		}
 		v.fetch(hashes[:len(some)])
 		for i, term := range some {
@@ -126,7 +127,7 @@ func (v *vocabulary) fetch(hashes []uint32) {
 	}
 	var ids [fetchedTogether]uint32
 	for i, hash := range hashes {
-		ids[i] = v.ids.first(hash).id
+		ids[i] = v.ids.Likeliest(hash)
 	}
 	var sum uint32
 	for _, id := range ids[:len(hashes)] {
@@ -141,11 +142,11 @@ func (v *vocabulary) fetch(hashes []uint32) {
 }
 
 func (v *vocabulary) resolve(hash uint32, term string) uint32 {
-	id, known := v.ids.get(hash, term, v.names)
+	id, known := v.ids.Get(hash, term, v.names)
 	if !known {
 		id = v.allocate()
 		v.names[id].Term = strings.Clone(term)
-		v.ids.put(hash, id)
+		v.ids.Put(hash, id)
 	}
 	return id
 }
@@ -170,7 +171,7 @@ func (v *vocabulary) allocate() uint32 {
 		v.free = v.free[:last]
 		return id
 	}
-	v.names, v.sums, v.votes = appendDoubling(v.names, Name{}), appendDoubling(v.sums, Sums{}), append(v.votes, vote{})
+	v.names, v.sums, v.votes = appendDoubling(v.names, counts.Name{}), appendDoubling(v.sums, counts.Sums{}), append(v.votes, vote{})
 	v.changedSums.holds, v.changedNames.holds = append(v.changedSums.holds, false), append(v.changedNames.holds, false)
 	return uint32(len(v.names) - 1)
 }
@@ -188,8 +189,8 @@ func appendDoubling[T any](items []T, item T) []T {
 func (v *vocabulary) freeDead() {
 	for _, id := range v.changedSums.list {
 		if v.sums[id].Documents == 0 {
-			v.ids.remove(hashTerm(v.names[id].Term), id)
-			v.names[id], v.votes[id] = Name{}, vote{}
+			v.ids.Remove(counts.HashTerm(v.names[id].Term), id)
+			v.names[id], v.votes[id] = counts.Name{}, vote{}
 			v.free = append(v.free, id)
 		}
 	}
@@ -203,14 +204,14 @@ func (v *vocabulary) seal() {
 	v.freeDead()
 	partRows := make([]int, len(v.parts))
 	for i, part := range v.parts {
-		partRows[i] = len(part.summedIDs())
+		partRows[i] = len(part.SummedIDs())
 	}
-	kept := termPartsToKeep(partRows, len(v.changedSums.list), v.ids.used)
+	kept := termPartsToKeep(partRows, len(v.changedSums.list), v.ids.Len())
 	for _, part := range v.parts[kept:] {
-		for _, id := range part.summedIDs() {
+		for _, id := range part.SummedIDs() {
 			v.changedSums.add(id)
 		}
-		for _, id := range part.namedIDs() {
+		for _, id := range part.NamedIDs() {
 			v.changedNames.add(id)
 		}
 	}
@@ -220,29 +221,36 @@ func (v *vocabulary) seal() {
 	if kept == 0 {
 		summed = slices.DeleteFunc(summed, isDead)
 	}
-	v.parts = v.parts[:kept:kept]
-	v.appendParts(named, summed)
+	v.parts = append(v.parts[:kept:kept], counts.NewTermParts(v.names, v.sums, named, summed)...)
 }
 
-// appendParts writes these ids' rows. Either list may be the longer, since a part's two tables can cover different ids.
-// Parts of a bounded size fit in memory that the heap has already.
-func (v *vocabulary) appendParts(named, summed []uint32) {
-	const mostRows = 1 << 18
-	var (
-		names []nameRow
-		sums  []sumsRow
+// termPartsToKeep returns how much of a chain of term parts with these numbers of rows stays, when
+// the next part has changed rows of its own and absorbs the rest.
+//
+// Small parts merge with others of about their size. Large ones wait until most of the chain is
+// overruled and all is rewritten, so that a changed row costs the same in any size of vocabulary.
+func termPartsToKeep(partRows []int, changed, liveTerms int) int {
+	const (
+		settledRows = 150_000
+		// mergeRun is the least number of small parts that is worth merging.
+		mergeRun       = 8
+		rowsPerLiveRow = 4
 	)
-	for from := 0; from == 0 || from < max(len(named), len(summed)); from += mostRows {
-		piece := func(ids []uint32) []uint32 { return ids[min(from, len(ids)):min(from+mostRows, len(ids))] }
-		names, sums = slices.Grow(names[:0], len(piece(named))), slices.Grow(sums[:0], len(piece(summed)))
-		for _, id := range piece(named) {
-			names = append(names, nameRow{id, v.names[id]})
+	total, settled := 0, 0
+	for i, rows := range partRows {
+		if total += rows; rows >= settledRows {
+			settled = i + 1
 		}
-		for _, id := range piece(summed) {
-			sums = append(sums, sumsRow{id, v.sums[id]})
-		}
-		part := &TermPart{names: nameTable.Record(names), sums: sumsTable.Record(sums)}
-		part.lendNames(v.names)
-		v.parts = append(v.parts, part)
 	}
+	if total > rowsPerLiveRow*liveTerms {
+		return 0
+	}
+	kept := len(partRows)
+	if kept-settled < mergeRun && changed < settledRows {
+		return kept
+	}
+	for ; kept > settled && partRows[kept-1] <= 2*changed; kept-- {
+		changed += partRows[kept-1]
+	}
+	return kept
 }

@@ -1,7 +1,4 @@
-// Package stats keeps a corpus's exact counts. [Tables] is the aggregator's
-// changing copy; it seals its changes into immutable Arrow segments and term
-// parts, from which [Terms], [Documents] and [Categories] give readers snapshots.
-package stats
+package counts
 
 import (
 	"math"
@@ -35,8 +32,8 @@ func (s *Sums) Add(count uint64, length Length) {
 	s.Documents++
 }
 
-// remove undoes [Sums.Add].
-func (s *Sums) remove(count uint64, length Length) {
+// Remove undoes [Sums.Add].
+func (s *Sums) Remove(count uint64, length Length) {
 	high, low := bits.Mul64(count, length.log2-log2Fixed(count))
 	var borrow uint64
 	s.spreadLow, borrow = bits.Sub64(s.spreadLow, low, 0)

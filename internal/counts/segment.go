@@ -1,4 +1,4 @@
-package stats
+package counts
 
 import (
 	"errors"
@@ -70,10 +70,11 @@ type Segment struct {
 	postings, runs               *array.Binary
 }
 
-func newSegment(documents []Document, removals []uint64) *Segment {
+// NewSegment returns a segment of these documents, which are in row order, and of removals from earlier ones.
+func NewSegment(documents []Document, removals []uint64) *Segment {
 	segment, err := bindSegment(documentTable.Record(documents), removalTable.Record(removals))
 	if err != nil {
-		panic(fmt.Sprintf("stats: a new segment is invalid: %v", err))
+		panic(fmt.Sprintf("counts: a new segment is invalid: %v", err))
 	}
 	return segment
 }
@@ -172,3 +173,12 @@ func (r Ref) HasTag(tag string) bool {
 func (r Ref) Postings(dst []bag.Posting) []bag.Posting {
 	return bag.Unpack(dst, r.Segment.postings.Value(r.Index))
 }
+
+// Time returns [Document.Time].
+func (r Ref) Time() int64 { return r.Segment.times[r.Index] }
+
+// Written returns [Document.Written].
+func (r Ref) Written() uint64 { return r.Segment.written[r.Index] }
+
+// Removals returns how many rows of earlier segments this one removes.
+func (s *Segment) Removals() int { return len(s.removed) }

@@ -1,8 +1,9 @@
-package stats
+package counts
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -47,6 +48,31 @@ type TermPart struct {
 	names, sums arrow.Record
 }
 
+// NewTermParts copies rows of a term table into parts: the names of the ids in named, and the sums
+// of those in summed. It then points names at the parts' memory. Each part is small enough to fit in
+// memory that the heap has already.
+func NewTermParts(names []Name, sums []Sums, named, summed []uint32) (parts []*TermPart) {
+	const mostRows = 1 << 18
+	var (
+		nameRows []nameRow
+		sumsRows []sumsRow
+	)
+	for from := 0; from == 0 || from < max(len(named), len(summed)); from += mostRows {
+		piece := func(ids []uint32) []uint32 { return ids[min(from, len(ids)):min(from+mostRows, len(ids))] }
+		nameRows, sumsRows = slices.Grow(nameRows[:0], len(piece(named))), slices.Grow(sumsRows[:0], len(piece(summed)))
+		for _, id := range piece(named) {
+			nameRows = append(nameRows, nameRow{id, names[id]})
+		}
+		for _, id := range piece(summed) {
+			sumsRows = append(sumsRows, sumsRow{id, sums[id]})
+		}
+		part := &TermPart{names: nameTable.Record(nameRows), sums: sumsTable.Record(sumsRows)}
+		part.lendNames(names)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
 // Encode returns the part as Arrow tables in an envelope.
 func (p *TermPart) Encode() ([]byte, error) { return columnar.Seal(termPartMagic, p.names, p.sums) }
 
@@ -64,13 +90,16 @@ func DecodeTermPart(data []byte) (*TermPart, error) {
 	return &TermPart{names: tables[0], sums: tables[1]}, nil
 }
 
-func (p *TermPart) namedIDs() []uint32  { return columnar.Values[uint32](p.names.Column(0)) }
-func (p *TermPart) summedIDs() []uint32 { return columnar.Values[uint32](p.sums.Column(0)) }
+// NamedIDs returns the ids whose names the part holds.
+func (p *TermPart) NamedIDs() []uint32 { return columnar.Values[uint32](p.names.Column(0)) }
+
+// SummedIDs returns the ids whose sums the part holds.
+func (p *TermPart) SummedIDs() []uint32 { return columnar.Values[uint32](p.sums.Column(0)) }
 
 // lendNames points a table's names at the part's equal ones, which spares the collector a small object for each.
 func (p *TermPart) lendNames(names []Name) {
 	terms, displays := p.names.Column(1).(*array.String), p.names.Column(2).(*array.String)
-	for i, id := range p.namedIDs() {
+	for i, id := range p.NamedIDs() {
 		names[id] = Name{terms.Value(i), displays.Value(i)}
 	}
 }

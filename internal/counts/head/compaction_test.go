@@ -1,4 +1,4 @@
-package stats
+package head
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -32,7 +33,7 @@ func TestTermPartsCostTheSameInAnyVocabulary(t *testing.T) {
 					rows = min(rows+absorbed, live)
 				}
 				chain, written = append(chain[:kept], rows), written+rows
-				if most := 3*live/100_000 + 2*mergeRun; len(chain) > most {
+				if most := 3*live/100_000 + 16; len(chain) > most {
 					t.Fatalf("changes of %v rows to %d terms made %d parts, want at most %d", test.changes, live, len(chain), most)
 				}
 			}
@@ -43,29 +44,10 @@ func TestTermPartsCostTheSameInAnyVocabulary(t *testing.T) {
 	}
 }
 
-func TestSegmentFindsRowsAcrossGaps(t *testing.T) {
-	const span = 8
-	for held := range 1 << span {
-		var documents []Document
-		for row := range uint64(span) {
-			if held>>row&1 == 1 {
-				documents = append(documents, Document{Row: 1 + row})
-			}
-		}
-		segment := newSegment(documents, nil)
-		for row := range uint64(span + 2) {
-			want := slices.Index(segment.rows, row)
-			if index, found := segment.indexOf(row); found != (want >= 0) || found && index != want {
-				t.Fatalf("row %d in %v is at %d, %v; want %d", row, segment.rows, index, found, want)
-			}
-		}
-	}
-}
-
 func TestALargeVocabularyIsRewrittenInSeveralParts(t *testing.T) {
 	const documents, words = 270, 1000
 	f := newFeed(t, schema.Counting{})
-	var first *TermPart
+	var first *counts.TermPart
 	for version := 0; ; version++ {
 		for id := range documents {
 			var text strings.Builder
@@ -82,10 +64,10 @@ func TestALargeVocabularyIsRewrittenInSeveralParts(t *testing.T) {
 		if checkpoint.TermParts[0] == first && version < 10 {
 			continue
 		}
-		if recount := Verify(checkpoint); len(checkpoint.TermParts) != 2 || recount.Terms != documents*words || len(recount.Problems) > 0 {
+		if recount := counts.Verify(checkpoint); len(checkpoint.TermParts) != 2 || recount.Terms != documents*words || len(recount.Problems) > 0 {
 			t.Fatalf("version %d has %d parts and the recount %+v, want 2 parts of %d terms", version, len(checkpoint.TermParts), recount, documents*words)
 		}
-		terms, _ := new(Terms).With(checkpoint.TermParts, checkpoint.Tally.TermSlots)
+		terms, _ := new(counts.Terms).With(checkpoint.TermParts, checkpoint.Tally.TermSlots)
 		for id := range documents {
 			_, hasOld := terms.ID(fmt.Sprintf("d%dw999v%d", id, version-1))
 			if _, hasNew := terms.ID(fmt.Sprintf("d%dw999v%d", id, version)); hasOld || !hasNew {
@@ -99,7 +81,7 @@ func TestALargeVocabularyIsRewrittenInSeveralParts(t *testing.T) {
 func TestAFollowerThatSkipsCommitsSeesEveryRemoval(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	f, want := newFeed(t, schema.Counting{}), map[string]bool{}
-	followers := map[int]*Documents{1: {}, 3: {}, 17: {}}
+	followers := map[int]*counts.Documents{1: {}, 3: {}, 17: {}}
 	for commit := range 600 {
 		for range random.IntN(12) {
 			if id := fmt.Sprint("d", random.IntN(150)); random.IntN(3) == 0 {

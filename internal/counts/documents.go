@@ -1,4 +1,4 @@
-package stats
+package counts
 
 import (
 	"iter"
@@ -182,10 +182,26 @@ func (p *Part) deadSince(was *Part) iter.Seq[int] {
 	}
 }
 
-func (d *Documents) segments() []*Segment {
+// Segments returns the table's segments, in row order.
+func (d *Documents) Segments() []*Segment {
 	segments := make([]*Segment, len(d.parts))
 	for i, part := range d.parts {
 		segments[i] = part.Segment
 	}
 	return segments
+}
+
+// Since yields the live documents whose time is at least start, in row order.
+// Of the others it reads only the time.
+func (d *Documents) Since(start int64) iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		for i := range d.parts {
+			part := &d.parts[i]
+			for index, time := range part.Segment.times {
+				if time >= start && part.Live(index) && !yield(Ref{part.Segment, index}) {
+					return
+				}
+			}
+		}
+	}
 }
