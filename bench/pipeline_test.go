@@ -127,13 +127,13 @@ func serve(b *testing.B) *store.Corpus {
 }
 
 func publish(b *testing.B, corpus *store.Corpus, lines [][]byte) uint64 {
-	seq, err := corpus.Publish(b.Context(), store.NewID(), bytes.Join(lines, nil))
+	seq, err := corpus.Docs.Publish(b.Context(), store.NewID(), bytes.Join(lines, nil))
 	testbed.Must(b, err)
 	return seq
 }
 
 func await(b *testing.B, corpus *store.Corpus, seq uint64) {
-	_, err := corpus.WaitFor(b.Context(), seq)
+	_, err := corpus.Counts.WaitFor(b.Context(), seq)
 	testbed.Must(b, err)
 }
 
@@ -213,7 +213,7 @@ func BenchmarkMessagePerDocument(b *testing.B) {
 			}
 			<-js.PublishAsyncComplete()
 		}
-		_, last, err := corpus.Extent(b.Context())
+		_, last, err := corpus.Docs.Extent(b.Context())
 		if testbed.Must(b, err); last%documents != 0 {
 			b.Fatalf("the broker took %d messages", last)
 		}

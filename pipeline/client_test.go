@@ -124,7 +124,7 @@ func TestAScoreMissedWhileDisconnectedStillArrives(t *testing.T) {
 	testbed.Must(t, err)
 	defer scores.Close()
 	publish := func(asOf uint64) {
-		testbed.Must(t, corpus.PublishResult(t.Context(), schema.JobTerms, asOf, fmt.Appendf(nil, `{"as_of":%d}`, asOf)))
+		testbed.Must(t, corpus.Results.Publish(t.Context(), schema.JobTerms, asOf, fmt.Appendf(nil, `{"as_of":%d}`, asOf)))
 	}
 	await := func(asOf uint64) {
 		for terms := new(schema.Terms); terms.AsOf != asOf; {

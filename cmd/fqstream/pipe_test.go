@@ -28,7 +28,7 @@ func TestALineFromAnOpenPipeIsCounted(t *testing.T) {
 				_, err := fmt.Fprintln(pipe, line)
 				testbed.Must(t, err)
 				testbed.Eventually(t, "the line is counted", func() bool {
-					manifest, err := corpus.Manifest(t.Context())
+					manifest, err := corpus.Counts.Manifest(t.Context())
 					return err == nil && manifest.Tally.Documents == uint64(i+1)
 				})
 			}

@@ -148,7 +148,7 @@ func (c *restoreCommand) Run(a *app) error {
 		if err != nil {
 			return err
 		}
-		manifest, err := retry(s, corpus.Manifest)
+		manifest, err := retry(s, corpus.Counts.Manifest)
 		result.set(corpus, manifest)
 		return err
 	})

@@ -86,7 +86,7 @@ func (f countingFlags) changeWindow(s *session, corpus *store.Corpus) error {
 		return nil
 	}
 	id, control := store.NewID(), head.Control{Version: head.ControlVersion, WindowSpan: f.Window, WindowDocuments: f.WindowDocuments}
-	seq, err := retry(s, func(ctx context.Context) (uint64, error) { return corpus.PublishControl(ctx, id, control) })
+	seq, err := retry(s, func(ctx context.Context) (uint64, error) { return corpus.Docs.PublishControl(ctx, id, control) })
 	if err != nil {
 		return fmt.Errorf("change the window: %w", err)
 	}

@@ -72,7 +72,7 @@ func replayExample(ctx context.Context, corpus *store.Corpus) error {
 
 // checkDemoCorpus keeps invented stories out of a corpus of real ones, which $FQSTREAM_CORPUS may name.
 func checkDemoCorpus(ctx context.Context, corpus *store.Corpus) error {
-	_, confirmed, err := corpus.Extent(ctx)
+	_, confirmed, err := corpus.Docs.Extent(ctx)
 	if err == nil && confirmed > 0 && corpus.Settings().Counting.FirstWindow.Documents != demoWindow {
 		return usageError("corpus %q has documents that the demo did not feed: name a new one with --corpus", corpus.Name())
 	}

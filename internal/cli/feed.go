@@ -99,7 +99,7 @@ type feeding struct {
 
 // feed publishes the input, and waits until it is committed.
 func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) {
-	before, err := retry(s, corpus.Manifest)
+	before, err := retry(s, corpus.Counts.Manifest)
 	if err != nil {
 		return fed{}, err
 	}

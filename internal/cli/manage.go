@@ -205,7 +205,7 @@ func summarize(ctx context.Context, catalog *store.Catalog) ([]corpusSummary, er
 		if err != nil {
 			return nil, err
 		}
-		manifest, err := corpus.Manifest(ctx)
+		manifest, err := corpus.Counts.Manifest(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -77,7 +77,7 @@ func (l *lagLimit) check(status *schema.Status) error {
 func (c *statusCommand) Run(a *app) error {
 	var status *schema.Status
 	err := a.withCorpus(func(s *session, corpus *store.Corpus) (err error) {
-		if status, err = retry(s, corpus.Status); err == nil && s.attachment != nil && s.attachment.Holds() {
+		if status, err = retry(s, corpus.Health.Status); err == nil && s.attachment != nil && s.attachment.Holds() {
 			// No service is running: the only workers are this command's own, and they publish no scores.
 			status.Workers = nil
 			status.Lag = slices.DeleteFunc(status.Lag, func(lag schema.Lag) bool { return lag.Stage == schema.StageScore })
@@ -102,7 +102,7 @@ func (*verifyCommand) Run(a *app) error {
 		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !stage.Permanent(err) {
 			return err
 		}
-		report, err = client.Retry(a.ctx, s.conn, corpus.Verify)
+		report, err = client.Retry(a.ctx, s.conn, corpus.Counts.Verify)
 		return err
 	})
 	if err != nil {

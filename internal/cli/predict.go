@@ -65,7 +65,7 @@ func (s *session) publishPredictions(predictions []schema.Prediction) error {
 			}
 		}
 		_, err := retry(s, func(ctx context.Context) (struct{}, error) {
-			return struct{}{}, corpus.Predictions.Publish(ctx, events)
+			return struct{}{}, corpus.Logs[schema.SubjectPredictions].Publish(ctx, events)
 		})
 		if err != nil {
 			return err

@@ -37,7 +37,7 @@ func (s *session) inBatches(input *source.Source, top int, handle func([]questio
 	if err != nil {
 		return err
 	}
-	manifest, err := retry(s, corpus.Manifest)
+	manifest, err := retry(s, corpus.Counts.Manifest)
 	if err != nil {
 		return err
 	}

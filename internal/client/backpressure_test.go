@@ -45,13 +45,13 @@ func TestAFullStreamHoldsAProducerBackAndLosesNothing(t *testing.T) {
 
 	var read uint64
 	drain := func() {
-		_, last, err := corpus.Extent(ctx)
+		_, last, err := corpus.Docs.Extent(ctx)
 		for ; err == nil && read < last; read++ {
-			message, _, readErr := corpus.Message(ctx, read+1)
+			message, _, readErr := corpus.Docs.Message(ctx, read+1)
 			got.Write(message.Data)
 			err = readErr
 		}
-		testbed.Must(t, errors.Join(err, corpus.PurgeCommitted(ctx, store.Manifest{Tally: counts.Tally{AsOf: read}})))
+		testbed.Must(t, errors.Join(err, corpus.Docs.PurgeCommitted(ctx, store.Manifest{Tally: counts.Tally{AsOf: read}})))
 	}
 	refusals := 0
 	testbed.Eventually(t, "the producer has finished", func() bool {
@@ -83,7 +83,7 @@ func TestALineThatCannotFitNamesTheSettingToRaise(t *testing.T) {
 func TestAMessageSentTwiceIsStoredOnce(t *testing.T) {
 	corpus := corpusHolding(t, 100_000)
 	for range 2 {
-		if seq, err := corpus.Publish(t.Context(), "same", []byte(`{"text":""}`)); seq != 1 || err != nil {
+		if seq, err := corpus.Docs.Publish(t.Context(), "same", []byte(`{"text":""}`)); seq != 1 || err != nil {
 			t.Errorf("got sequence %d, %v", seq, err)
 		}
 	}

@@ -62,5 +62,5 @@ func (f *Feeder) check(record source.Record) ([]byte, error) {
 
 // Committed waits until the corpus's counts include this sequence, and returns their manifest.
 func Committed(ctx context.Context, corpus *store.Corpus, seq uint64) (store.Manifest, error) {
-	return Retry(ctx, corpus.Conn(), func(ctx context.Context) (store.Manifest, error) { return corpus.WaitFor(ctx, seq) })
+	return Retry(ctx, corpus.Conn(), func(ctx context.Context) (store.Manifest, error) { return corpus.Counts.WaitFor(ctx, seq) })
 }

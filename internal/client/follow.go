@@ -114,7 +114,7 @@ func (f *Follower) stored(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := corpus.Result(ctx, f.job)
+	result, err := corpus.Results.Last(ctx, f.job)
 	return result.Data, err
 }
 

@@ -171,11 +171,11 @@ func (p *Publisher) publish(ctx context.Context, id string, message []byte) (uin
 	const fullPoll = 50 * time.Millisecond
 	var asOf uint64
 	for moved := time.Now(); ; {
-		seq, err := Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Publish(ctx, id, message) })
+		seq, err := Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Docs.Publish(ctx, id, message) })
 		if !errors.Is(err, store.ErrFull) {
 			return seq, err
 		}
-		if manifest, err := p.corpus.Manifest(ctx); err == nil && manifest.Tally.AsOf != asOf {
+		if manifest, err := p.corpus.Counts.Manifest(ctx); err == nil && manifest.Tally.AsOf != asOf {
 			asOf, moved = manifest.Tally.AsOf, time.Now()
 		}
 		if time.Since(moved) > fullLimit {

@@ -61,7 +61,7 @@ func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attemp
 // CaughtUp waits until the corpus's counts include all that is confirmed now, and returns their manifest.
 func CaughtUp(ctx context.Context, corpus *store.Corpus) (store.Manifest, error) {
 	confirmed, err := Retry(ctx, corpus.Conn(), func(ctx context.Context) (uint64, error) {
-		_, last, err := corpus.Extent(ctx)
+		_, last, err := corpus.Docs.Extent(ctx)
 		return last, err
 	})
 	if err != nil {

@@ -43,7 +43,7 @@ func (c lagCollector) Collect(out chan<- prometheus.Metric) {
 		corpus, corpusErr := c.catalog.Open(ctx, name)
 		var backlog store.Backlog
 		if corpusErr == nil {
-			backlog, corpusErr = corpus.Backlog(ctx)
+			backlog, corpusErr = corpus.Health.Backlog(ctx)
 		}
 		if corpusErr != nil {
 			if !schema.HasCode(corpusErr, schema.CodeNotFound) && !Permanent(corpusErr) {

@@ -218,7 +218,7 @@ func (c *Catalog) replicate(ctx context.Context, replicas int) error {
 }
 
 func (c *Catalog) finishCreating(ctx context.Context, found entry) error {
-	if err := c.corpus(found).provision(ctx, 0); err != nil {
+	if err := c.corpus(found).layout.provision(ctx, 0); err != nil {
 		// Settings that the broker refuses must not keep the name from better ones.
 		if c.write(ctx, &found, phaseDropping) == nil {
 			_ = c.finishDropping(ctx, found) // The next create or drop finishes it.
@@ -241,7 +241,7 @@ func (c *Catalog) Update(ctx context.Context, name string, change func(*schema.C
 		}
 		corpus := c.corpus(found)
 		if found.Storage != storage {
-			if err := corpus.resize(ctx); err != nil {
+			if err := corpus.layout.resize(ctx); err != nil {
 				return nil, fmt.Errorf("change the storage of corpus %q: %w", name, explain(err))
 			}
 		}
@@ -271,7 +271,7 @@ func (c *Catalog) Drop(ctx context.Context, name string) error {
 }
 
 func (c *Catalog) finishDropping(ctx context.Context, found entry) error {
-	for _, name := range c.corpus(found).streamNames() {
+	for _, name := range c.corpus(found).layout.streamNames() {
 		if err := ignoreMissing(c.js.DeleteStream(ctx, name)); err != nil {
 			return err
 		}

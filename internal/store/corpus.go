@@ -1,11 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,39 +24,43 @@ const (
 	subjectCommitted = "committed"
 )
 
-const (
-	countsBytes      = 32 << 20
-	rejectedBytes    = 16 << 20
-	predictionsBytes = 128 << 20
-	alertsBytes      = 16 << 20
-)
-
 // Corpus is one incarnation of a corpus. Every name that it writes to holds the
 // incarnation, so a worker that outlives a drop cannot harm a successor.
 type Corpus struct {
+	Docs     Docs
+	Batches  Batches
+	Counts   Counts
+	Models   Models
+	Results  Results
+	Rejected Rejected
+	Health   Health
+	// Logs holds the logs of events, by subject.
+	Logs map[string]*Log
+
 	catalog *Catalog
 	js      jetstream.JetStream
 	entry   atomic.Pointer[entry]
-
-	docs, counts, state, rejected *stream
+	layout  layout
+	// state holds the manifest, the results, and the pointers to models.
+	state *stream
 	// Term parts are soon replaced. Among the segments, they would leave holes that the broker is slow to free.
-	segments, terms, models *Bucket
-
-	// Predictions and Alerts hold the events on the subjects of those names.
-	Predictions, Alerts *Log
+	segments, terms *Bucket
 }
 
 func (c *Catalog) corpus(found entry) *Corpus {
 	prefix := "FQ_" + found.Name + "_" + found.Incarnation + "_"
 	named := func(role string) *stream { return &stream{js: c.js, name: prefix + role} }
 	corpus := &Corpus{
-		catalog: c, js: c.js,
-		docs: named("DOCS"), counts: named("COUNTS"), state: named("STATE"), rejected: named("REJECTED"),
-		segments: newBucket(c.js, prefix+"SEGMENTS"), terms: newBucket(c.js, prefix+"TERMS"), models: newBucket(c.js, prefix+"MODELS"),
+		catalog: c, js: c.js, Logs: map[string]*Log{},
+		state: named("STATE"), segments: newBucket(c.js, prefix+"SEGMENTS"), terms: newBucket(c.js, prefix+"TERMS"),
 	}
 	corpus.entry.Store(&found)
-	corpus.Predictions = corpus.newLog(named("PREDICTIONS"), schema.SubjectPredictions, predictionsBytes)
-	corpus.Alerts = corpus.newLog(named("ALERTS"), schema.SubjectAlerts, alertsBytes)
+	corpus.Docs, corpus.Batches, corpus.Rejected = Docs{corpus, named("DOCS")}, Batches{corpus, named("COUNTS")}, Rejected{corpus, named("REJECTED")}
+	corpus.Counts, corpus.Models, corpus.Results = Counts{corpus}, Models{corpus, newBucket(c.js, prefix+"MODELS")}, Results{corpus}
+	corpus.Health, corpus.layout = Health{corpus}, layout{corpus}
+	for subject, maxBytes := range logBytes {
+		corpus.Logs[subject] = newLog(corpus, named(strings.ToUpper(subject)), subject, maxBytes)
+	}
 	return corpus
 }
 
@@ -90,132 +93,28 @@ const headerBytes = 512
 
 func (c *Corpus) subject(parts ...string) string { return schema.Subject(c.Name(), parts...) }
 
-func (c *Corpus) streamNames() []string {
-	return []string{
-		c.docs.name, c.counts.name, c.state.name, c.rejected.name, c.Predictions.stream.name, c.Alerts.stream.name,
-		c.segments.stream.name, c.terms.stream.name, c.models.stream.name,
-	}
-}
-
-func (c *Corpus) docsConfig() jetstream.StreamConfig {
-	storage := c.Settings().Storage
-	return jetstream.StreamConfig{
-		Name: c.docs.name, Subjects: []string{c.subject(schema.SubjectDocs), c.subject(subjectControl)},
-		MaxBytes: storage.MaxBytes, Discard: jetstream.DiscardNew, Replicas: storage.Replicas,
-	}
-}
-
-func (c *Corpus) countsConfig() jetstream.StreamConfig {
-	return jetstream.StreamConfig{
-		Name: c.counts.name, Subjects: []string{c.subject(subjectCounts)},
-		Storage: jetstream.MemoryStorage, MaxBytes: countsBytes, Replicas: c.Settings().Storage.Replicas,
-	}
-}
-
-func (c *Corpus) stateConfig() jetstream.StreamConfig {
-	return jetstream.StreamConfig{
-		Name: c.state.name,
-		Subjects: []string{
-			c.subject(subjectManifest), c.subject(schema.SubjectLatest, "*"), c.subject(subjectStart, "*"), c.subject(subjectModel, "*"),
-		},
-		MaxMsgsPerSubject: 1, Replicas: c.Settings().Storage.Replicas,
-		RePublish: &jetstream.RePublish{Source: c.subject(schema.SubjectLatest, ">"), Destination: c.subject(schema.SubjectScores, ">")},
-	}
-}
-
-func (c *Corpus) rejectedConfig() jetstream.StreamConfig {
-	return unsynced(jetstream.StreamConfig{
-		Name: c.rejected.name, Subjects: []string{c.subject(schema.SubjectRejected)},
-		MaxBytes: rejectedBytes, Replicas: c.Settings().Storage.Replicas, Duplicates: 30 * time.Second,
-	})
-}
-
-// bucketOf returns where the segment or term part of this name is kept.
-func (c *Corpus) bucketOf(name string) *Bucket {
-	if strings.HasSuffix(name, "."+kindTerms) {
-		return c.terms
-	}
-	return c.segments
-}
-
-func (c *Corpus) provisionBuckets(ctx context.Context) error {
-	for _, bucket := range []*Bucket{c.segments, c.terms, c.models} {
-		if err := bucket.provision(ctx, c.Settings().Storage.Replicas); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// provision makes the corpus's streams, with the first message to come after asOf. It can be repeated.
-func (c *Corpus) provision(ctx context.Context, asOf uint64) error {
-	replicas, docs := c.Settings().Storage.Replicas, c.docsConfig()
-	if asOf > 0 {
-		docs.FirstSeq = asOf + 1
-	}
-	if err := c.provisionBuckets(ctx); err != nil {
-		return err
-	}
-	for _, config := range []jetstream.StreamConfig{
-		c.countsConfig(), c.stateConfig(), c.rejectedConfig(), c.Predictions.config(replicas), c.Alerts.config(replicas), docs,
-	} {
-		if err := c.createStream(ctx, config); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Corpus) createStream(ctx context.Context, config jetstream.StreamConfig) error {
-	_, err := c.js.CreateStream(ctx, config)
-	if hasCode(err, codeSubjectsOverlap) && c.removeLeftover(ctx, config.Subjects[0]) {
-		_, err = c.js.CreateStream(ctx, config)
-	}
-	return err
-}
-
-// removeLeftover deletes a stream that a slow worker made again after its corpus was dropped.
-func (c *Corpus) removeLeftover(ctx context.Context, subject string) bool {
-	name, err := c.js.StreamNameBySubject(ctx, subject)
-	if err != nil || !strings.HasPrefix(name, "FQ_"+c.Name()+"_") || !c.isCurrent(ctx) {
-		return false
-	}
-	return c.js.DeleteStream(ctx, name) == nil
-}
-
 func (c *Corpus) isCurrent(ctx context.Context) bool {
 	found, err := c.catalog.read(ctx, c.Name())
 	return err == nil && found.Incarnation == c.Settings().Incarnation && found.Phase != phaseDropping
 }
 
-// resize applies the storage settings to the streams.
-func (c *Corpus) resize(ctx context.Context) error {
-	storage := c.Settings().Storage
-	if err := c.catalog.replicate(ctx, storage.Replicas); err != nil {
+// orDropped replaces an error with its cause if that is the corpus's removal.
+func (c *Corpus) orDropped(ctx context.Context, err error) error {
+	if ctx.Err() != nil || !c.Conn().IsConnected() {
 		return err
 	}
-	for _, name := range c.streamNames() {
-		info, err := (&stream{js: c.js, name: name}).info(ctx, "")
-		if errors.Is(err, jetstream.ErrStreamNotFound) && name == c.counts.name {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		config := info.Config
-		if config.PersistMode == jetstream.AsyncPersistMode {
-			continue // The broker can neither replicate such a stream nor change its mode.
-		}
-		if config.Replicas = storage.Replicas; name == c.docs.name {
-			// The broker would meet a lower limit by deleting confirmed messages.
-			if storage.MaxBytes < config.MaxBytes && info.State.Msgs > 0 {
-				return errors.New("documents are waiting to be counted: pause the producers, then lower --max-bytes")
-			}
-			config.MaxBytes = storage.MaxBytes
-		}
-		if _, err := c.js.UpdateStream(ctx, config); err != nil {
-			return err
-		}
+	if found, readErr := c.catalog.read(ctx, c.Name()); readErr == nil && (found.Incarnation != c.Settings().Incarnation || found.Phase != phaseReady) {
+		return schema.Errorf(schema.CodeNotFound, "corpus %q was dropped", c.Name())
 	}
-	return nil
+	return err
+}
+
+// Config returns the corpus's settings, with the clock and the window that are in force.
+func (c *Corpus) Config(ctx context.Context) (schema.Config, error) {
+	manifest, err := c.Counts.Manifest(ctx)
+	settings, tally := c.Settings(), manifest.Tally
+	return schema.Config{
+		Header: c.Header(tally.AsOf), Settings: settings,
+		Clock: cmp.Or(tally.Clock, settings.Counting.Clock), Window: tally.WindowInForce(settings.Counting),
+	}, err
 }

@@ -11,7 +11,7 @@ import (
 var ErrConflict = errConflict
 
 func (c *Corpus) TrySwap(ctx context.Context, write string, revision uint64, value string) (uint64, error) {
-	return c.resultCell("terms").trySwap(ctx, write, revision, []byte(value))
+	return c.Results.cell("terms").trySwap(ctx, write, revision, []byte(value))
 }
 
 func (c *Corpus) PutObject(ctx context.Context, name string, data []byte) error {
@@ -32,5 +32,5 @@ func (c *Corpus) ObjectNames(ctx context.Context) (segments, termParts []string,
 }
 
 func (c *Corpus) PullBatchesUpTo(ctx context.Context, largest int) (*Puller, error) {
-	return pull(ctx, c.counts, jetstream.ConsumerConfig{}, largest)
+	return pull(ctx, c.Batches.stream, jetstream.ConsumerConfig{}, largest)
 }

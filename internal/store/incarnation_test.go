@@ -119,30 +119,30 @@ func TestDropLeavesNoStream(t *testing.T) {
 
 func TestAWorkerOfADroppedCorpusCannotTouchItsSuccessor(t *testing.T) {
 	stale, ctx := newBareCorpus(t), t.Context()
-	writer, _, err := stale.Claim(ctx)
+	writer, _, err := stale.Counts.Claim(ctx)
 	testbed.Must(t, err)
 	testbed.Must(t, stale.catalog.Drop(ctx, "news"))
 	successor, _, err := stale.catalog.Create(ctx, testbed.Settings(t, "news"))
 	testbed.Must(t, err)
-	_, _, err = successor.Claim(ctx) // Its manifest now has the revision that the stale writer expects.
+	_, _, err = successor.Counts.Claim(ctx) // Its manifest now has the revision that the stale writer expects.
 	testbed.Must(t, err)
-	_, err = successor.Publish(ctx, "1", []byte(`{"text": "kept"}`))
+	_, err = successor.Docs.Publish(ctx, "1", []byte(`{"text": "kept"}`))
 	testbed.Must(t, err)
 
-	if _, err := stale.Publish(ctx, "2", []byte(`{"text": "stale"}`)); !schema.HasCode(err, schema.CodeNotFound) {
+	if _, err := stale.Docs.Publish(ctx, "2", []byte(`{"text": "stale"}`)); !schema.HasCode(err, schema.CodeNotFound) {
 		t.Errorf("a stale publish gives %v", err)
 	}
 	for what, err := range map[string]error{
 		"commit": writer.Commit(ctx, counts.Checkpoint{Tally: counts.Tally{AsOf: 1}}),
-		"purge":  stale.PurgeCommitted(ctx, store.Manifest{Tally: counts.Tally{AsOf: 1}}),
-		"result": stale.PublishResult(ctx, schema.JobTerms, 1, []byte(`{"as_of": 1}`)),
+		"purge":  stale.Docs.PurgeCommitted(ctx, store.Manifest{Tally: counts.Tally{AsOf: 1}}),
+		"result": stale.Results.Publish(ctx, schema.JobTerms, 1, []byte(`{"as_of": 1}`)),
 	} {
 		if err == nil {
 			t.Errorf("a stale %s succeeded", what)
 		}
 	}
-	manifest, manifestErr := successor.Manifest(ctx)
-	first, last, extentErr := successor.Extent(ctx)
+	manifest, manifestErr := successor.Counts.Manifest(ctx)
+	first, last, extentErr := successor.Docs.Extent(ctx)
 	if err := errors.Join(manifestErr, extentErr); err != nil || manifest.Tally.AsOf != 0 || first != 1 || last != 1 {
 		t.Errorf("the successor is as of %d and holds messages %d to %d, %v", manifest.Tally.AsOf, first, last, err)
 	}
@@ -161,13 +161,13 @@ func TestRefusedSettingsDoNotKeepTheName(t *testing.T) {
 
 func TestALowerLimitDeletesNoConfirmedMessage(t *testing.T) {
 	c := newBareCorpus(t)
-	_, err := c.Publish(t.Context(), "1", make([]byte, 5000))
+	_, err := c.Docs.Publish(t.Context(), "1", make([]byte, 5000))
 	testbed.Must(t, err)
 	_, err = c.catalog.Update(t.Context(), "news", func(settings *schema.Corpus) error {
 		settings.Storage.MaxBytes = 1000
 		return nil
 	})
-	if _, found, _ := c.Message(t.Context(), 1); err == nil || !found {
+	if _, found, _ := c.Docs.Message(t.Context(), 1); err == nil || !found {
 		t.Errorf("the update gave %v, and the message is there: %t", err, found)
 	}
 }
@@ -181,7 +181,7 @@ func TestLaterFormatsAreRefused(t *testing.T) {
 		`{"version": 1, "tally": `:                    columnar.ErrDamaged,
 	} {
 		c.overwrite(t, "fq.news.manifest", manifest)
-		if _, _, err := c.Claim(t.Context()); !errors.Is(err, want) {
+		if _, _, err := c.Counts.Claim(t.Context()); !errors.Is(err, want) {
 			t.Errorf("the manifest %s gives %v, want %v", manifest, err, want)
 		}
 	}

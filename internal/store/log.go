@@ -22,7 +22,7 @@ type Log struct {
 	maxBytes int64
 }
 
-func (c *Corpus) newLog(stream *stream, subject string, maxBytes int64) *Log {
+func newLog(c *Corpus, stream *stream, subject string, maxBytes int64) *Log {
 	return &Log{
 		stream: stream, subject: c.subject(subject), cursorSubject: c.subject(subjectCursor, subject),
 		start: cell{c.state, c.subject(subjectStart, subject)}, maxBytes: maxBytes,

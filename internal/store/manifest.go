@@ -1,9 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
@@ -31,39 +31,32 @@ type Manifest struct {
 	stored   time.Time // by the broker's clock
 }
 
-func (c *Corpus) manifestCell() cell { return cell{c.state, c.subject(subjectManifest)} }
+// Counts is what a corpus has committed: a manifest, and the segments and term parts that it names.
+type Counts struct{ corpus *Corpus }
+
+func (c Counts) cell() cell { return cell{c.corpus.state, c.corpus.subject(subjectManifest)} }
 
 // Manifest reads the last committed manifest, which is empty before the first commit.
-func (c *Corpus) Manifest(ctx context.Context) (Manifest, error) {
-	message, err := c.manifestCell().message(ctx)
+func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
+	message, err := c.cell().message(ctx)
 	if err != nil || message.Sequence == 0 {
 		return Manifest{}, err
 	}
 	manifest := Manifest{revision: message.Sequence, stored: message.Time}
 	if err := decodeVersioned(message.Data, schema.ManifestVersion, &manifest); err != nil {
-		return Manifest{}, fmt.Errorf("the manifest of corpus %q: %w", c.Name(), err)
+		return Manifest{}, fmt.Errorf("the manifest of corpus %q: %w", c.corpus.Name(), err)
 	}
 	if len(manifest.Features) > 0 {
-		return Manifest{}, fmt.Errorf("corpus %q needs the feature %q, and was %w", c.Name(), manifest.Features[0], columnar.ErrTooNew)
+		return Manifest{}, fmt.Errorf("corpus %q needs the feature %q, and was %w", c.corpus.Name(), manifest.Features[0], columnar.ErrTooNew)
 	}
 	return manifest, nil
 }
 
-// Config returns the corpus's settings, with the clock and the window that are in force.
-func (c *Corpus) Config(ctx context.Context) (schema.Config, error) {
-	manifest, err := c.Manifest(ctx)
-	settings, tally := c.Settings(), manifest.Tally
-	return schema.Config{
-		Header: c.Header(tally.AsOf), Settings: settings,
-		Clock: cmp.Or(tally.Clock, settings.Counting.Clock), Window: tally.WindowInForce(settings.Counting),
-	}, err
-}
-
 // Commits returns a channel that is signalled after most commits, until stop is
 // called. The signal can be lost, so a reader must also poll.
-func (c *Corpus) Commits() (committed <-chan struct{}, stop func(), err error) {
+func (c Counts) Commits() (committed <-chan struct{}, stop func(), err error) {
 	signal := make(chan struct{}, 1)
-	stop, err = subscribe(c.Conn(), c.subject(subjectCommitted), func([]byte) {
+	stop, err = subscribe(c.corpus.Conn(), c.corpus.subject(subjectCommitted), func([]byte) {
 		select {
 		case signal <- struct{}{}:
 		default:
@@ -77,7 +70,7 @@ const StallLimit = 30 * time.Second
 
 // WaitFor returns the first manifest that includes this sequence. It waits
 // through any backlog, for as long as commits keep coming.
-func (c *Corpus) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
+func (c Counts) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 	const poll = 250 * time.Millisecond
 	committed, stop, err := c.Commits()
 	if err != nil {
@@ -88,7 +81,7 @@ func (c *Corpus) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 		manifest, err := c.Manifest(ctx)
 		switch {
 		case err != nil:
-			return Manifest{}, c.orDropped(ctx, err)
+			return Manifest{}, c.corpus.orDropped(ctx, err)
 		case manifest.Tally.AsOf >= seq:
 			return manifest, nil
 		case manifest.Tally.AsOf > asOf:
@@ -96,7 +89,7 @@ func (c *Corpus) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 		case time.Since(since) > StallLimit:
 			return Manifest{}, schema.Errorf(schema.CodeStalled,
 				"corpus %q has stayed at message %d of %d for %s: check that an aggregator is running; confirmed documents are kept",
-				c.Name(), asOf, seq, StallLimit)
+				c.corpus.Name(), asOf, seq, StallLimit)
 		}
 		select {
 		case <-ctx.Done():
@@ -105,4 +98,12 @@ func (c *Corpus) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 		case <-time.After(poll):
 		}
 	}
+}
+
+// bucketOf returns where the segment or term part of this name is kept.
+func (c Counts) bucketOf(name string) *Bucket {
+	if strings.HasSuffix(name, "."+kindTerms) {
+		return c.corpus.terms
+	}
+	return c.corpus.segments
 }

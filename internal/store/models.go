@@ -29,11 +29,19 @@ type Model struct {
 // ErrModelUnusable means that a model's object is gone or damaged. Fitting again mends it.
 var ErrModelUnusable = errors.New("the stored model cannot be used")
 
-func (c *Corpus) modelCell(kind string) cell { return cell{c.state, c.subject(subjectModel, kind)} }
+// Models holds a corpus's fitted models, and a pointer to the latest of each kind.
+type Models struct {
+	corpus *Corpus
+	bucket *Bucket
+}
 
-// Model returns the pointer to the latest fit of a kind.
-func (c *Corpus) Model(ctx context.Context, kind string) (Model, error) {
-	data, revision, err := c.modelCell(kind).read(ctx)
+func (m Models) cell(kind string) cell {
+	return cell{m.corpus.state, m.corpus.subject(subjectModel, kind)}
+}
+
+// Latest returns the pointer to the latest fit of a kind.
+func (m Models) Latest(ctx context.Context, kind string) (Model, error) {
+	data, revision, err := m.cell(kind).read(ctx)
 	var model Model
 	if err == nil && json.Unmarshal(data, &model) != nil {
 		model = Model{} // What cannot be read counts as no fit, and is replaced.
@@ -42,37 +50,37 @@ func (c *Corpus) Model(ctx context.Context, kind string) (Model, error) {
 	return model, err
 }
 
-// LoadModel returns the bytes of a fit.
-func (c *Corpus) LoadModel(ctx context.Context, model Model) ([]byte, error) {
-	data, err := c.models.get(ctx, model.Object)
+// Load returns the bytes of a fit.
+func (m Models) Load(ctx context.Context, model Model) ([]byte, error) {
+	data, err := m.bucket.get(ctx, model.Object)
 	if errors.Is(err, errNoObject) || errors.Is(err, columnar.ErrDamaged) {
 		return nil, fmt.Errorf("%w: %s is %w", ErrModelUnusable, model.Object, err)
 	}
 	return data, err
 }
 
-// StoreModel makes data the latest fit of its kind, unless a newer one with the
+// Store makes data the latest fit of its kind, unless a newer one with the
 // same settings is stored. It returns the pointer to whichever is latest.
-func (c *Corpus) StoreModel(ctx context.Context, kind, settings string, asOf uint64, data []byte) (Model, error) {
+func (m Models) Store(ctx context.Context, kind, settings string, asOf uint64, data []byte) (Model, error) {
 	model := Model{Object: kind + "-" + rand.Text(), AsOf: asOf, Settings: settings, Fitted: time.Now().UTC()}
-	if err := c.models.put(ctx, model.Object, data); err != nil {
+	if err := m.bucket.put(ctx, model.Object, data); err != nil {
 		return Model{}, err
 	}
 	for {
-		last, err := c.Model(ctx, kind)
+		last, err := m.Latest(ctx, kind)
 		if err != nil {
 			return Model{}, err
 		}
 		if last.AsOf > asOf && last.Settings == settings {
-			return last, c.models.remove(ctx, model.Object)
+			return last, m.bucket.remove(ctx, model.Object)
 		}
 		model.Previous = last.Object
 		pointer, err := json.Marshal(model)
 		if err != nil {
 			return Model{}, err
 		}
-		if model.revision, err = c.modelCell(kind).swap(ctx, last.revision, pointer); err == nil {
-			return model, c.sweepModels(ctx, kind, model, last.Previous)
+		if model.revision, err = m.cell(kind).swap(ctx, last.revision, pointer); err == nil {
+			return model, m.sweep(ctx, kind, model, last.Previous)
 		}
 		if !errors.Is(err, errConflict) {
 			return Model{}, err
@@ -80,10 +88,10 @@ func (c *Corpus) StoreModel(ctx context.Context, kind, settings string, asOf uin
 	}
 }
 
-// sweepModels removes the fit that is now two behind, and what crashed scorers left.
-func (c *Corpus) sweepModels(ctx context.Context, kind string, latest Model, retired string) error {
+// sweep removes the fit that is now two behind, and what crashed scorers left.
+func (m Models) sweep(ctx context.Context, kind string, latest Model, retired string) error {
 	const abandonedAfter = 10 * time.Minute
-	objects, err := c.models.list(ctx)
+	objects, err := m.bucket.list(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,9 +100,9 @@ func (c *Corpus) sweepModels(ctx context.Context, kind string, latest Model, ret
 		if object.Name == latest.Object || object.Name == latest.Previous || object.Name != retired && !abandoned {
 			continue
 		}
-		if err := c.models.remove(ctx, object.Name); err != nil {
+		if err := m.bucket.remove(ctx, object.Name); err != nil {
 			return err
 		}
 	}
-	return c.models.removeOrphanChunks(ctx, abandonedAfter)
+	return m.bucket.removeOrphanChunks(ctx, abandonedAfter)
 }

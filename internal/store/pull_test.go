@@ -38,9 +38,9 @@ func TestPullingGoesOnWhenAReplyOvertakesItsRequest(t *testing.T) {
 	env, err := stage.NewEnv(conn, zerolog.Nop())
 	testbed.Must(t, err)
 	corpus := testbed.Corpus(t, env, testbed.Settings(t, "news"))
-	testbed.Must(t, corpus.ProvisionCounts(ctx))
+	testbed.Must(t, corpus.Batches.Provision(ctx))
 	for i := range byte(messages) {
-		testbed.Must(t, corpus.PublishBatch(ctx, bytes.Repeat([]byte{i}, fillsARequest)))
+		testbed.Must(t, corpus.Batches.Publish(ctx, bytes.Repeat([]byte{i}, fillsARequest)))
 	}
 	batches, err := corpus.PullBatchesUpTo(ctx, 0)
 	testbed.Must(t, err)

@@ -98,14 +98,14 @@ func (r *Reader) overtaken(ctx context.Context, manifest Manifest, err error) bo
 	if !errors.Is(err, errNoObject) {
 		return false
 	}
-	newer, err := r.corpus.Manifest(ctx)
+	newer, err := r.corpus.Counts.Manifest(ctx)
 	return err == nil && newer.Commit != manifest.Commit
 }
 
 // loadTerms needs termsMu.
 func (r *Reader) loadTerms(ctx context.Context) error {
 	for {
-		manifest, err := r.corpus.Manifest(ctx)
+		manifest, err := r.corpus.Counts.Manifest(ctx)
 		if err != nil || manifest.revision <= r.manifest.revision {
 			// A leader that has been cut off answers with its last manifest for some seconds, and as_of must not go back.
 			return err
@@ -177,7 +177,7 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 }
 
 func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([]byte) (T, error)) (piece T, err error) {
-	data, err := corpus.bucketOf(name).get(ctx, name)
+	data, err := corpus.Counts.bucketOf(name).get(ctx, name)
 	if errors.Is(err, errNoObject) {
 		err = fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
 	}
@@ -191,8 +191,8 @@ func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([
 }
 
 // Object returns the bytes of a segment or term part that a manifest names, if they are sound.
-func (c *Corpus) Object(ctx context.Context, name string) ([]byte, error) {
-	return load(ctx, c, name, func(data []byte) ([]byte, error) {
+func (c Counts) Object(ctx context.Context, name string) ([]byte, error) {
+	return load(ctx, c.corpus, name, func(data []byte) ([]byte, error) {
 		var magic columnar.Magic
 		copy(magic[:], data)
 		_, err := columnar.Open(magic, data, 0)

@@ -12,8 +12,14 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// PublishRejections records the refused lines of whole messages, in order.
-func (c *Corpus) PublishRejections(ctx context.Context, rejections []schema.Rejection) error {
+// Rejected is the list of the lines that a corpus refused.
+type Rejected struct {
+	corpus *Corpus
+	stream *stream
+}
+
+// Publish records the refused lines of whole messages, in order.
+func (r Rejected) Publish(ctx context.Context, rejections []schema.Rejection) error {
 	messages := make([]*nats.Msg, len(rejections))
 	first := 0 // of the same message
 	for i, rejection := range rejections {
@@ -25,11 +31,11 @@ func (c *Corpus) PublishRejections(ctx context.Context, rejections []schema.Reje
 			return err
 		}
 		id := fmt.Sprintf("%d-%d", rejection.AsOf, i-first)
-		messages[i] = &nats.Msg{Subject: c.subject(schema.SubjectRejected), Data: data, Header: nats.Header{jetstream.MsgIDHeader: {id}}}
+		messages[i] = &nats.Msg{Subject: r.corpus.subject(schema.SubjectRejected), Data: data, Header: nats.Header{jetstream.MsgIDHeader: {id}}}
 	}
 	for some := range slices.Chunk(messages, unconfirmedMessages) {
 		_, err := resend(ctx, 0, func(ctx context.Context) (struct{}, error) {
-			err := c.rejected.publishAll(ctx, some)
+			err := r.stream.publishAll(ctx, some)
 			if hasCode(err, codeDuplicateUnderWay) {
 				err = errUndecided
 			}
@@ -42,12 +48,12 @@ func (c *Corpus) PublishRejections(ctx context.Context, rejections []schema.Reje
 	return nil
 }
 
-// Rejections returns the last refused lines of the messages up to a sequence,
+// Last returns the last refused lines of the messages up to a sequence,
 // oldest first. A limit of 0 means all that the broker has kept.
-func (c *Corpus) Rejections(ctx context.Context, through uint64, limit int) ([]schema.Rejection, error) {
+func (r Rejected) Last(ctx context.Context, through uint64, limit int) ([]schema.Rejection, error) {
 	var rejections []schema.Rejection
 	seen := map[string]bool{} // An aggregator that crashed before its commit reports them again.
-	err := c.rejected.backward(ctx, func(message *jetstream.RawStreamMsg) bool {
+	err := r.stream.backward(ctx, func(message *jetstream.RawStreamMsg) bool {
 		var rejection schema.Rejection
 		id := message.Header.Get(jetstream.MsgIDHeader)
 		if json.Unmarshal(message.Data, &rejection) == nil && !seen[id] && rejection.AsOf <= through {

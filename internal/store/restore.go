@@ -31,7 +31,7 @@ func (c *Catalog) Restore(ctx context.Context, settings schema.Corpus, contents 
 	if err := c.reserve(ctx, &restoring, lease); err != nil {
 		return nil, explain(err)
 	}
-	err := lease.Keep(ctx, func(ctx context.Context) error { return corpus.fill(ctx, contents) })
+	err := lease.Keep(ctx, func(ctx context.Context) error { return corpus.layout.fill(ctx, contents) })
 	if err == nil {
 		err = c.write(ctx, &restoring, phaseReady)
 	}
@@ -87,25 +87,25 @@ func (c *Catalog) dropIfAbandoned(ctx context.Context, found entry) error {
 }
 
 // fill makes the docs stream last, so that no document is confirmed for a corpus that may yet be refused.
-func (c *Corpus) fill(ctx context.Context, contents Contents) error {
-	if err := c.provisionBuckets(ctx); err != nil {
+func (l layout) fill(ctx context.Context, contents Contents) error {
+	if err := l.provisionBuckets(ctx); err != nil {
 		return err
 	}
 	spare := map[string]bool{}
 	data, err := contents(func(name string, data []byte) error {
 		spare[name] = true
-		return c.bucketOf(name).put(ctx, name, data)
+		return l.corpus.Counts.bucketOf(name).put(ctx, name, data)
 	})
 	if err != nil {
 		return err
 	}
-	if err := c.createStream(ctx, c.stateConfig()); err != nil {
+	if err := l.createStream(ctx, l.stateConfig()); err != nil {
 		return err
 	}
-	if _, err := c.manifestCell().swap(ctx, 0, data); err != nil {
+	if _, err := l.corpus.Counts.cell().swap(ctx, 0, data); err != nil {
 		return err
 	}
-	manifest, err := c.Manifest(ctx)
+	manifest, err := l.corpus.Counts.Manifest(ctx)
 	if err != nil {
 		return err
 	}
@@ -116,14 +116,9 @@ func (c *Corpus) fill(ctx context.Context, contents Contents) error {
 		delete(spare, name)
 	}
 	for name := range spare {
-		if err := c.bucketOf(name).remove(ctx, name); err != nil {
+		if err := l.corpus.Counts.bucketOf(name).remove(ctx, name); err != nil {
 			return err
 		}
 	}
-	if manifest.Tally.NextRow > 0 { // The alerts of the backup's past are no news.
-		if err := c.Alerts.Start(ctx, fmt.Appendf(nil, `{"quiet_until":%d}`, manifest.Tally.Watermark)); err != nil {
-			return err
-		}
-	}
-	return c.provision(ctx, manifest.Tally.AsOf)
+	return l.provision(ctx, manifest.Tally.AsOf)
 }

@@ -18,13 +18,16 @@ type Result struct {
 	revision uint64
 }
 
-func (c *Corpus) resultCell(job string) cell {
-	return cell{c.state, c.subject(schema.SubjectLatest, job)}
+// Results holds the last message that each job published.
+type Results struct{ corpus *Corpus }
+
+func (r Results) cell(job string) cell {
+	return cell{r.corpus.state, r.corpus.subject(schema.SubjectLatest, job)}
 }
 
-// Result returns the last message that a job published.
-func (c *Corpus) Result(ctx context.Context, job string) (Result, error) {
-	data, revision, err := c.resultCell(job).read(ctx)
+// Last returns the last message that a job published.
+func (r Results) Last(ctx context.Context, job string) (Result, error) {
+	data, revision, err := r.cell(job).read(ctx)
 	if err != nil || revision == 0 {
 		return Result{}, err
 	}
@@ -33,15 +36,15 @@ func (c *Corpus) Result(ctx context.Context, job string) (Result, error) {
 	return Result{Data: data, AsOf: header.AsOf, revision: revision}, nil
 }
 
-// PublishResult stores a job's result, which the broker then republishes on the
+// Publish stores a job's result, which the broker then republishes on the
 // job's scores subject. It does nothing if a newer one is stored, so that as_of never goes backwards.
-func (c *Corpus) PublishResult(ctx context.Context, job string, asOf uint64, data []byte) error {
+func (r Results) Publish(ctx context.Context, job string, asOf uint64, data []byte) error {
 	for {
-		last, err := c.Result(ctx, job)
+		last, err := r.Last(ctx, job)
 		if err != nil || last.AsOf > asOf {
 			return err
 		}
-		if _, err := c.resultCell(job).swap(ctx, last.revision, data); !errors.Is(err, errConflict) {
+		if _, err := r.cell(job).swap(ctx, last.revision, data); !errors.Is(err, errConflict) {
 			return err
 		}
 	}

@@ -19,11 +19,11 @@ func TestPublishedResultsNeverGoBackwards(t *testing.T) {
 	testbed.Must(t, err)
 	atOnce(t, scorers, func(scorer int) (err error) {
 		for asOf := 1 + scorer; asOf <= newest; asOf += scorers {
-			err = errors.Join(err, c.PublishResult(t.Context(), schema.JobTerms, uint64(asOf), []byte(result(asOf))))
+			err = errors.Join(err, c.Results.Publish(t.Context(), schema.JobTerms, uint64(asOf), []byte(result(asOf))))
 		}
 		return err
 	})
-	testbed.Must(t, c.PublishResult(t.Context(), schema.JobTerms, 3, []byte(result(3))))
+	testbed.Must(t, c.Results.Publish(t.Context(), schema.JobTerms, 3, []byte(result(3))))
 	for last := 0; last < newest; {
 		message, err := scores.NextMsg(time.Minute)
 		testbed.Must(t, err)
@@ -32,7 +32,7 @@ func TestPublishedResultsNeverGoBackwards(t *testing.T) {
 			t.Fatalf("%s came after as_of %d", message.Data, before)
 		}
 	}
-	if stored, err := c.Result(t.Context(), schema.JobTerms); err != nil || string(stored.Data) != result(newest) {
+	if stored, err := c.Results.Last(t.Context(), schema.JobTerms); err != nil || string(stored.Data) != result(newest) {
 		t.Errorf("the stored result is %s, %v", stored.Data, err)
 	}
 }
@@ -68,7 +68,7 @@ func TestALeaseHasOneHolderUntilItIsReleased(t *testing.T) {
 func TestTheLatestModelAndTheOneBeforeAreKept(t *testing.T) {
 	c := newBareCorpus(t)
 	fit := func(kind, settings string, asOf uint64) store.Model {
-		model, err := c.StoreModel(t.Context(), kind, settings, asOf, fmt.Append(nil, "fit", asOf))
+		model, err := c.Models.Store(t.Context(), kind, settings, asOf, fmt.Append(nil, "fit", asOf))
 		testbed.Must(t, err)
 		return model
 	}
@@ -77,15 +77,15 @@ func TestTheLatestModelAndTheOneBeforeAreKept(t *testing.T) {
 		t.Errorf("an older fit replaced a newer one: %+v", late)
 	}
 	for _, model := range []store.Model{otherKind, second, third} {
-		if data, err := c.LoadModel(t.Context(), model); err != nil || string(data) != fmt.Sprint("fit", model.AsOf) {
+		if data, err := c.Models.Load(t.Context(), model); err != nil || string(data) != fmt.Sprint("fit", model.AsOf) {
 			t.Errorf("%+v loads as %q, %v", model, data, err)
 		}
 	}
-	if _, err := c.LoadModel(t.Context(), first); !errors.Is(err, store.ErrModelUnusable) {
+	if _, err := c.Models.Load(t.Context(), first); !errors.Is(err, store.ErrModelUnusable) {
 		t.Errorf("the fit that is two behind gives %v", err)
 	}
 	changed := fit("lsi", "b", 3)
-	if latest, err := c.Model(t.Context(), "lsi"); err != nil || latest.Object != changed.Object || latest.Settings != "b" {
+	if latest, err := c.Models.Latest(t.Context(), "lsi"); err != nil || latest.Object != changed.Object || latest.Settings != "b" {
 		t.Errorf("after a change of settings the latest is %+v, %v", latest, err)
 	}
 	c.overwrite(t, "fq.news.model.lsi", "unreadable")
@@ -97,10 +97,10 @@ func TestTheLatestModelAndTheOneBeforeAreKept(t *testing.T) {
 func TestRejectionsAreListedOnceAndOnlyWhenCommitted(t *testing.T) {
 	c := newBareCorpus(t)
 	for _, seq := range []uint64{1, 2, 2, 3} { // A successor of a crashed aggregator reports message 2 again.
-		testbed.Must(t, c.PublishRejections(t.Context(), []schema.Rejection{{AsOf: seq, Line: 4}, {AsOf: seq, Line: 9}}))
+		testbed.Must(t, c.Rejected.Publish(t.Context(), []schema.Rejection{{AsOf: seq, Line: 4}, {AsOf: seq, Line: 9}}))
 	}
 	for limit, want := range map[int]string{0: "1:4 1:9 2:4 2:9 ", 3: "1:9 2:4 2:9 "} {
-		rejections, err := c.Rejections(t.Context(), 2, limit)
+		rejections, err := c.Rejected.Last(t.Context(), 2, limit)
 		got := ""
 		for _, r := range rejections {
 			got += fmt.Sprintf("%d:%d ", r.AsOf, r.Line)

@@ -19,76 +19,79 @@ type Backlog struct {
 	Lag         []schema.Lag
 }
 
-// Backlog reads the broker alone, so it needs no worker to be running.
-func (c *Corpus) Backlog(ctx context.Context) (Backlog, error) {
-	manifest, err := c.Manifest(ctx)
+// Health reports on a corpus from the broker alone, so it needs no worker to be running.
+type Health struct{ corpus *Corpus }
+
+// Backlog returns how far each stage is behind.
+func (h Health) Backlog(ctx context.Context) (Backlog, error) {
+	manifest, err := h.corpus.Counts.Manifest(ctx)
 	if err != nil {
 		return Backlog{}, err
 	}
-	docs, err := c.docs.info(ctx, "")
+	docs, err := h.corpus.Docs.stream.info(ctx, "")
 	if err != nil {
 		return Backlog{}, err
 	}
-	lag, err := c.lag(ctx, manifest, docs)
+	lag, err := h.lag(ctx, manifest, docs)
 	return Backlog{AsOf: manifest.Tally.AsOf, Confirmed: docs.State.LastSeq, Bytes: docs.State.Bytes, Gaps: manifest.Tally.Gaps, Lag: lag}, err
 }
 
-// Status adds the workers, the models and the storage to the [Corpus.Backlog].
-func (c *Corpus) Status(ctx context.Context) (*schema.Status, error) {
-	backlog, err := c.Backlog(ctx)
+// Status adds the workers, the models and the storage to the [Health.Backlog].
+func (h Health) Status(ctx context.Context) (*schema.Status, error) {
+	backlog, err := h.Backlog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	status := &schema.Status{Header: c.Header(backlog.AsOf), Confirmed: backlog.Confirmed, Lag: backlog.Lag}
-	if status.Workers, err = c.workers(ctx); err != nil {
+	status := &schema.Status{Header: h.corpus.Header(backlog.AsOf), Confirmed: backlog.Confirmed, Lag: backlog.Lag}
+	if status.Workers, err = h.workers(ctx); err != nil {
 		return nil, err
 	}
-	if status.Models, err = c.modelAges(ctx); err != nil {
+	if status.Models, err = h.modelAges(ctx); err != nil {
 		return nil, err
 	}
-	status.Storage, err = c.storage(ctx)
+	status.Storage, err = h.storage(ctx)
 	return status, err
 }
 
-func (c *Corpus) workers(ctx context.Context) ([]schema.Worker, error) {
-	workers, err := c.catalog.Workers(ctx)
+func (h Health) workers(ctx context.Context) ([]schema.Worker, error) {
+	workers, err := h.corpus.catalog.Workers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	active, _, err := c.Lease(schema.StageAggregate, "").cell.read(ctx)
+	active, _, err := h.corpus.Lease(schema.StageAggregate, "").cell.read(ctx)
 	for i, worker := range workers {
 		workers[i].Standby = worker.Stage == schema.StageAggregate && worker.ID != string(active)
 	}
 	return workers, ignoreMissing(err)
 }
 
-func (c *Corpus) lag(ctx context.Context, manifest Manifest, docs *jetstream.StreamInfo) ([]schema.Lag, error) {
-	delivered, err := c.deliveredToIngest(ctx, manifest.Tally.AsOf, docs)
+func (h Health) lag(ctx context.Context, manifest Manifest, docs *jetstream.StreamInfo) ([]schema.Lag, error) {
+	delivered, err := h.deliveredToIngest(ctx, manifest.Tally.AsOf, docs)
 	if err != nil {
 		return nil, err
 	}
-	ingest, err := c.streamLag(ctx, schema.StageIngest, delivered, docs)
+	ingest, err := h.streamLag(ctx, schema.StageIngest, delivered, docs)
 	if err != nil {
 		return nil, err
 	}
-	aggregate, err := c.streamLag(ctx, schema.StageAggregate, manifest.Tally.AsOf, docs)
+	aggregate, err := h.streamLag(ctx, schema.StageAggregate, manifest.Tally.AsOf, docs)
 	if err != nil {
 		return nil, err
 	}
-	if c.Settings().Jobs[schema.JobTerms].Off {
+	if h.corpus.Settings().Jobs[schema.JobTerms].Off {
 		return []schema.Lag{ingest, aggregate}, nil
 	}
-	score, err := c.scoreLag(ctx, manifest, docs.TimeStamp)
+	score, err := h.scoreLag(ctx, manifest, docs.TimeStamp)
 	return []schema.Lag{ingest, aggregate, score}, err
 }
 
 // deliveredToIngest returns the last sequence that an ingest worker has taken, or that the aggregator has counted without one.
-func (c *Corpus) deliveredToIngest(ctx context.Context, asOf uint64, docs *jetstream.StreamInfo) (uint64, error) {
+func (h Health) deliveredToIngest(ctx context.Context, asOf uint64, docs *jetstream.StreamInfo) (uint64, error) {
 	if asOf >= docs.State.LastSeq {
 		return asOf, nil
 	}
 	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
-		return c.js.Consumer(ctx, c.docs.name, schema.StageIngest)
+		return h.corpus.js.Consumer(ctx, h.corpus.Docs.stream.name, schema.StageIngest)
 	})
 	if err == nil {
 		return max(consumer.CachedInfo().Delivered.Stream, asOf), nil
@@ -100,13 +103,13 @@ func (c *Corpus) deliveredToIngest(ctx context.Context, asOf uint64, docs *jetst
 }
 
 // streamLag measures a stage that has dealt with the docs stream through this sequence.
-func (c *Corpus) streamLag(ctx context.Context, stage string, through uint64, docs *jetstream.StreamInfo) (schema.Lag, error) {
+func (h Health) streamLag(ctx context.Context, stage string, through uint64, docs *jetstream.StreamInfo) (schema.Lag, error) {
 	lag := schema.Lag{Stage: stage}
 	if through >= docs.State.LastSeq {
 		return lag, nil
 	}
 	lag.Messages = docs.State.LastSeq - through
-	oldest, found, err := c.Message(ctx, max(through+1, docs.State.FirstSeq))
+	oldest, found, err := h.corpus.Docs.Message(ctx, max(through+1, docs.State.FirstSeq))
 	if found { // Otherwise it has been committed since.
 		lag.Seconds = secondsBetween(oldest.Arrival, docs.TimeStamp)
 	}
@@ -114,9 +117,9 @@ func (c *Corpus) streamLag(ctx context.Context, stage string, through uint64, do
 }
 
 // scoreLag measures the terms job, the only one that follows every commit.
-func (c *Corpus) scoreLag(ctx context.Context, manifest Manifest, now time.Time) (schema.Lag, error) {
+func (h Health) scoreLag(ctx context.Context, manifest Manifest, now time.Time) (schema.Lag, error) {
 	lag := schema.Lag{Stage: schema.StageScore}
-	result, err := c.Result(ctx, schema.JobTerms)
+	result, err := h.corpus.Results.Last(ctx, schema.JobTerms)
 	if err != nil || result.AsOf >= manifest.Tally.AsOf {
 		return lag, err
 	}
@@ -130,16 +133,16 @@ func secondsBetween(from, to time.Time) float64 {
 	return float64(max(to.Sub(from), 0).Milliseconds()) / 1000
 }
 
-func (c *Corpus) modelAges(ctx context.Context) ([]schema.ModelStatus, error) {
-	prefix := c.subject(subjectModel) + "."
-	subjects, err := c.state.subjects(ctx, prefix+"*")
+func (h Health) modelAges(ctx context.Context) ([]schema.ModelStatus, error) {
+	prefix := h.corpus.subject(subjectModel) + "."
+	subjects, err := h.corpus.state.subjects(ctx, prefix+"*")
 	if err != nil {
 		return nil, err
 	}
 	var models []schema.ModelStatus
 	for _, subject := range subjects {
 		kind := strings.TrimPrefix(subject, prefix)
-		model, err := c.Model(ctx, kind)
+		model, err := h.corpus.Models.Latest(ctx, kind)
 		if err != nil {
 			return nil, err
 		}
@@ -152,14 +155,18 @@ func (c *Corpus) modelAges(ctx context.Context) ([]schema.ModelStatus, error) {
 	return models, nil
 }
 
-func (c *Corpus) storage(ctx context.Context) (schema.StorageStatus, error) {
-	storage := schema.StorageStatus{Storage: c.Settings().Storage}
-	for stream, total := range map[*stream]*uint64{
-		c.docs: &storage.WaitingBytes, c.models.stream: &storage.ModelsBytes,
+func (h Health) storage(ctx context.Context) (schema.StorageStatus, error) {
+	storage := schema.StorageStatus{Storage: h.corpus.Settings().Storage}
+	c := h.corpus
+	totals := map[*stream]*uint64{
+		c.Docs.stream: &storage.WaitingBytes, c.Models.bucket.stream: &storage.ModelsBytes,
 		c.segments.stream: &storage.CountsBytes, c.terms.stream: &storage.CountsBytes,
-		c.state: &storage.ResultsBytes, c.rejected: &storage.ResultsBytes,
-		c.Predictions.stream: &storage.ResultsBytes, c.Alerts.stream: &storage.ResultsBytes,
-	} {
+		c.state: &storage.ResultsBytes, c.Rejected.stream: &storage.ResultsBytes,
+	}
+	for _, log := range c.Logs {
+		totals[log.stream] = &storage.ResultsBytes
+	}
+	for stream, total := range totals {
 		info, err := stream.info(ctx, "")
 		if err != nil {
 			return schema.StorageStatus{}, err

@@ -39,7 +39,7 @@ type writing struct {
 }
 
 func claim(t *testing.T, corpus *store.Corpus) writing {
-	writer, checkpoint, err := corpus.Claim(t.Context())
+	writer, checkpoint, err := corpus.Counts.Claim(t.Context())
 	testbed.Must(t, err)
 	tables, err := head.Resume(checkpoint, corpus.Settings().Counting)
 	testbed.Must(t, err)
@@ -48,7 +48,7 @@ func claim(t *testing.T, corpus *store.Corpus) writing {
 
 // count publishes a message, and returns the checkpoint that includes it.
 func (w writing) count(lines string) counts.Checkpoint {
-	seq, err := w.corpus.Publish(w.t.Context(), store.NewID(), []byte(lines))
+	seq, err := w.corpus.Docs.Publish(w.t.Context(), store.NewID(), []byte(lines))
 	counter, counterErr := batch.NewCounter(w.corpus.Settings())
 	testbed.Must(w.t, errors.Join(err, counterErr))
 	counted := counter.Count(batch.Raw{Seq: seq, Data: []byte(lines)})
@@ -132,7 +132,7 @@ func TestReplacedObjectsOfBothKindsAreCollected(t *testing.T) {
 
 func expectNoGarbage(t *testing.T, corpus *store.Corpus) store.Manifest {
 	t.Helper()
-	manifest, err := corpus.Manifest(t.Context())
+	manifest, err := corpus.Counts.Manifest(t.Context())
 	testbed.Must(t, err)
 	segments, termParts, err := corpus.ObjectNames(t.Context())
 	testbed.Must(t, err)
@@ -149,10 +149,10 @@ func TestDamagedObjectsAreNamedAndNeverServed(t *testing.T) {
 	for _, word := range []string{"oak", "elm", "ash"} {
 		w.commit(`{"id":"` + word + `","text":"` + word + `"}`)
 	}
-	if report, err := corpus.Verify(t.Context()); err != nil || !report.OK || report.Documents != 3 {
+	if report, err := corpus.Counts.Verify(t.Context()); err != nil || !report.OK || report.Documents != 3 {
 		t.Fatalf("before the damage, verify gave %+v, %v", report, err)
 	}
-	manifest, err := corpus.Manifest(t.Context())
+	manifest, err := corpus.Counts.Manifest(t.Context())
 	testbed.Must(t, err)
 	flipped, missing := manifest.Segments[0], manifest.Segments[2]
 	data, err := library.GetBytes(t.Context(), flipped)
@@ -161,11 +161,11 @@ func TestDamagedObjectsAreNamedAndNeverServed(t *testing.T) {
 	_, err = library.PutBytes(t.Context(), flipped, data)
 	testbed.Must(t, errors.Join(err, library.Delete(t.Context(), missing)))
 
-	report, err := corpus.Verify(t.Context())
+	report, err := corpus.Counts.Verify(t.Context())
 	if err != nil || report.OK || len(report.Problems) != 2 || !strings.Contains(report.Problems[0], flipped) || !strings.Contains(report.Problems[1], missing) {
 		t.Errorf("verify gave %+v, %v, and should name %s and %s", report, err, flipped, missing)
 	}
-	if _, err := corpus.Object(t.Context(), flipped); !errors.Is(err, columnar.ErrDamaged) {
+	if _, err := corpus.Counts.Object(t.Context(), flipped); !errors.Is(err, columnar.ErrDamaged) {
 		t.Errorf("a backup would get the flipped segment with %v", err)
 	}
 	_, err = store.NewReader(corpus).Snapshot(t.Context(), store.NeedDocuments)
@@ -183,7 +183,7 @@ func TestVerifyFindsCountsThatThePostingsContradict(t *testing.T) {
 	after.TermParts = before.TermParts // The sums miss the second document.
 	after.Tally.Tokens++
 	testbed.Must(t, w.Commit(t.Context(), after))
-	report, err := corpus.Verify(t.Context())
+	report, err := corpus.Counts.Verify(t.Context())
 	testbed.Must(t, err)
 	if len(report.Problems) != 2 || report.OK ||
 		!strings.HasPrefix(report.Problems[0], `term "oak" has frequency 2, 1 documents`) || !strings.Contains(report.Problems[0], "give 3, 2 and") ||
@@ -196,16 +196,16 @@ func TestStatusMeasuresEachStage(t *testing.T) {
 	corpus, _ := newCorpus(t)
 	w := claim(t, corpus)
 	w.commit(`{"text":"oak"}`)
-	testbed.Must(t, corpus.PublishResult(t.Context(), schema.JobTerms, 1, []byte(`{"as_of":1}`)))
+	testbed.Must(t, corpus.Results.Publish(t.Context(), schema.JobTerms, 1, []byte(`{"as_of":1}`)))
 	w.commit(`{"text":"elm"}`)
 	for range 3 {
 		w.count(`{"text":"ash"}`)
 	}
-	_, err := corpus.StoreModel(t.Context(), "lsi", "", 2, []byte("fit"))
+	_, err := corpus.Models.Store(t.Context(), "lsi", "", 2, []byte("fit"))
 	testbed.Must(t, err)
 	var status *schema.Status
 	testbed.Eventually(t, "every stage has been waited for", func() bool {
-		status, err = corpus.Status(t.Context())
+		status, err = corpus.Health.Status(t.Context())
 		testbed.Must(t, err)
 		return !slices.ContainsFunc(status.Lag, func(lag schema.Lag) bool { return lag.Seconds == 0 })
 	})
@@ -224,7 +224,7 @@ func TestTheScoreLagOutlivesCompaction(t *testing.T) {
 	w := claim(t, corpus)
 	w.commit(`{"id":"a","text":"oak"}`)
 	waited := func() float64 {
-		backlog, err := corpus.Backlog(t.Context())
+		backlog, err := corpus.Health.Backlog(t.Context())
 		testbed.Must(t, err)
 		return backlog.Lag[len(backlog.Lag)-1].Seconds
 	}

@@ -15,7 +15,7 @@ func TestOnlyOneWriterAppendsAtATail(t *testing.T) {
 	ctx := t.Context()
 	corpus := testbed.Corpus(t, testbed.Env(t, testbed.Broker(t)), testbed.Settings(t, "news"))
 	tail := func() *store.Tail {
-		tail, err := corpus.Alerts.Tail(ctx)
+		tail, err := corpus.Logs[schema.SubjectAlerts].Tail(ctx)
 		testbed.Must(t, err)
 		return tail
 	}
@@ -50,7 +50,7 @@ func TestOnlyOneWriterAppendsAtATail(t *testing.T) {
 		}
 		testbed.Must(t, racing.Wait())
 	}
-	stored, err := corpus.Alerts.Last(ctx, 0)
+	stored, err := corpus.Logs[schema.SubjectAlerts].Last(ctx, 0)
 	testbed.Must(t, err)
 	if want := (1 + rounds) * len(events); len(stored) != want {
 		t.Errorf("the log holds %q, want %d events", stored, want)

@@ -10,20 +10,20 @@ import (
 )
 
 // Verify reads every object of the last commit afresh, and compares its counts with a recount of its postings.
-func (c *Corpus) Verify(ctx context.Context) (*schema.Verification, error) {
+func (c Counts) Verify(ctx context.Context) (*schema.Verification, error) {
 	for {
 		manifest, err := c.Manifest(ctx)
 		if err != nil {
 			return nil, err
 		}
 		checkpoint, damage := counts.Checkpoint{Tally: manifest.Tally}, map[string]error{}
-		if checkpoint.TermParts, err = loadEach(ctx, c, manifest.TermParts, counts.DecodeTermPart, damage); err != nil {
+		if checkpoint.TermParts, err = loadEach(ctx, c.corpus, manifest.TermParts, counts.DecodeTermPart, damage); err != nil {
 			return nil, err
 		}
-		if checkpoint.Segments, err = loadEach(ctx, c, manifest.Segments, counts.DecodeSegment, damage); err != nil {
+		if checkpoint.Segments, err = loadEach(ctx, c.corpus, manifest.Segments, counts.DecodeSegment, damage); err != nil {
 			return nil, err
 		}
-		report := &schema.Verification{Header: c.Header(manifest.Tally.AsOf), Objects: len(manifest.Objects())}
+		report := &schema.Verification{Header: c.corpus.Header(manifest.Tally.AsOf), Objects: len(manifest.Objects())}
 		if len(damage) == 0 {
 			recount := counts.Verify(checkpoint)
 			report.Documents, report.Terms, report.Tokens = recount.Documents, recount.Terms, recount.Tokens

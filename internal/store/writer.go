@@ -41,8 +41,8 @@ type retiredObject struct {
 }
 
 // Claim raises the epoch, which fences every earlier writer, and loads the committed counts.
-func (c *Corpus) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
-	w := &Writer{corpus: c}
+func (c Counts) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
+	w := &Writer{corpus: c.corpus}
 	for claimed := false; !claimed; {
 		var err error
 		if w.manifest, err = c.Manifest(ctx); err != nil {
@@ -55,11 +55,11 @@ func (c *Corpus) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) 
 		}
 		claimed = err == nil
 	}
-	parts, err := loadAll(ctx, c, w.manifest.TermParts, counts.DecodeTermPart)
+	parts, err := loadAll(ctx, c.corpus, w.manifest.TermParts, counts.DecodeTermPart)
 	if err != nil {
 		return nil, counts.Checkpoint{}, err
 	}
-	segments, err := loadAll(ctx, c, w.manifest.Segments, counts.DecodeSegment)
+	segments, err := loadAll(ctx, c.corpus, w.manifest.Segments, counts.DecodeSegment)
 	if err != nil {
 		return nil, counts.Checkpoint{}, err
 	}
@@ -80,12 +80,12 @@ func (w *Writer) swap(ctx context.Context, next Manifest) error {
 	if err != nil {
 		return err
 	}
-	if next.revision, err = w.corpus.manifestCell().swap(ctx, w.manifest.revision, data); err == nil {
+	if next.revision, err = w.corpus.Counts.cell().swap(ctx, w.manifest.revision, data); err == nil {
 		w.manifest = next
 		return nil
 	}
 	// A write whose reply was lost may have succeeded.
-	stored, readErr := w.corpus.Manifest(ctx)
+	stored, readErr := w.corpus.Counts.Manifest(ctx)
 	switch {
 	case readErr == nil && stored.Writer == next.Writer && stored.Commit == next.Commit:
 		w.manifest = stored
@@ -127,7 +127,7 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	if err := w.step("purge"); err != nil {
 		return err
 	}
-	return w.corpus.PurgeCommitted(ctx, w.manifest)
+	return w.corpus.Docs.PurgeCommitted(ctx, w.manifest)
 }
 
 // The kinds of piece, which end their objects' names.
@@ -149,7 +149,7 @@ func putAll[P piece](ctx context.Context, w *Writer, kind string, pieces []P, na
 				err = w.step(kind)
 			}
 			if err == nil {
-				err = w.corpus.bucketOf(name).put(ctx, name, data)
+				err = w.corpus.Counts.bucketOf(name).put(ctx, name, data)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("store %s: %w", name, err)
@@ -209,7 +209,7 @@ func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
 		if err := w.step("collect"); err != nil {
 			return err
 		}
-		if err := w.corpus.bucketOf(object.name).remove(ctx, object.name); err != nil {
+		if err := w.corpus.Counts.bucketOf(object.name).remove(ctx, object.name); err != nil {
 			return err
 		}
 		w.retiredMu.Lock()

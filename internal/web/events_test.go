@@ -34,7 +34,7 @@ func TestAStreamBeginsWithTheLastScore(t *testing.T) {
 	s := site.Start(t)
 	asOf := site.Post[schema.Receipt](s, "docs", `{"text":"oak"}`+`{"text":"elm"}`).AsOf
 	testbed.Eventually(t, "terms are scored", func() bool {
-		result, err := s.Corpus.Result(t.Context(), schema.JobTerms)
+		result, err := s.Corpus.Results.Last(t.Context(), schema.JobTerms)
 		return err == nil && result.AsOf == asOf
 	})
 	first := func(schema.Terms) bool { return true }

@@ -161,7 +161,7 @@ func TestAStalledUploadTimesOut(t *testing.T) {
 	if err != nil || string(status) != "HTTP/1.1 408" {
 		t.Errorf("got %q, %v", status, err)
 	}
-	if _, confirmed, err := s.Corpus.Extent(t.Context()); confirmed != 0 || err != nil {
+	if _, confirmed, err := s.Corpus.Docs.Extent(t.Context()); confirmed != 0 || err != nil {
 		t.Errorf("%d messages were published, %v", confirmed, err)
 	}
 }

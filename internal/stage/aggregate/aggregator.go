@@ -42,7 +42,7 @@ func takeOver(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) (*a
 	if err != nil {
 		return nil, err
 	}
-	writer, checkpoint, err := corpus.Claim(ctx)
+	writer, checkpoint, err := corpus.Counts.Claim(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (a *aggregator) applyWaiting(ctx context.Context) error {
 	for {
 		next, found := a.waiting[a.tables.AsOf()+1]
 		if !found {
-			return a.corpus.AnnounceApplied(a.tables.AsOf())
+			return a.corpus.Batches.AnnounceApplied(a.tables.AsOf())
 		}
 		delete(a.waiting, next.message.Seq)
 		if next.message.Kind == batch.Counted {
@@ -96,7 +96,7 @@ func (a *aggregator) apply(ctx context.Context, next counted) {
 // listRejections publishes those of many messages at once, since each call waits for the broker.
 func (a *aggregator) listRejections(ctx context.Context) {
 	// A bad line must block nothing, and it is counted whether or not it is listed.
-	if err := a.corpus.PublishRejections(ctx, a.rejections); err != nil && ctx.Err() == nil {
+	if err := a.corpus.Rejected.Publish(ctx, a.rejections); err != nil && ctx.Err() == nil {
 		a.log.Warn().Err(err).Uint64("through", a.tables.AsOf()).Msg("could not list rejected lines")
 	}
 	a.rejections = nil
@@ -113,7 +113,7 @@ func (a *aggregator) rescue(ctx context.Context) error {
 
 func (a *aggregator) applyFromStream(ctx context.Context) error {
 	seq := a.tables.AsOf() + 1
-	raw, found, err := a.corpus.Message(ctx, seq)
+	raw, found, err := a.corpus.Docs.Message(ctx, seq)
 	if err != nil {
 		return err
 	}
@@ -130,14 +130,14 @@ func (a *aggregator) applyFromStream(ctx context.Context) error {
 
 // skipGap passes over a message that is gone from the stream, and those after it that are gone too.
 func (a *aggregator) skipGap(ctx context.Context, seq uint64) error {
-	manifest, err := a.corpus.Manifest(ctx)
+	manifest, err := a.corpus.Counts.Manifest(ctx)
 	if err != nil {
 		return err
 	}
 	if manifest.Tally.AsOf > a.sealed {
 		return store.ErrDeposed // The successor has purged it.
 	}
-	first, last, err := a.corpus.Extent(ctx)
+	first, last, err := a.corpus.Docs.Extent(ctx)
 	if err != nil {
 		return err
 	}

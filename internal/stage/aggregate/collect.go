@@ -48,9 +48,9 @@ func tidy(ctx context.Context, corpus *store.Corpus, writer *store.Writer, log z
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	// A command ends as soon as its commit is signalled, which may cut off that commit's purge.
-	manifest, err := corpus.Manifest(ctx)
+	manifest, err := corpus.Counts.Manifest(ctx)
 	if err == nil {
-		err = corpus.PurgeCommitted(ctx, manifest)
+		err = corpus.Docs.PurgeCommitted(ctx, manifest)
 	}
 	if err = errors.Join(err, writer.Collect(ctx, 0)); err != nil {
 		log.Debug().Err(err).Msg("left what is no longer needed for the next writer")

@@ -39,10 +39,10 @@ func (i *inbox) receive(ctx context.Context) error {
 }
 
 func (i *inbox) pull(ctx context.Context) error {
-	if err := i.corpus.ProvisionCounts(ctx); err != nil {
+	if err := i.corpus.Batches.Provision(ctx); err != nil {
 		return err
 	}
-	batches, err := i.corpus.PullBatches(ctx)
+	batches, err := i.corpus.Batches.Pull(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (i *inbox) purge(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case through := <-i.used:
-			if err := i.corpus.PurgeBatches(ctx, through); err != nil && ctx.Err() == nil {
+			if err := i.corpus.Batches.Purge(ctx, through); err != nil && ctx.Err() == nil {
 				i.log.Debug().Err(err).Msg("left used batches for the next purge")
 			}
 		}

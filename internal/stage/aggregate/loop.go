@@ -88,15 +88,15 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 // awaitWork returns when there is something to count, so that a corpus that is
 // only being read is neither loaded nor written to.
 func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arrival) (arrival, error) {
-	manifest, err := corpus.Manifest(ctx)
+	manifest, err := corpus.Counts.Manifest(ctx)
 	if err != nil {
 		return arrival{}, err
 	}
 	for began := time.Now(); ; {
-		first, last, err := corpus.Extent(ctx)
+		first, last, err := corpus.Docs.Extent(ctx)
 		if err == nil && first <= manifest.Tally.AsOf {
 			// The last writer stopped before its purge, and a full stream would stay full.
-			err = corpus.PurgeCommitted(ctx, manifest)
+			err = corpus.Docs.PurgeCommitted(ctx, manifest)
 		}
 		if err != nil || last > manifest.Tally.AsOf {
 			return arrival{}, err
@@ -168,7 +168,7 @@ func (l *loop) take(ctx context.Context, next arrival) error {
 func (l *loop) commitUnlessBehind(ctx context.Context) error {
 	if l.pace.yields(l.tables.UnsealedBytes(), time.Now()) {
 		var err error
-		if _, l.backlog, err = l.corpus.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
+		if _, l.backlog, err = l.corpus.Docs.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
 			return err
 		}
 	}
@@ -218,7 +218,7 @@ func (l *loop) poll(ctx context.Context) error {
 		l.log.Warn().Uint64("from", asOf+1).Msg("no batch came from ingest; reading the stream directly")
 		return nil
 	}
-	_, last, err := l.corpus.Extent(ctx)
+	_, last, err := l.corpus.Docs.Extent(ctx)
 	if l.overdue = last; last > asOf {
 		l.nextPoll = time.Now().Add(rescueAfter)
 	}

@@ -57,9 +57,9 @@ func startHeldLoop(t *testing.T) *heldLoop {
 func (h *heldLoop) send(id int) { h.arrivals <- h.publish(id) }
 
 func (h *heldLoop) publish(id int) arrival {
-	seq, err := h.corpus.Publish(h.t.Context(), store.NewID(), fmt.Appendf(nil, `{"id":"%d","text":"%s"}`, id, strings.Repeat("oak ", id)))
+	seq, err := h.corpus.Docs.Publish(h.t.Context(), store.NewID(), fmt.Appendf(nil, `{"id":"%d","text":"%s"}`, id, strings.Repeat("oak ", id)))
 	testbed.Must(h.t, err)
-	raw, _, err := h.corpus.Message(h.t.Context(), seq)
+	raw, _, err := h.corpus.Docs.Message(h.t.Context(), seq)
 	testbed.Must(h.t, err)
 	counter, err := batch.NewCounter(h.corpus.Settings())
 	testbed.Must(h.t, err)
@@ -78,7 +78,7 @@ func TestCountingGoesOnDuringACommit(t *testing.T) {
 	}
 	for _, want := range []struct{ asOf, tokens uint64 }{{1, 1}, {4, 1 + 2 + 3 + 4}} {
 		h.outcome <- nil
-		manifest, err := h.corpus.WaitFor(t.Context(), want.asOf)
+		manifest, err := h.corpus.Counts.WaitFor(t.Context(), want.asOf)
 		testbed.Must(t, err)
 		if got := manifest.Tally; got.AsOf != want.asOf || got.Tokens != want.tokens {
 			t.Errorf("a commit holds %d tokens as of %d, want %+v", got.Tokens, got.AsOf, want)
@@ -97,7 +97,7 @@ func TestCountingWaitsOnceItIsFarAheadOfACommit(t *testing.T) {
 	h.publish(4) // A loop that did not wait would take the third during this write.
 	for asOf := range uint64(3) {
 		h.outcome <- nil
-		if manifest, err := h.corpus.WaitFor(t.Context(), asOf+1); err != nil || manifest.Tally.AsOf != asOf+1 {
+		if manifest, err := h.corpus.Counts.WaitFor(t.Context(), asOf+1); err != nil || manifest.Tally.AsOf != asOf+1 {
 			t.Fatalf("a commit is as of %d, %v; want %d", manifest.Tally.AsOf, err, asOf+1)
 		}
 	}
@@ -115,7 +115,7 @@ func TestStoppingFinishesAPurgeThatWasCutOff(t *testing.T) {
 	ctx, stop := context.WithCancelCause(t.Context())
 	stop(stage.ErrBrokerStopping)
 	tidy(ctx, h.corpus, a.writer, zerolog.Nop())
-	if first, _, err := h.corpus.Extent(t.Context()); err != nil || first != 2 {
+	if first, _, err := h.corpus.Docs.Extent(t.Context()); err != nil || first != 2 {
 		t.Errorf("the stream begins at %d, %v; want 2", first, err)
 	}
 }
@@ -136,7 +136,7 @@ func TestABatchThatIsCountedAlreadyIsNoWork(t *testing.T) {
 	h := startHeldLoop(t)
 	h.outcome <- nil
 	h.send(1)
-	_, err := h.corpus.WaitFor(t.Context(), 1)
+	_, err := h.corpus.Counts.WaitFor(t.Context(), 1)
 	testbed.Must(t, err)
 	arrivals := make(chan arrival, 2)
 	arrivals <- arrival{&batch.Batch{Messages: []batch.Message{{Seq: 1}}}, 7}

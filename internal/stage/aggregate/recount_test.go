@@ -128,13 +128,13 @@ func (w *world) publish() {
 	if id := fmt.Sprint(len(w.messages)); w.windowed && w.random.IntN(15) == 0 {
 		window := w.randomWindow()
 		edits = []testbed.Edit{{Window: &window}}
-		seq, err = w.corpus.PublishControl(w.t.Context(), id, head.Control{Version: 1, WindowSpan: &window.Span, WindowDocuments: &window.Documents})
+		seq, err = w.corpus.Docs.PublishControl(w.t.Context(), id, head.Control{Version: 1, WindowSpan: &window.Span, WindowDocuments: &window.Documents})
 	} else {
-		seq, err = w.corpus.Publish(w.t.Context(), id, testbed.Lines(edits))
+		seq, err = w.corpus.Docs.Publish(w.t.Context(), id, testbed.Lines(edits))
 	}
 	testbed.Must(w.t, err)
 	w.messages = append(w.messages, edits)
-	raw, _, err := w.corpus.Message(w.t.Context(), seq)
+	raw, _, err := w.corpus.Docs.Message(w.t.Context(), seq)
 	testbed.Must(w.t, err)
 	w.unsent = append(w.unsent, raw)
 }

@@ -27,16 +27,16 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 	if err != nil {
 		return err
 	}
-	if err := corpus.ProvisionCounts(ctx); err != nil {
+	if err := corpus.Batches.Provision(ctx); err != nil {
 		return err
 	}
 	ahead := newWindow(corpus)
-	stop, err := corpus.OnApplied(ahead.advance)
+	stop, err := corpus.Batches.OnApplied(ahead.advance)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	messages, err := corpus.PullDocs(ctx)
+	messages, err := corpus.Docs.Pull(ctx)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 			if err != nil {
 				return err
 			}
-			raws, size, err := gather(ctx, messages, corpus.BatchBytes())
+			raws, size, err := gather(ctx, messages, corpus.Batches.MaxBytes())
 			if err != nil {
 				return err
 			}
@@ -101,7 +101,7 @@ func gather(ctx context.Context, messages *store.Puller, batchLimit int) (raws [
 // publish sends the messages' counts, in several batches if one would be too large.
 func publish(ctx context.Context, corpus *store.Corpus, counter *batch.Counter, raws []batch.Raw) (sentBytes int, err error) {
 	encoded, err := counter.Count(raws...).Encode()
-	if err == nil && len(encoded) > corpus.BatchBytes() {
+	if err == nil && len(encoded) > corpus.Batches.MaxBytes() {
 		if half := len(raws) / 2; half > 0 {
 			first, err := publish(ctx, corpus, counter, raws[:half])
 			if err != nil {
@@ -115,5 +115,5 @@ func publish(ctx context.Context, corpus *store.Corpus, counter *batch.Counter, 
 	if err != nil {
 		return 0, err
 	}
-	return len(encoded), corpus.PublishBatch(ctx, encoded)
+	return len(encoded), corpus.Batches.Publish(ctx, encoded)
 }

@@ -29,7 +29,7 @@ func TestABatchPastThePayloadLimitIsSplitDownToAMarker(t *testing.T) {
 	_, err = publish(t.Context(), corpus, counter, raws)
 	testbed.Must(t, err)
 
-	batches, err := corpus.PullBatches(t.Context())
+	batches, err := corpus.Batches.Pull(t.Context())
 	testbed.Must(t, err)
 	defer batches.Stop()
 	var got []string

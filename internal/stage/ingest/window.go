@@ -69,7 +69,7 @@ func (w *window) admit(ctx context.Context, first, last uint64, messageBytes int
 			return context.Cause(ctx)
 		case <-w.advanced:
 		case <-time.After(manifestPoll):
-			manifest, err := w.corpus.Manifest(ctx)
+			manifest, err := w.corpus.Counts.Manifest(ctx)
 			if err != nil {
 				return err
 			}

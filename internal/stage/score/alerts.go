@@ -60,7 +60,7 @@ func (t *trendState) load(ctx context.Context, log *store.Log) error {
 }
 
 func alertsPosition(ctx context.Context, c *corpus) (uint64, error) {
-	err := c.trends.load(ctx, c.Alerts)
+	err := c.trends.load(ctx, c.Logs[schema.SubjectAlerts])
 	return c.trends.reached.AsOf, err
 }
 
@@ -71,7 +71,7 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 		return err
 	}
 	t, rule := &c.trends, trend.NewRule(settings, examples)
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,11 +85,11 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 		return nil
 	}
 	// Another scorer may have gone on before this one took the lease, and the tail fences off one that goes on after.
-	tail, err := c.Alerts.Tail(ctx)
+	tail, err := c.Logs[schema.SubjectAlerts].Tail(ctx)
 	if err != nil {
 		return err
 	}
-	if err := t.load(ctx, c.Alerts); err != nil {
+	if err := t.load(ctx, c.Logs[schema.SubjectAlerts]); err != nil {
 		return err
 	}
 	snapshot, err := c.reader.Snapshot(ctx, store.NeedDocuments)
@@ -128,7 +128,7 @@ func publishAlerts(ctx context.Context, c *corpus, examples int) error {
 // onlyNews spares subscribers the alerts of what was fed before a service first served
 // the corpus, but for those of its last period. A restored corpus may have sent those too.
 func (c *corpus) onlyNews(ctx context.Context, snapshot *counts.Snapshot, alerts []schema.Alert, period time.Duration) ([]schema.Alert, error) {
-	origin, err := c.Predictions.Origin(ctx)
+	origin, err := c.Logs[schema.SubjectPredictions].Origin(ctx)
 	if err != nil || len(origin) == 0 {
 		return alerts, err
 	}
@@ -136,7 +136,7 @@ func (c *corpus) onlyNews(ctx context.Context, snapshot *counts.Snapshot, alerts
 	if err != nil {
 		return nil, err
 	}
-	restored, err := c.Restored(ctx)
+	restored, err := c.Docs.Restored(ctx)
 	if restored {
 		period = 0
 	}

@@ -49,7 +49,7 @@ func (a *alerting) hourly(hours int, text string) {
 // expect publishes what is queued, waits for the last of these alerts, and returns them.
 func (a *alerting) expect(want ...string) []schema.Alert {
 	a.t.Helper()
-	_, err := a.Publish(a.t.Context(), store.NewID(), a.lines)
+	_, err := a.Docs.Publish(a.t.Context(), store.NewID(), a.lines)
 	testbed.Must(a.t, err)
 	a.lines = nil
 	var (
@@ -119,7 +119,7 @@ func (a *alerting) count() {
 	env.Unattended = func() bool { return true }
 	stages, err := embedded.StartStages(env)
 	testbed.Must(a.t, err)
-	seq, err := a.Publish(a.t.Context(), store.NewID(), a.lines)
+	seq, err := a.Docs.Publish(a.t.Context(), store.NewID(), a.lines)
 	testbed.Must(a.t, err)
 	_, err = client.Committed(a.t.Context(), a.Corpus, seq)
 	testbed.Must(a.t, errors.Join(err, stages.Stop(nil)))
@@ -140,7 +140,7 @@ func TestAFirstServicePublishesOnlyNews(t *testing.T) {
 
 func TestAlertsInAWindow(t *testing.T) {
 	a := newAlerting(t)
-	_, err := a.PublishControl(a.t.Context(), store.NewID(), head.Control{Version: head.ControlVersion, WindowSpan: new(schema.Duration(5 * 24 * time.Hour))})
+	_, err := a.Docs.PublishControl(a.t.Context(), store.NewID(), head.Control{Version: head.ControlVersion, WindowSpan: new(schema.Duration(5 * 24 * time.Hour))})
 	testbed.Must(t, err)
 	a.addProcess()
 	a.hourly(240, "")

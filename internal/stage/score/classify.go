@@ -173,7 +173,7 @@ func (c *corpus) describesClassifier(ctx context.Context, result *schema.Categor
 
 // categoriesPosition counts a result that tells of an older model as no progress.
 func categoriesPosition(ctx context.Context, c *corpus) (uint64, error) {
-	result, err := c.Result(ctx, schema.JobCategories)
+	result, err := c.Results.Last(ctx, schema.JobCategories)
 	var last schema.Categories
 	if err != nil || json.Unmarshal(result.Data, &last) != nil {
 		return 0, err

@@ -44,7 +44,7 @@ func (s *served) briefly() {
 }
 
 func (s *served) send(lines ...string) uint64 {
-	seq, err := s.Publish(s.t.Context(), store.NewID(), []byte(strings.Join(lines, "\n")))
+	seq, err := s.Docs.Publish(s.t.Context(), store.NewID(), []byte(strings.Join(lines, "\n")))
 	testbed.Must(s.t, err)
 	return seq
 }
@@ -87,7 +87,7 @@ func TestPredictionsBeginWithTheServiceAndSkipNothingAfter(t *testing.T) {
 	s := tickets(t, schema.JobPredictions)
 	s.send(examples("old", 5)...)
 	s.briefly()
-	if cursor, err := s.Predictions.Cursor(t.Context()); err != nil || len(cursor) > 0 {
+	if cursor, err := s.Logs[schema.SubjectPredictions].Cursor(t.Context()); err != nil || len(cursor) > 0 {
 		t.Fatalf("a short command started the predictions: %s, %v", cursor, err)
 	}
 
@@ -131,7 +131,7 @@ func TestScorersRefitAfterACorrectionAndShareTheModel(t *testing.T) {
 	service := s.addProcess()
 	fittedThrough := func(seq uint64) (last schema.Categories) {
 		testbed.Eventually(t, "scores.categories has a current model", func() bool {
-			result, err := s.Result(t.Context(), schema.JobCategories)
+			result, err := s.Results.Last(t.Context(), schema.JobCategories)
 			last = schema.Categories{}
 			return err == nil && json.Unmarshal(result.Data, &last) == nil && last.AsOf == seq && last.Model != nil && !last.Model.Stale
 		})
@@ -140,7 +140,7 @@ func TestScorersRefitAfterACorrectionAndShareTheModel(t *testing.T) {
 	fittedThrough(s.send(append(examples("a", 5), `{"id":"x","text":"password login","label":"billing"}`)...))
 	corrected := s.send(`{"id":"x","relabel":["bugs"]}`)
 	fittedThrough(corrected)
-	stored, err := s.Model(t.Context(), "classifier")
+	stored, err := s.Models.Latest(t.Context(), "classifier")
 	testbed.Must(t, err)
 
 	// Neither a restart nor an unlabelled document is a reason to fit again.
@@ -154,7 +154,7 @@ func TestScorersRefitAfterACorrectionAndShareTheModel(t *testing.T) {
 			t.Fatalf("model as of %d predicts %+v", reply.ModelAsOf, reply.Classification)
 		}
 	}
-	if now, err := s.Model(t.Context(), "classifier"); err != nil || now.Object != stored.Object {
+	if now, err := s.Models.Latest(t.Context(), "classifier"); err != nil || now.Object != stored.Object {
 		t.Errorf("the model was %s, and is %s (%v)", stored.Object, now.Object, err)
 	}
 }
@@ -163,7 +163,7 @@ func TestFreshFitsWhatIsMissingOrDamaged(t *testing.T) {
 	s := tickets(t)
 	s.addProcess()
 	seq := s.send(examples("a", 3)...)
-	_, err := s.StoreModel(t.Context(), "classifier", "classifier-1", seq, []byte("not a model"))
+	_, err := s.Models.Store(t.Context(), "classifier", "classifier-1", seq, []byte("not a model"))
 	testbed.Must(t, err)
 	query := schema.ClassifyQuery{Text: new("crash")}
 	if reply := askTickets(s, api.Classify, query); reply.Reason != "not-fitted" || reply.ModelAsOf != 0 || reply.Predicted[0] != "bugs" {
@@ -186,7 +186,7 @@ func TestCategoriesAndCorrectionsWaitForNoFit(t *testing.T) {
 	corrected := s.send(`{"id":"x","relabel":["bugs"]}`)
 	var last schema.Categories
 	testbed.Eventually(t, "scores.categories has the correction", func() bool {
-		result, err := s.Result(t.Context(), schema.JobCategories)
+		result, err := s.Results.Last(t.Context(), schema.JobCategories)
 		return err == nil && json.Unmarshal(result.Data, &last) == nil && last.AsOf == corrected
 	})
 	if last.Model.AsOf != fitted || !last.Model.Stale || last.Categories[0].Label != "bugs" {

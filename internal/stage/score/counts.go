@@ -79,7 +79,7 @@ func answerAnalyze(ctx context.Context, c *corpus, q schema.AnalyzeQuery) (*sche
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	return &schema.Analysis{Header: c.Header(manifest.Tally.AsOf), Terms: analyzer.Terms(q.Text)}, err
 }
 
@@ -88,11 +88,11 @@ func answerRejected(ctx context.Context, c *corpus, q schema.List) (*schema.Reje
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rejections, err := c.Rejections(ctx, manifest.Tally.AsOf, top)
+	rejections, err := c.Rejected.Last(ctx, manifest.Tally.AsOf, top)
 	return &schema.Rejections{Header: c.Header(manifest.Tally.AsOf), Total: manifest.Tally.Rejected, Rejected: rejections}, err
 }
 

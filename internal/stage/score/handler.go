@@ -83,7 +83,7 @@ func (c *corpus) catchUp(ctx context.Context, query schema.Query) error {
 	if query.MinAsOf != nil && *query.MinAsOf == 0 {
 		return nil
 	}
-	_, wanted, err := c.Extent(ctx)
+	_, wanted, err := c.Docs.Extent(ctx)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (c *corpus) catchUp(ctx context.Context, query schema.Query) error {
 		}
 		wanted = *query.MinAsOf
 	}
-	_, err = c.WaitFor(ctx, wanted)
+	_, err = c.Counts.WaitFor(ctx, wanted)
 	return err
 }
 

@@ -49,7 +49,7 @@ const (
 
 // runJobs follows the manifest, and runs each job when it is behind.
 func (c *corpus) runJobs(ctx context.Context) error {
-	committed, stop, err := c.Commits()
+	committed, stop, err := c.Counts.Commits()
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 	}
 	group.Go(func() error {
 		for {
-			manifest, err := c.Manifest(ctx)
+			manifest, err := c.Counts.Manifest(ctx)
 			if err != nil {
 				return err
 			}
@@ -170,7 +170,7 @@ func (r *runner) reached(ctx context.Context) (uint64, error) {
 	if r.position != nil {
 		return r.position(ctx, r.corpus)
 	}
-	result, err := r.corpus.Result(ctx, r.name)
+	result, err := r.corpus.Results.Last(ctx, r.name)
 	return result.AsOf, err
 }
 
@@ -200,5 +200,5 @@ func publish[Q api.Request, R any](ctx context.Context, c *corpus, jobName strin
 		return err
 	}
 	metrics.Results.WithLabelValues(c.Name(), jobName).Inc()
-	return c.PublishResult(ctx, jobName, api.Header(result).AsOf, data)
+	return c.Results.Publish(ctx, jobName, api.Header(result).AsOf, data)
 }

@@ -85,7 +85,7 @@ func publishDimensions(ctx context.Context, c *corpus, size int) error {
 }
 
 func (c *corpus) committedHeader(ctx context.Context) (schema.Header, error) {
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	return c.Header(manifest.Tally.AsOf), err
 }
 

@@ -31,7 +31,7 @@ func (s *served) sendTwoSubjects() uint64 {
 }
 
 func (s *served) storedModel(kind string) store.Model {
-	model, err := s.Model(s.t.Context(), kind)
+	model, err := s.Models.Latest(s.t.Context(), kind)
 	testbed.Must(s.t, err)
 	return model
 }
@@ -62,8 +62,8 @@ func TestJobsPublishModelsThatOtherScorersUseWithoutFitting(t *testing.T) {
 		dimensions schema.Dimensions
 	)
 	testbed.Eventually(t, "both jobs have published", func() bool {
-		a, errA := s.Result(t.Context(), schema.JobTopics)
-		b, errB := s.Result(t.Context(), schema.JobDimensions)
+		a, errA := s.Results.Last(t.Context(), schema.JobTopics)
+		b, errB := s.Results.Last(t.Context(), schema.JobDimensions)
 		return errA == nil && errB == nil && json.Unmarshal(a.Data, &topics) == nil && json.Unmarshal(b.Data, &dimensions) == nil
 	})
 	wantSingularValues(t, &topics, 3, 2)

@@ -68,7 +68,7 @@ type modelSlot[M any] struct {
 
 // latest returns the stored model, or nil if there is none for the corpus's settings.
 func (s *modelSlot[M]) latest(ctx context.Context, c *corpus, kind modelKind[M]) (*fitted[M], error) {
-	pointer, err := c.Model(ctx, kind.name)
+	pointer, err := c.Models.Latest(ctx, kind.name)
 	if err != nil || pointer.Object == "" || pointer.Settings != kind.settings(c.Settings()) {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *modelSlot[M]) latest(ctx context.Context, c *corpus, kind modelKind[M])
 	if held := s.held.Load(); held != nil && held.Object == pointer.Object {
 		return held, nil
 	}
-	data, err := c.LoadModel(ctx, pointer)
+	data, err := c.Models.Load(ctx, pointer)
 	if err != nil && !errors.Is(err, store.ErrModelUnusable) {
 		return nil, err
 	}
@@ -98,14 +98,14 @@ func (s *modelSlot[M]) latest(ctx context.Context, c *corpus, kind modelKind[M])
 
 // current returns a model of at least the counts that are committed now. It fits and stores one if it must.
 func (s *modelSlot[M]) current(ctx context.Context, c *corpus, kind modelKind[M], how urgency) (*fitted[M], error) {
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var latest *fitted[M]
 	settled := func() bool {
 		var pointer store.Model
-		if pointer, err = c.Model(ctx, kind.name); err != nil || pointer.AsOf < manifest.Tally.AsOf {
+		if pointer, err = c.Models.Latest(ctx, kind.name); err != nil || pointer.AsOf < manifest.Tally.AsOf {
 			return err != nil
 		}
 		latest, err = s.latest(ctx, c, kind)
@@ -146,7 +146,7 @@ func (s *modelSlot[M]) refit(ctx context.Context, c *corpus, kind modelKind[M], 
 	if err != nil {
 		return nil, err
 	}
-	pointer, err := c.StoreModel(ctx, kind.name, kind.settings(settings), snapshot.Tally.AsOf, data)
+	pointer, err := c.Models.Store(ctx, kind.name, kind.settings(settings), snapshot.Tally.AsOf, data)
 	if err != nil {
 		return nil, err
 	}

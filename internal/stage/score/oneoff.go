@@ -42,7 +42,7 @@ type keptFit[M any] struct {
 
 // get returns a fit of at least the counts that are committed now, or one within its maxAge.
 func (o *oneOffs[M]) get(ctx context.Context, c *corpus, wanted oneOff[M]) (*fitted[M], error) {
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ func answerStatus(ctx context.Context, c *corpus, body []byte) (api.Pages, error
 	if err := decode(body, new(schema.Query)); err != nil {
 		return nil, err
 	}
-	status, err := c.Status(ctx)
+	status, err := c.Health.Status(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func answerStatus(ctx context.Context, c *corpus, body []byte) (api.Pages, error
 // answerVerify is heavy work because it loads a second copy of the corpus.
 func answerVerify(ctx context.Context, c *corpus, _ schema.Query) (report *schema.Verification, err error) {
 	err = heavy(ctx, awaited, func(int) (err error) {
-		report, err = c.Verify(ctx)
+		report, err = c.Counts.Verify(ctx)
 		return err
 	})
 	return report, err

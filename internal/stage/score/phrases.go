@@ -33,7 +33,7 @@ type phraseState struct {
 
 func answerPhrases(ctx context.Context, c *corpus, q schema.PhrasesQuery) (*schema.Phrases, error) {
 	if !c.Settings().Counting.Phrases {
-		manifest, err := c.Manifest(ctx)
+		manifest, err := c.Counts.Manifest(ctx)
 		return &schema.Phrases{
 			Header: c.Header(manifest.Tally.AsOf), Terms: []schema.Phrase{},
 			Reason: "this corpus keeps no word order: feed the documents to a new one, made with --phrases",

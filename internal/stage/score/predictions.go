@@ -38,11 +38,11 @@ func startAllPredictions(ctx context.Context, env stage.Env) error {
 }
 
 func startPredictionsNow(ctx context.Context, stored *store.Corpus) error {
-	manifest, err := stored.Manifest(ctx)
+	manifest, err := stored.Counts.Manifest(ctx)
 	if err != nil {
 		return err
 	}
-	return stored.Predictions.Start(ctx, new(predict.CursorAt(manifest.Tally)).Encode())
+	return stored.Logs[schema.SubjectPredictions].Start(ctx, new(predict.CursorAt(manifest.Tally)).Encode())
 }
 
 // startPredictions gives a corpus a cursor if it has none. One that was made
@@ -51,13 +51,13 @@ func (s *scorer) startPredictions(ctx context.Context, c *corpus) error {
 	if !isService(s.env) || c.classify.started.Load() {
 		return nil
 	}
-	restored, err := c.Restored(ctx)
+	restored, err := c.Docs.Restored(ctx)
 	switch {
 	case err != nil:
 	case restored || !s.startedAll:
 		err = startPredictionsNow(ctx, c.Corpus)
 	default:
-		err = c.Predictions.Start(ctx, new(predict.CursorAt(counts.Tally{})).Encode())
+		err = c.Logs[schema.SubjectPredictions].Start(ctx, new(predict.CursorAt(counts.Tally{})).Encode())
 	}
 	c.classify.started.Store(err == nil)
 	return err
@@ -65,7 +65,7 @@ func (s *scorer) startPredictions(ctx context.Context, c *corpus) error {
 
 // predictionsCursor returns nil if no service has served the corpus.
 func (c *corpus) predictionsCursor(ctx context.Context) (*predict.Cursor, error) {
-	data, err := c.Predictions.Cursor(ctx)
+	data, err := c.Logs[schema.SubjectPredictions].Cursor(ctx)
 	if err != nil || len(data) == 0 {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func predictionsPosition(ctx context.Context, c *corpus) (uint64, error) {
 // awaitPredictions returns the cursor, after giving it a moment to reach the last commit.
 func (c *corpus) awaitPredictions(ctx context.Context, q schema.Query) (*predict.Cursor, error) {
 	const poll, patience = 20 * time.Millisecond, 2 * time.Second
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func runPredictions(ctx context.Context, c *corpus, keywords int) error {
 	flush := func() error {
 		metrics.Results.WithLabelValues(c.Name(), schema.JobPredictions).Add(float64(len(events)))
 		defer func() { events = nil }()
-		return c.Predictions.Append(ctx, events, cursor.Encode())
+		return c.Logs[schema.SubjectPredictions].Append(ctx, events, cursor.Encode())
 	}
 	predictor := c.predictor(snapshot, model)
 	for prediction := range predictor.Arrivals(cursor, c.classify.predicted.Load(), keywords) {
@@ -159,7 +159,7 @@ func answerPredictions(ctx context.Context, c *corpus, q schema.List) (*schema.P
 	if err != nil {
 		return nil, err
 	}
-	events, err := c.Predictions.Last(ctx, min(cmp.Or(top, maxListedPredictions), maxListedPredictions))
+	events, err := c.Logs[schema.SubjectPredictions].Last(ctx, min(cmp.Or(top, maxListedPredictions), maxListedPredictions))
 	reply := &schema.Predictions{Header: c.Header(0)}
 	if cursor != nil {
 		reply.AsOf = cursor.AsOf

@@ -49,7 +49,7 @@ func (s *served) addProcess() *embedded.Stages {
 
 // add publishes a document, and waits only for the broker to confirm it.
 func (s *served) add(text string) {
-	_, err := s.Publish(s.t.Context(), store.NewID(), fmt.Appendf(nil, `{"text": %q}`, text))
+	_, err := s.Docs.Publish(s.t.Context(), store.NewID(), fmt.Appendf(nil, `{"text": %q}`, text))
 	testbed.Must(s.t, err)
 }
 

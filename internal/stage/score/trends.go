@@ -45,11 +45,11 @@ func answerAlerts(ctx context.Context, c *corpus, q schema.List) (*schema.Alerts
 	if err != nil {
 		return nil, err
 	}
-	events, err := c.Alerts.Last(ctx, top)
+	events, err := c.Logs[schema.SubjectAlerts].Last(ctx, top)
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := c.Manifest(ctx)
+	manifest, err := c.Counts.Manifest(ctx)
 	return &schema.Alerts{Header: c.Header(manifest.Tally.AsOf), Alerts: decodeAlerts(events)}, err
 }
 

@@ -60,9 +60,9 @@ func writeObjects(ctx context.Context, corpus *store.Corpus, manifest store.Mani
 		if left = left[1:]; written[name] {
 			continue
 		}
-		data, err := client.Retry(ctx, corpus.Conn(), func(ctx context.Context) ([]byte, error) { return corpus.Object(ctx, name) })
+		data, err := client.Retry(ctx, corpus.Conn(), func(ctx context.Context) ([]byte, error) { return corpus.Counts.Object(ctx, name) })
 		if errors.Is(err, columnar.ErrDamaged) {
-			if newer, readErr := client.Retry(ctx, corpus.Conn(), corpus.Manifest); readErr == nil && !slices.Contains(newer.Objects(), name) {
+			if newer, readErr := client.Retry(ctx, corpus.Conn(), corpus.Counts.Manifest); readErr == nil && !slices.Contains(newer.Objects(), name) {
 				manifest, left = newer, newer.Objects()
 				continue
 			}

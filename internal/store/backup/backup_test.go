@@ -56,7 +56,7 @@ func (f *fixture) feed(corpus *store.Corpus) store.Manifest {
 	for range 60 {
 		message = append(message, testbed.RandomEdit(f.random, 20))
 	}
-	seq, err := corpus.Publish(f.t.Context(), store.NewID(), testbed.Lines(message))
+	seq, err := corpus.Docs.Publish(f.t.Context(), store.NewID(), testbed.Lines(message))
 	if f.log = append(f.log, message); err != nil || seq != uint64(len(f.log)) {
 		f.t.Fatalf("message %d got sequence %d: %v", len(f.log), seq, err)
 	}

@@ -181,7 +181,7 @@ func TestSecuredExampleKeepsClientsToTheirSubjects(t *testing.T) {
 			t.Errorf("a client put %s on %s", message.Data, message.Subject)
 		}
 	}
-	if _, confirmed, err := corpus.Extent(t.Context()); err != nil || confirmed != 5 {
+	if _, confirmed, err := corpus.Docs.Extent(t.Context()); err != nil || confirmed != 5 {
 		t.Errorf("%d messages are confirmed (%v), and the producer sent 5", confirmed, err)
 	}
 }

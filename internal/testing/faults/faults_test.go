@@ -54,10 +54,10 @@ func (r *trial) killLeader() {
 func (r *trial) pauseAggregator() {
 	paused := r.activeAggregator()
 	paused.signal(syscall.SIGSTOP)
-	epoch := must(r, r.corpus.Manifest).Epoch
-	testbed.Eventually(r.t, "the standby takes over", func() bool { return must(r, r.corpus.Manifest).Epoch > epoch })
-	asOf := must(r, r.corpus.Manifest).Tally.AsOf
-	testbed.Eventually(r.t, "the standby commits", func() bool { return must(r, r.corpus.Manifest).Tally.AsOf > asOf })
+	epoch := must(r, r.corpus.Counts.Manifest).Epoch
+	testbed.Eventually(r.t, "the standby takes over", func() bool { return must(r, r.corpus.Counts.Manifest).Epoch > epoch })
+	asOf := must(r, r.corpus.Counts.Manifest).Tally.AsOf
+	testbed.Eventually(r.t, "the standby commits", func() bool { return must(r, r.corpus.Counts.Manifest).Tally.AsOf > asOf })
 	paused.signal(syscall.SIGCONT)
 }
 
@@ -92,9 +92,9 @@ func (r *trial) fillStream() {
 	r.producer.hurry.Store(true)
 	const largestMessage = 2000
 	testbed.Eventually(r.t, "the stream is full", func() bool {
-		before := must(r, r.corpus.Status)
+		before := must(r, r.corpus.Health.Status)
 		time.Sleep(time.Second)
-		return before.Storage.WaitingBytes > streamBytes-largestMessage && must(r, r.corpus.Status).Confirmed == before.Confirmed
+		return before.Storage.WaitingBytes > streamBytes-largestMessage && must(r, r.corpus.Health.Status).Confirmed == before.Confirmed
 	})
 	r.producer.hurry.Store(false)
 	for _, a := range aggregators {
@@ -104,7 +104,7 @@ func (r *trial) fillStream() {
 
 func (r *trial) activeAggregator() (active *process) {
 	testbed.Eventually(r.t, "an aggregator is active", func() bool {
-		for _, listed := range must(r, r.corpus.Status).Workers {
+		for _, listed := range must(r, r.corpus.Health.Status).Workers {
 			for _, a := range r.stage(schema.StageAggregate) {
 				if listed.PID == a.command.Process.Pid && !listed.Standby {
 					active = a
