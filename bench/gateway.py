@@ -96,24 +96,16 @@ async def main() -> None:
     arguments = parser.parse_args()
     stories = list(harness.documents([arguments.corpora / "reuters/all.jsonl.gz"]))
     with tempfile.TemporaryDirectory() as folder:
-        backlog, store = Path(folder, "backlog.jsonl"), f"--data={folder}/store"
+        backlog, store = Path(folder, "backlog.jsonl"), Path(folder, "store")
         backlog.write_text("\n".join(map(json.dumps, stories[:BACKLOG])))
         for command in (["feed", backlog], ["topics"], ["classify", "--text=oil"]):
-            harness.measure(arguments.binary, *command, store)
-        ports = ["--listen=127.0.0.1:0", "--http=127.0.0.1:0"]
-        service = await asyncio.create_subprocess_exec(arguments.binary, "serve", store, *ports, stderr=asyncio.subprocess.PIPE)
-        try:
-            assert service.stderr
-            while "http" not in (logged := json.loads(await service.stderr.readline())):
-                pass
-            load = Load(logged["http"])
+            harness.measure(arguments.binary, *command, "--data", store)
+        with harness.serving(arguments.binary, store) as server:
+            load = Load(server.http_url)
             await load.open("POST", "stats")
-            began, cpu = time.monotonic(), harness.cpu_seconds(service.pid)
+            began, cpu = time.monotonic(), harness.cpu_seconds(server.pid)
             await hold(load, stories[BACKLOG:], arguments.seconds)
-            cores = (harness.cpu_seconds(service.pid) - cpu) / (time.monotonic() - began)
-        finally:
-            service.terminate()
-            await service.communicate()
+            cores = (harness.cpu_seconds(server.pid) - cpu) / (time.monotonic() - began)
 
     rows = [
         [path, f"{len(times):,}", *(f"{1000 * statistics.quantiles(times, n=100)[p]:.0f}" for p in (49, 98))]

@@ -5,7 +5,6 @@ import os
 import random
 import re
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -92,19 +91,9 @@ class Service:
 
 
 @contextmanager
-def serving(binary: Path, *flags: str) -> Iterator[Service]:
-    with tempfile.TemporaryDirectory() as folder:
-        ports = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
-        command = [str(binary), "serve", "--data", f"{folder}/store", *ports, *flags]
-        with open(f"{folder}/log", "w") as log, subprocess.Popen(command, stderr=log) as process:
-            try:
-                while '"ready"' not in Path(log.name).read_text():
-                    if process.poll() is not None:
-                        raise RuntimeError(Path(log.name).read_text())
-                    time.sleep(0.05)
-                yield Service(binary, Path(folder), process.pid)
-            finally:
-                process.terminate()
+def new_service(binary: Path, *flags: str) -> Iterator[Service]:
+    with tempfile.TemporaryDirectory() as folder, harness.serving(binary, Path(folder, "store"), *flags) as server:
+        yield Service(binary, Path(folder), server.pid)
 
 
 def line(texts: list[str], number: int, version: int = 0) -> str:
@@ -132,7 +121,7 @@ def edit(service: Service, texts: list[str], documents: int) -> Iterator[list[st
 
 
 def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
-    with serving(binary, "--off", MODEL_JOBS) as service:
+    with new_service(binary, "--off", MODEL_JOBS) as service:
         adding = []
         for done in range(ROUNDS):
             end = (done + 1) * len(texts)
@@ -143,7 +132,7 @@ def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
 
 
 def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
-    with serving(binary, "--off", MODEL_JOBS, "--window-documents", str(size)) as service:
+    with new_service(binary, "--off", MODEL_JOBS, "--window-documents", str(size)) as service:
         for done in range(ROUNDS):
             cost = service.feed(line(texts, n) for n in range(done * size, (done + 1) * size))
             figures = service.settled_size().cells()
@@ -153,7 +142,7 @@ def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list
 
 def five_words(binary: Path, texts: list[str], count: int = 2_000_000) -> list[str]:
     words = " ".join(texts).split()
-    with serving(binary, "--off", MODEL_JOBS) as service:
+    with new_service(binary, "--off", MODEL_JOBS) as service:
         cost = service.feed(json.dumps({"id": n, "text": " ".join(words[5 * n : 5 * n + 5])}) for n in range(count))
         return ["Five-word documents", *service.settled_size().cells(), str(cost)]
 

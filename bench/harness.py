@@ -4,10 +4,12 @@ import argparse
 import gzip
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
@@ -31,6 +33,13 @@ class Usage:
     peak_megabytes: float
 
 
+@dataclass(frozen=True)
+class Server:
+    pid: int
+    broker_url: str
+    http_url: str
+
+
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--binary", type=Path, required=True, help="the built fqstream")
@@ -48,6 +57,23 @@ def measure(*command: str | Path | int) -> Usage:
         seconds = time.perf_counter() - began
         user, system, kibibytes = map(float, costs.read().split())
     return Usage(output, seconds, user + system, kibibytes * 1024 / 1e6)
+
+
+@contextmanager
+def serving(binary: Path, store: Path, *flags: str) -> Iterator[Server]:
+    """Starts `fqstream serve` on free ports, waits until it is ready, and stops it however the block ends."""
+    command = [str(binary), "serve", "--data", str(store), "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", *flags]
+    # The log goes to a file, since a pipe that nobody reads would fill up and block the server.
+    with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log) as process:
+        try:
+            while not (found := re.search(rb'.*"message":"ready"}\n', Path(log.name).read_bytes())):
+                if process.poll() is not None:
+                    raise RuntimeError(f"serve ended before it was ready: {Path(log.name).read_text()}")
+                time.sleep(0.05)
+            ready = json.loads(found[0])
+            yield Server(process.pid, ready["broker"], ready["http"])
+        finally:
+            process.terminate()
 
 
 def documents(paths: Iterable[Path]) -> Iterator[Document]:

@@ -1,6 +1,5 @@
 """What one `serve` costs with many small corpora and nothing to do. It reads /proc, so it needs Linux."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -16,15 +15,6 @@ def resident_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def await_broker(log: Path, service: subprocess.Popen[bytes]) -> str:
-    while service.poll() is None:
-        for line in log.read_text().splitlines(keepends=True):
-            if line.endswith('"message":"ready"}\n'):
-                return str(json.loads(line)["broker"])
-        time.sleep(0.1)
-    raise RuntimeError(log.read_text())
-
-
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--count", type=int, default=100, help="how many corpora, of 50 documents each")
@@ -32,22 +22,16 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="how long to measure")
     args = parser.parse_args()
     documents = b"".join(EXAMPLES.read_bytes().splitlines(keepends=True)[:50])
-    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("wb") as errors:
-        serve = ["serve", "--data", f"{folder}/store", "--corpus", "c0", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
-        with subprocess.Popen([args.binary, *serve], stderr=errors) as service:
-            try:
-                broker = await_broker(log, service)
-                for number in range(args.count):
-                    for command in (["create"], ["feed", "-"], ["terms"]):
-                        subprocess.run([args.binary, *command, "--nats", broker, "--corpus", f"c{number}"],
-                                       input=documents, capture_output=True, check=True)
-                time.sleep(args.settle)
-                before = harness.cpu_seconds(service.pid)
-                time.sleep(args.seconds)
-                share = (harness.cpu_seconds(service.pid) - before) / args.seconds
-                row = [str(args.count), f"{share:.1%}", f"{resident_megabytes(service.pid):.0f} MB"]
-            finally:
-                service.terminate()
+    with tempfile.TemporaryDirectory() as folder, harness.serving(args.binary, Path(folder, "store"), "--corpus", "c0") as server:
+        for number in range(args.count):
+            for command in (["create"], ["feed", "-"], ["terms"]):
+                subprocess.run([args.binary, *command, "--nats", server.broker_url, "--corpus", f"c{number}"],
+                               input=documents, capture_output=True, check=True)
+        time.sleep(args.settle)
+        before = harness.cpu_seconds(server.pid)
+        time.sleep(args.seconds)
+        share = (harness.cpu_seconds(server.pid) - before) / args.seconds
+        row = [str(args.count), f"{share:.1%}", f"{resident_megabytes(server.pid):.0f} MB"]
     harness.table(["Idle corpora", "Share of a core", "Memory"], [row])
 
 

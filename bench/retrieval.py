@@ -3,7 +3,6 @@
 import http.client
 import json
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -91,14 +90,8 @@ class Service:
 
 @contextmanager
 def served(store: Store) -> Iterator[Service]:
-    command = [str(store.binary), "serve", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data", str(store.folder / "store")]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
-        try:
-            assert service.stderr
-            ready = next(line for line in map(json.loads, service.stderr) if line.get("message") == "ready")
-            yield Service(service.pid, http.client.HTTPConnection(urlsplit(ready["http"]).netloc))
-        finally:
-            service.terminate()
+    with harness.serving(store.binary, store.folder / "store") as server:
+        yield Service(server.pid, http.client.HTTPConnection(urlsplit(server.http_url).netloc))
 
 
 def collection(corpora: Path, name: str) -> Iterator[harness.Document]:
