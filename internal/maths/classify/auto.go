@@ -8,8 +8,8 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
-// judgeUnfitted is auto without a model: born times [sizePrior], or where no word
-// tells the categories apart, each one's share of the documents.
+// judgeUnfitted answers for [Auto] without a model. It multiplies the [born] scores by [sizePrior].
+// If no word tells the categories apart, each scores its share of the documents instead.
 func (c *Counts) judgeUnfitted(text []bag.Posting, reason Reason) verdict {
 	born := c.born()
 	v := withPriors(born.judge(text), born.sizePriors)
@@ -65,7 +65,7 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 		scores[c] = t*fitted[c] + (1-t)*(anchor+slope*(counted.scores[c]-bestKnown))
 	}
 
-	// The second opinion can deny a text a further label, but cannot give it one.
+	// Further labels are judged by the lower of the fitted and final scores, so the counts' second opinion cannot raise one.
 	top := best(scores)
 	for c := range fitted {
 		fitted[c] = min(fitted[c], scores[c])
@@ -74,7 +74,8 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 	d := b.decide(fitted, top, ratio(plain.scores[top], topPlain))
 	slices.SortFunc(d.others, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
 
-	// The calibration counts for as much as the model does, unless it rests on little.
+	// The confidence mixes the model's calibrated one with born's. The model's part is
+	// the same as in the top score, but less if it was calibrated on few held-out answers.
 	calibrated := b.trust[top] * m.coverage * float64(b.HeldOut) / (float64(b.HeldOut) + 10)
 	confidence := calibrated*b.confidence(d) + (1-calibrated)*born.confidence(counted.scores, top, len(text))
 
@@ -92,7 +93,7 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 	return v
 }
 
-// decision is a set of predicted labels, and the signs of whether it is right.
+// decision holds the labels predicted besides the top one, and the [signs] that give the answer's confidence.
 type decision struct {
 	others []int
 	signs  signs

@@ -57,8 +57,8 @@ func bind(counts *Counts, m *Model, termIDs []uint32) *boundModel {
 	return b
 }
 
-// trust returns how far to rely on what a model learnt from a category's documents,
-// of which it saw then and there are now:
+// trust returns how far to rely on what a model learnt about a category. The
+// arguments are the category's number of documents at the fit, and its number now:
 //
 //	(1 − change³)·then²/(then² + 1), with change = 1 − smaller/larger
 //
@@ -68,7 +68,7 @@ func trust(then, now float64) float64 {
 	return (1 - change*change*change) * then * then / (then*then + 1)
 }
 
-// margins is a machine's view of one text, by live category.
+// margins holds one SVM's scores for one text, indexed by the categories of the current snapshot.
 type margins struct {
 	// of holds w·x + b, and −1, the margin of a clear "no", for a new category.
 	of []float64

@@ -9,11 +9,11 @@ import (
 // CalibrationSize is the number of coefficients in [Constants.Calibration].
 const CalibrationSize = 6
 
-// signs holds what confidence is predicted from: 1, the gap to another answer,
-// its square root, the top score, born's dissent, and ln(number of labels).
+// signs holds the inputs of the logistic model of confidence: 1, the gap to another answer, its square
+// root, the top score, how far born puts that label below its own best, and ln(number of labels predicted).
 type signs [CalibrationSize]float64
 
-// priorCalibration serves until held-out documents outweigh it.
+// priorCalibration holds the default coefficients, and is the prior when they are fitted to held-out answers.
 var priorCalibration = [CalibrationSize]float64{0, 2, 1, 0.5, 1, -0.5}
 
 func (k *Constants) confidence(d decision) float64 { return d.signs.chance(k.Calibration) }

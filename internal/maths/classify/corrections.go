@@ -44,7 +44,7 @@ func (a amendments) add(term uint32, category int, weight float64) {
 // correct moves each category that auto has wrong for a text to a margin of ±1, by
 // the least change of weights: a passive-aggressive step. Others are left alone.
 func (b *boundModel) correct(text []bag.Posting, labels []string) {
-	// Putting down one wrong category can bring up the next.
+	// Lowering one wrong category can leave another wrong one on top, so the step is repeated.
 	const rounds = 3
 	var own []int
 	for _, label := range labels {

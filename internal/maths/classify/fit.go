@@ -15,8 +15,8 @@ const (
 	MaxSize = 50_000_000
 	// MaxWork limits size × categories, which a fit's time follows.
 	MaxWork = 4_000_000_000
-	// MaxWeights limits each machine's weights, and likewise its duals. Past an
-	// equal share of it, a category keeps only its largest.
+	// MaxWeights limits the number of each machine's weights, and likewise of its duals.
+	// Each category gets an equal share, and keeps only its largest values if it has more.
 	MaxWeights = 4_000_000
 )
 
@@ -25,7 +25,7 @@ const (
 	fitTolerance = 0.1
 	// A smaller weight moves a margin by far less than the tolerance.
 	negligibleWeight = 0.002
-	// Constants are chosen again once changes reach this share of the examples.
+	// The [Constants] are tuned again once the examples added or removed reach this share of all examples.
 	retuneShare = 0.2
 )
 

@@ -45,7 +45,7 @@ func newFolds(c *corpus) []*fold {
 	for number, heldOut := 0, 0; number < foldCount && heldOut < enoughHeldOut; number++ {
 		var training, testing documents
 		for i, row := range sample.rows {
-			// The last fold goes first, as it is most like what comes next.
+			// The last fold is held out first: its documents are the newest, and so the most like future ones.
 			if assigned[i] == foldCount-1-number {
 				testing.add(row, sample.labelsOf[i])
 			} else {

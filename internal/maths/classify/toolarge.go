@@ -9,9 +9,9 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
-// CalibrateCounts returns the model for a corpus that is too large to fit. Its
-// counts will always answer alone, so it learns how often they are right, from
-// examples that these counts lack.
+// CalibrateCounts returns the model for a corpus that is too large to fit. Such a corpus
+// is classified from its counts alone, so the model only learns how often those answers
+// are right. The heldOut examples must not be among those counted.
 func CalibrateCounts(ctx context.Context, counts *Counts, heldOut iter.Seq[Example]) (*Model, error) {
 	var outcomes []outcome
 	for e := range heldOut {
@@ -24,7 +24,7 @@ func CalibrateCounts(ctx context.Context, counts *Counts, heldOut iter.Seq[Examp
 			outcomes = append(outcomes, outcome{countedSigns(v, len(text)), right})
 		}
 	}
-	// The prior leaves the formula's confidence as it is.
+	// This prior weighs only the logit of judgeUnfitted's confidence, so with no outcomes that confidence is unchanged.
 	constants := Constants{Calibration: calibrate([CalibrationSize]float64{1: 1}, outcomes), HeldOut: len(outcomes)}
 	return &Model{TooLarge: true, Constants: constants}, nil
 }

@@ -34,7 +34,7 @@ type trial struct {
 	quality float64
 }
 
-// beats demands a gain of a whole document, so that ties keep the defaults.
+// beats reports whether t is better by more than one held-out document, so that near ties keep the defaults.
 func (t trial) beats(other trial) bool { return t.quality > other.quality+1 }
 
 // tune chooses the constants by cross-validation. The cost climbs from its

@@ -28,7 +28,7 @@ func NewDense(rows, cols int) Dense {
 }
 
 // Reuse is [NewDense] in d's memory, if that is enough. d must not be used again.
-// Fresh pages cost more than most of what is then done with them.
+// Getting new memory from the system takes longer than most of the arithmetic done in it.
 func (d Dense) Reuse(rows, cols int) Dense {
 	if cap(d.Data) < rows*cols {
 		return NewDense(rows, cols)

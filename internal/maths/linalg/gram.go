@@ -5,7 +5,7 @@ import "sync"
 const (
 	// panelWidth columns of a block are multiplied at a time, so that the rows gathered stay in cache.
 	panelWidth = 32
-	// sweepPanels is the number of panels from which a block has enough to share among workers.
+	// A block of at least sweepPanels panels is wide enough to give each worker whole panels.
 	sweepPanels = 4
 )
 

@@ -7,7 +7,7 @@ import (
 	"sort"
 )
 
-// taskEntries of a sparse product take well under a millisecond.
+// taskEntries is how many entries of a sparse product make one task for a worker: well under a millisecond's work.
 const taskEntries = 1 << 16
 
 // CSR is a sparse float32 matrix in compressed rows. A row's entries may come in any order.

@@ -13,7 +13,7 @@ const (
 	quadratureSteps = 48
 	// gridPoints is the resolution, in singular values, at which the probes are averaged.
 	gridPoints = 4096
-	// zeroNode is the share of the last leading value below which a node stands for zeros.
+	// A quadrature node below zeroNode times the smallest leading value is taken for singular values of 0.
 	zeroNode = 3e-3
 )
 

@@ -15,7 +15,7 @@ const DefaultTolerance = 0.04
 
 const (
 	blockWidth = 32
-	// maxWarmSteps is where a wide warm block has cost as much as a cold start.
+	// maxWarmSteps limits a warm start: by then its wide block has cost as much as a cold start would.
 	maxWarmSteps = 3
 	maxRestarts  = 20
 	// exactZeroRatio is zeroRatio for a Gram matrix formed in float64.
@@ -47,7 +47,8 @@ type SVD struct {
 	Products int
 	// Warm says that the start was good enough to be used.
 	Warm bool
-	// Overlap is Startᵀ·Right for as many of Start's first columns as came at no cost: maybe none.
+	// Overlap is Startᵀ·Right for those first columns of Start that the solver used
+	// unchanged, which makes it free to compute. It may have no rows.
 	Overlap Dense
 }
 
@@ -114,7 +115,7 @@ func (t Team) leading(g *gram, o SVDOptions) SVD {
 	return SVD{Values: values, Right: right, Residual: r.residual, Products: s.products, Warm: warm, Overlap: overlap}
 }
 
-// countNonZero returns how many of the values are not zeros in disguise. Rounding
+// countNonZero returns how many of the singular values are truly above zero. Rounding
 // in long sums can lift a zero of the Gram operator over zeroRatio, but hardly
 // shows in ‖A·x‖, so small values are checked against that.
 func (t Team) countNonZero(g *gram, values []float64, vectors Dense) int {
@@ -165,7 +166,8 @@ func (s *solver) warm(start Dense) (ritz, bool) {
 	s.extend()
 	for left := maxWarmSteps - 1; left >= 0; left-- {
 		r := s.solve(s.rank, s.rank)
-		// Zeros may be values that the start missed; a random start can tell.
+		// Give up if the residual is too large to converge in the steps left, or if a value
+		// is zero: the start may have missed its direction, which a cold start would find.
 		if r.values[s.rank-1] <= zeroRatio*r.values[0] || r.residual > s.tolerance*math.Pow(gain, float64(left)) {
 			break
 		}
@@ -209,8 +211,8 @@ func (s *solver) cold(width int) ritz {
 	}
 }
 
-// mayLackCopies reports whether width of the descending values are as good as
-// equal, with a smaller one after them that a further copy would displace.
+// mayLackCopies reports whether a block of this width may have missed copies of a repeated
+// value: that is, whether width of the descending values are nearly equal, and a smaller one follows.
 func mayLackCopies(values []float64, width int) bool {
 	const equal = 1.002
 	last := max(values[len(values)-1], zeroRatio*values[0])

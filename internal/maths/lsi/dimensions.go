@@ -13,7 +13,8 @@ import (
 const ExactLimit = 3500
 
 const (
-	// exactNulls are averaged. An estimate takes one: large null spectra hardly vary.
+	// exactNulls is how many null matrices, which hold the corpus's values in random cells, are
+	// averaged for an exact spectrum. An estimate uses only one, since large null spectra hardly vary.
 	exactNulls  = 3
 	screePoints = 300
 )
@@ -111,7 +112,8 @@ func computeSpectra(ctx context.Context, a *linalg.CSR, o Options, withNull bool
 			}
 		}
 	} else {
-		// One reduction does not thread, so the matrices go side by side. Its only error is the context's.
+		// An exact spectrum is mostly serial work, so the workers take a matrix each.
+		// Spectrum fails only when the context ends, which is checked below.
 		alone := linalg.NewTeam(ctx, 1)
 		team.Each(len(results), 1, func(i, _ int) { results[i], _ = alone.Spectrum(matrix(i)) })
 	}

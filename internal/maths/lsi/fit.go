@@ -45,7 +45,7 @@ func (o Options) Validate() error {
 
 // Fit weighs the corpus, chooses a rank and returns the decomposition, bound to the
 // corpus's ids. A corpus with nothing to decompose gives rank 0 and a [Model.Reason].
-// Hybrid search also needs [Model.Agreement], so package search wraps this function.
+// Hybrid search also needs [Model.Agreement], so package retrieval wraps this function.
 func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
@@ -95,8 +95,8 @@ func (o Options) allowFit(size Size, rank int) error {
 	return o.allow(work, size.FitBytes(rank))
 }
 
-// chooseRank returns the rank to compute, and records how it was chosen. It
-// resets the drift where the previous fit's measurements do not carry over.
+// chooseRank returns the rank to compute, and records how it was chosen. It sets
+// Drift to 0 if the previous fit's rank or agreement cannot be reused.
 func (s *Space) chooseRank(ctx context.Context, a *linalg.CSR, o Options) (int, error) {
 	s.Rule = o.Rank.Rule
 	if s.Drift > 0 && (o.Previous.Rule != s.Rule || o.Estimate && !o.Previous.Estimated) {

@@ -14,7 +14,7 @@ import (
 const minReach = 1e-3
 
 // Vectors holds documents folded into a space: a·V, for each weighted row a.
-// It depends on the model and the documents alone, so it outlives a binding.
+// It holds no term ids, so it stays valid when the model is bound to another snapshot.
 type Vectors struct {
 	// Directions has a row for each document: a·V at unit length, or zeros for a
 	// document that lies outside the space.

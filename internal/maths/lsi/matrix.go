@@ -20,7 +20,7 @@ type Documents interface {
 	Postings(dst []bag.Posting, row int) []bag.Posting
 }
 
-// batchRows documents are handled between looks at the context.
+// batchRows is how many documents are handled between checks for cancellation.
 const batchRows = 512
 
 // Weigh returns the space of rank 0 that has only the corpus's columns and global
@@ -133,7 +133,8 @@ func (f *folder) weighRows(corpus Documents, first int, ends []int) {
 	}
 }
 
-// columnEnergy returns the columns' squared lengths. It sums fixed slabs, so that the number of workers changes no bit.
+// columnEnergy returns the columns' squared lengths. The entries are always split into
+// the same slabs, so that the rounding does not depend on the number of workers.
 func columnEnergy(team linalg.Team, a *linalg.CSR) []float32 {
 	var slabs [4][]float64
 	size := len(a.Index)/len(slabs) + 1

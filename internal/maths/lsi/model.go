@@ -55,10 +55,10 @@ type Model struct {
 	Capped bool
 
 	// Drift is the share of the matrix's energy that has changed since Wanted and
-	// Agreement were measured; 0 means that this fit measures them.
+	// Agreement were measured. It is 0 if this fit measured them, and positive if it could reuse earlier ones.
 	Drift float64
-	// Agreement, from 0 to 1, is how far this space ranks documents as their
-	// words do. Package search measures it, and weighs LSI by it in hybrid search.
+	// Agreement, from 0 to 1, is how closely this space's ranking of documents matches
+	// BM25's. Package retrieval measures it, and weighs LSI by it in hybrid search.
 	Agreement float64
 }
 
@@ -122,7 +122,7 @@ func (m *Model) Validate() error {
 // maxLoading allows for the rounding in a dimension whose singular value is nearly zero.
 const maxLoading = 2
 
-// within is false for NaN too.
+// within reports whether every value lies from lo to hi. NaN does not.
 func within[F float32 | float64](values []F, lo, hi F) bool {
 	for _, v := range values {
 		if inside := v >= lo && v <= hi; !inside {

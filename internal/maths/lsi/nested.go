@@ -23,7 +23,7 @@ func nestedRanks(rank int) []int {
 	return ranks
 }
 
-// nestedScales returns, for each level, 1 over the length of that much of a direction, or 0.
+// nestedScales returns 1/‖direction[:rank]‖ for each of the ranks, or 0 where that length is negligible.
 func nestedScales(direction []float32, ranks []int) (scales [nestedLevels]float32) {
 	for level, rank := range ranks {
 		if length := norm(direction[:rank]); length > minReach {

@@ -20,14 +20,14 @@ const (
 	batchColumns = 4096
 )
 
-// driftFrom returns the change since the previous fit's measurements, or 0 if they
-// are out of date. One step's change is Σ|energy − previous energy| / Σ energy.
+// driftFrom returns how far the matrix has changed since the rank and the agreement were last
+// measured, or 0 if they must be measured again. Each refit adds Σ|energy − previous energy| / Σ energy.
 func (s *Space) driftFrom(previous *Space) float64 {
 	if previous == nil || previous.Scheme != s.Scheme || previous.Rank() == 0 {
 		return 0
 	}
 	var total, change float64
-	// Columns that have gone count in full; the others are taken back below.
+	// Start as if every old column had gone. The next loop corrects the sum for those that remain.
 	for _, old := range previous.Energy {
 		change += float64(old)
 	}
@@ -39,7 +39,7 @@ func (s *Space) driftFrom(previous *Space) float64 {
 	if total == 0 || previous.Drift+change/total > maxDrift {
 		return 0
 	}
-	// Zero is kept for "measured by this fit".
+	// A drift of 0 means "measured by this fit", so even an unchanged corpus gets a tiny one.
 	return max(previous.Drift+change/total, 1e-9)
 }
 

@@ -40,7 +40,7 @@ func (s *Space) Topics(list TermList, first, end int) []Topic {
 	for j := range positive {
 		positive[j], negative[j] = s.newList(list), s.newList(list)
 	}
-	// Most loadings are too weak for either end, and floors says so at a glance.
+	// floors holds the least size that could enter either list of a topic, so one comparison skips most loadings.
 	loadings, floors := s.loadings(), make([]float64, end-first)
 	for column := range s.ids {
 		if !s.shows(list, column) {

@@ -11,8 +11,8 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
-// Agreement is the mean overlap between BM25's and LSI's first trialDepth hits,
-// for trials of trialTokens drawn from a document that is then left out of both.
+// Agreement is the mean overlap between BM25's and LSI's first trialDepth hits. Each trial's
+// query is trialTokens tokens drawn from one document, which is left out of both rankings.
 const (
 	trials      = 256
 	trialTokens = 10
@@ -23,12 +23,13 @@ const (
 
 // Fit is [lsi.Fit] that also measures the model's agreement, which hybrid search needs.
 //
-// LSI helps where it mostly agrees with the words and smooths over their gaps.
+// LSI helps where its ranking mostly agrees with BM25's, and adds what exact words miss.
 // Where the space is too coarse for the corpus, it agrees little and misleads.
-// No judgments are needed to tell the two apart.
+// The agreement tells these two cases apart without any relevance judgments.
 func Fit(ctx context.Context, corpus lsi.Documents, o lsi.Options) (*lsi.Space, error) {
 	space, err := lsi.Fit(ctx, corpus, o)
-	// One dimension cannot tell documents apart, and under a drift the last agreement stands.
+	// A space of one dimension cannot tell documents apart, so its agreement is not measured.
+	// A positive drift means that the corpus has changed little, and lsi.Fit has kept the previous agreement.
 	if err != nil || space.Rank() < 2 || space.Drift > 0 {
 		return space, err
 	}
@@ -100,7 +101,7 @@ func drawTokens(document []bag.Posting, rng *rand.Rand) []bag.Posting {
 	return slices.DeleteFunc(query, func(p bag.Posting) bool { return p.Count == 0 })
 }
 
-// overlap counts the documents, other than the source, that both rankings put first.
+// overlap counts the documents, other than the source, that are in the first depth hits of both BM25 and LSI.
 func (s *Searcher) overlap(query []bag.Posting, source, depth int) int {
 	lexical, _ := s.bm25(query)
 	latent := s.scan(s.space.Fold(query), (*lsi.Probe).NestedCosine)

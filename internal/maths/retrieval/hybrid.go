@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxLatentShare keeps LSI from outweighing the words themselves.
+	// maxLatentShare keeps LSI from outweighing BM25 in a hybrid score.
 	maxLatentShare = 0.5
 	// feedbackDocuments and feedbackWeight are the usual depth and β of Rocchio's blind feedback.
 	feedbackDocuments = 10
@@ -40,8 +40,8 @@ func (s *Searcher) hybrid(query []bag.Posting) []float64 {
 	return blend(lexical, latent, share)
 }
 
-// latentShare returns w: the model's agreement, times the share of the query's
-// squared weight that the space can see. A rare or new word thus decides by BM25.
+// latentShare returns w: the model's agreement, up to maxLatentShare, times the share of the query's squared
+// weight on terms that the model has. A query of words too rare or too new for the model is thus ranked by BM25.
 func (s *Searcher) latentShare(terms heldTerms) float64 {
 	if s.space == nil {
 		return 0
@@ -79,7 +79,7 @@ func (s *Searcher) feedBack(direction []float32, pool []topk.Entry, share float6
 	}
 }
 
-// blend overwrites lexical, which has a positive score, with the mix. latent may be nil.
+// blend overwrites lexical with the hybrid scores. At least one lexical score must be positive; latent may be nil.
 func blend(lexical, latent []float64, share float64) []float64 {
 	var topLatent float64
 	for _, cosine := range latent {

@@ -23,8 +23,8 @@ type reader struct {
 	holders []holder
 }
 
-// read returns a term's holders that are not absent, or at least enough of them.
-// They are valid until the next call.
+// read returns the documents that hold a term and are not absent. It reads no further
+// segment once it has found enough. The result is valid until the next call.
 func (r *reader) read(term uint32, enough int) []holder {
 	holders := r.holders[:0]
 	for i := 0; i < len(r.segments) && len(holders) < enough; i++ {

@@ -146,7 +146,7 @@ func (s *Searcher) Search(query []bag.Posting, mode Mode, limit int) ([]Hit, err
 	return s.hits(s.best(scores, limit, shown)), nil
 }
 
-// best returns the highest scores among documents that are at least that present.
+// best returns the highest scores among the shown documents, and among the hidden ones too if least is hidden.
 func (s *Searcher) best(scores []float64, limit int, least presence) []topk.Entry {
 	list := topk.New(limit, s.tie)
 	for document, score := range scores {

@@ -6,8 +6,8 @@
 //	½·Σ_t w_t²/scale_t + ½·b²/biasScale + Σ_i cost_i·max(0, 1 − y_i·(w·x_i + b))²
 //
 // The method is dual coordinate descent (Hsieh et al., 2008) on a working set.
-// Most rows lie beyond the margin and need no update, so it solves for the few
-// that may not, scans all rows in memory order for any it missed, and repeats.
+// Most rows lie beyond the margin and need no update, so it solves for the few that
+// may lie inside it, scans all rows in memory order for any it missed, and repeats.
 package svm
 
 import (
@@ -69,7 +69,7 @@ func NewSolver(rows, features int) *Solver {
 
 // Margin returns w·x + b.
 func (s *Solver) Margin(row []Cell) float32 {
-	// Two sums, because each addition must wait for the one before.
+	// Two independent sums let the processor overlap additions, which in one sum would wait for each other.
 	weights, even, odd := s.Weights, s.Bias, float32(0)
 	for ; len(row) >= 2; row = row[2:] {
 		even += weights[row[0].Feature] * row[0].Value
