@@ -74,7 +74,7 @@ func text[R any](name string, of func(R) string) column[R] {
 // holdsJSON marks a column of text that is JSON.
 var holdsJSON = arrow.MetadataFrom(map[string]string{"content": "json"})
 
-// rawJSON is null where a row has none.
+// rawJSON makes a column of JSON text, which is null where a row has none.
 func rawJSON[R any](name string, of func(R) string) column[R] {
 	field := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: holdsJSON}
 	return column[R]{field, func(b array.Builder, row R) int {
@@ -96,7 +96,7 @@ func texts[R any](name string, of func(R) []string) column[R] {
 	}}
 }
 
-// integer is signed, since a difference of unsigned counts wraps around in a data frame.
+// integer makes a signed column, since a difference of unsigned counts wraps around in a data frame.
 func integer[R any](name string, of func(R) uint64) column[R] {
 	return column[R]{arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Int64}, func(b array.Builder, row R) int {
 		b.(*array.Int64Builder).Append(int64(of(row)))

@@ -113,7 +113,8 @@ func appendCell(line []byte, value string) []byte {
 	return append(append(line, strings.ReplaceAll(value, `"`, `""`)...), '"')
 }
 
-// isFormula allows for spreadsheets that trim a cell, or that take full-width signs for plain ones.
+// isFormula reports whether a spreadsheet might run a cell as a formula, even
+// one that trims the cell first, or takes full-width signs for plain ones.
 func isFormula(value string) bool {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(value, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }))
 	return strings.ContainsRune("=+-@＝＋－＠", first) || strings.HasPrefix(value, "\t") || strings.HasPrefix(value, "\r")

@@ -9,8 +9,8 @@ type Word struct {
 	// Join is 0 for the first word of a run, and otherwise says what came before this one. It is below 4.
 	Join uint8
 
-	// The word was written as its term less cut bytes, then suffix. Most differ
-	// from their terms only in an ending or a capital, so that takes a byte or two.
+	// The written word is its term without the last cut bytes, followed by suffix. Most words
+	// differ from their terms only in an ending or a first capital, so this takes a byte or two.
 	capital bool
 	cut     uint8
 	suffix  []byte

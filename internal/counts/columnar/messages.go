@@ -8,7 +8,7 @@ import (
 )
 
 // messages is an [ipc.MessageReader] for a stream that is already in memory. Arrow's
-// own copies each message's body, from which its reader then copies each column.
+// own message reader would copy each body, though each column is copied out of it anyway.
 type messages struct{ rest []byte }
 
 func (m *messages) Retain()  {}

@@ -26,12 +26,12 @@ type binding struct {
 	name  string
 	key   string // name, folded
 	flag  string
-	// named is false for a default, which a file need not have unless it is the text.
+	// named says that a flag gave the name. A file may lack a column with a default name, except the text's.
 	named bool
 }
 
 func (o Options) bind() ([]binding, error) {
-	// A default yields to a text field of its name, which would otherwise count twice.
+	// A default name is dropped if --ignore-field gives it, or if --text-field does: that column would count twice.
 	var taken []string
 	for _, name := range slices.Concat(o.TextField, o.IgnoreField) {
 		taken = append(taken, fold(name))

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// The start of a regular file ends at whichever of these comes first.
+// A regular file's start is checked before it is fed. The start ends at whichever of these limits comes first.
 const (
 	startRecords = 1000
 	startBytes   = 4 << 20
@@ -15,8 +15,8 @@ const (
 // errEnough ends a pass that needs only the first records.
 var errEnough = errors.New("enough has been read")
 
-// evidence is what the start of a file shows. A fault that spoils some records
-// is theirs; one that spoils them all is a mistake in the flags.
+// evidence is what the start of a file shows about whether the flags suit it. A missing text or a bad
+// time in some records rejects only those; in all of them, it is taken for a mistake in the flags.
 type evidence struct {
 	records, bytes int
 	// objects counts the mapped JSON records that are not deletes or relabels.
@@ -27,7 +27,7 @@ type evidence struct {
 	hasDocument, hasText, hasTime bool
 	// blankRows counts a table's documents with neither text nor title, and filledRows its others.
 	blankRows, filledRows int
-	// dayAndMonth is set by a date such as 25/04/2025: one that reads two ways may follow.
+	// dayAndMonth is set by a date such as 25/04/2025, since an ambiguous one such as 03/04/2025 may follow.
 	dayAndMonth bool
 	// These are the first faults of their kinds, with their places.
 	noText, badTime, badEncoding error
@@ -68,7 +68,7 @@ func (r *reading) weigh(line, size int, reason error) error {
 	return errEnough
 }
 
-// isBlank reports whether a table's text column looks like the wrong one. A single empty document shows nothing.
+// isBlank reports whether a table has several rows and all are blank, which suggests the wrong text column.
 func (e *evidence) isBlank() bool { return e.blankRows > 1 && e.filledRows == 0 }
 
 // verdict returns the mistake that the evidence shows, if any.

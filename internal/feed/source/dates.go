@@ -21,7 +21,8 @@ var (
 	ordinal  = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
 )
 
-// respellings put rarer forms as the patterns above read them. Each is tried only on text with one of its needs.
+// respellings rewrite rarer forms into ones that the patterns above read. To save
+// time, each is tried only on text that holds one of the characters in needs.
 var respellings = []struct {
 	needs   string
 	pattern *regexp.Regexp
@@ -35,7 +36,7 @@ var respellings = []struct {
 
 var datePunctuation = strings.NewReplacer("-", " ", "/", " ", ".", " ", ",", " ", "年", " ", "月", " ", "日", " ", "SEPTEMBER", "SEP", "SEPT", "SEP")
 
-// dateLayouts read only one way, once the punctuation has become spaces.
+// dateLayouts are the unambiguous forms of a date, once the punctuation has become spaces.
 var dateLayouts = []string{"2006 1 2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2Jan2006"}
 
 // parseWritten reads a date, with or without a time of day and a zone.

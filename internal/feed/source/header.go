@@ -84,7 +84,7 @@ type headerGuess struct {
 	best   *shapedRows
 }
 
-// rowShape has no width if only one of the row's cells is filled.
+// rowShape is a row's separator and number of cells. The width is 0 if only one cell is filled, as in a title.
 type rowShape struct {
 	separator rune
 	width     int

@@ -8,7 +8,7 @@ import (
 	"github.com/fqstream/fqstream/internal/text/document"
 )
 
-// shape is what a line that no flag maps shows of its file.
+// shape is what one line of JSON shows about how to read its file, when no flag maps the fields.
 type shape int
 
 const (
@@ -26,8 +26,8 @@ var parsedKeys = map[string]string{
 	"tags": fieldTags, "time": fieldTime, "meta": fieldMeta, "delete": "delete", "relabel": "relabel",
 }
 
-// inspect looks at a line that no flag maps. Its advice is a reason for
-// rejecting the line that, unlike the parser's, names a flag.
+// inspect returns the shape of a line. If the line is faulty, advice is the reason for
+// rejecting it, which can suggest a flag where the document parser's reason could not.
 func (m *objectMapper) inspect(line []byte) (_ shape, advice error) {
 	if err := m.parse(line); err != nil {
 		return noDocument, err
@@ -59,7 +59,8 @@ func (m *objectMapper) onlyMapperReads(field member) bool {
 		!slices.ContainsFunc(m.members, func(other member) bool { return other.name == field.key && parsedKeys[other.name] != "" })
 }
 
-// onlyMapperReadsTime is false for a time that neither reads: that is a fault of one line.
+// onlyMapperReadsTime reports whether the mapper recognizes a time that the document parser
+// refuses. A time that neither recognizes is a fault of its line, and says nothing of the file.
 func (m *objectMapper) onlyMapperReadsTime(field member) bool {
 	if kind := field.value.Kind(); kind != '"' && kind != '0' {
 		return false

@@ -24,7 +24,7 @@ func isSpreadJSON(start []byte) bool {
 // readJSON reads an array of objects, or objects one after another.
 func (r *reading) readJSON(text *bufio.Reader) error {
 	if first, _, _ := bytes.Cut(document.Trim(arrived(text)), newline); bytes.HasPrefix(first, []byte("{")) && isOneValue(first) {
-		// Lines can be told apart even when one is broken.
+		// The first object fits on one line, so read by lines: a broken one then spoils no other.
 		return r.mapJSONLines(text)
 	}
 	values := valueReader{input: text, limit: r.limits.DocumentBytes, line: 1}
@@ -54,7 +54,7 @@ func (r *reading) mapJSONLines(text *bufio.Reader) error {
 }
 
 // readJSONLines passes lines through untouched, unless a flag maps them or the first
-// document needs mapping. It looks into them only until then, to name the flag that a line needs.
+// document needs mapping. Lines before that document are inspected, so that a rejection can suggest a flag.
 func (r *reading) readJSONLines(text *bufio.Reader) error {
 	if r.mapsFields() || r.FolderLabels {
 		return r.mapJSONLines(text)

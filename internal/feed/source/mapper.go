@@ -36,7 +36,7 @@ func (m *objectMapper) parse(object []byte) (err error) {
 	if object[0] != '{' {
 		return errNotObject
 	}
-	// Counting brackets is much the faster, and nearly always enough.
+	// Counting brackets is much faster than measuring the depth, and nearly always shows it to be within the limit.
 	if limit := m.limits.Depth; bytes.Count(object, []byte("{"))+bytes.Count(object, []byte("[")) > limit && isDeeperThan(object, limit) {
 		return fmt.Errorf("the JSON is nested deeper than the limit of %d: flatten it", limit)
 	}

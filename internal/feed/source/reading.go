@@ -66,7 +66,8 @@ func (r *reading) read(raw io.Reader) error {
 func (r *reading) emit(line int, data []byte, reason error) error {
 	if reason != nil {
 		if errors.Is(reason, errTwoWays) {
-			// Its neighbours are written the same way: keeping those that read one way would skew the corpus.
+			// An ambiguous date stops the whole file. Its other dates have the same form,
+			// and keeping only those that happen to be unambiguous would skew the corpus.
 			return r.stop(line, reason)
 		}
 		data = data[:min(len(data), 2*document.ExcerptBytes)]

@@ -73,7 +73,7 @@ func Open(paths []string, stdin io.Reader, options Options) (*Source, error) {
 	return s, nil
 }
 
-// prepare settles what a file's name tells.
+// prepare sets what a file's path and the flags decide: its format, its label, and whether it is refused.
 func (s *Source) prepare(f *file) (err error) {
 	f.layout = Layout{File: f.path, Format: s.settings.formatOf(f), Encoding: s.settings.Encoding}
 	if f.path == stdinPath {

@@ -132,8 +132,8 @@ func (t *table) repeatsHeader(cells []string) bool {
 	})
 }
 
-// isAnnotation finds a row of units or sums: it lacks the id that the table's
-// documents have, and everything else that they are made of.
+// isAnnotation reports whether a row holds only notes, such as units or sums: the
+// table has an id column, and the row is empty in every column that feeds a document.
 func (t *table) isAnnotation(cells []string) bool {
 	return t.columns[0].field == fieldID && len(cells) == len(t.header) &&
 		!slices.ContainsFunc(t.columns, func(c column) bool { return trim(cells[c.index]) != "" })

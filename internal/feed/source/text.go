@@ -28,7 +28,7 @@ func (r *reading) readText(text *bufio.Reader) error {
 	if !utf8.ValidString(r.file.path) {
 		return r.refuseFile(nil, errors.New("the path, which becomes the id, is not valid UTF-8: rename the file"))
 	}
-	// A pipe gives no ids, or its next run would replace these documents.
+	// A pipe's path is not used as an id, or the next feed through that path would replace these documents.
 	id := ""
 	if !r.file.stream {
 		id = filepath.ToSlash(filepath.Clean(r.file.path))

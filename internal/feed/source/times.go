@@ -70,7 +70,7 @@ func isNoTime(text string) bool {
 		len(text) <= len("null") && slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", `\n`}, strings.ToLower(text))
 }
 
-// parse reads a time. dayAndMonth marks a form in which other dates read two ways.
+// parse reads a time. dayAndMonth marks a form such as 25/04/2025, in which other dates can be ambiguous.
 func (p timeParser) parse(text string) (parsed time.Time, dayAndMonth bool, err error) {
 	const longest = 100
 	switch {
@@ -140,7 +140,7 @@ func (p timeParser) parseDayNumber(text string) (time.Time, error) {
 	return time.Date(1899, time.December, 30+int(whole), 0, 0, int(math.Round(fraction*24*60*60)), 0, p.zone), nil
 }
 
-// number leaves out 1.74E+09, which a spreadsheet has rounded by months.
+// number matches plain decimals. It leaves out forms such as 1.74E+09, which a spreadsheet has rounded by up to months.
 var number = regexp.MustCompile(`^-?\d+(?:[.,]\d+)?$`)
 
 // parseNumber reads a date without separators, or a Unix time in the unit that its size shows.

@@ -51,8 +51,9 @@ func Write(ctx context.Context, corpus *store.Corpus, out io.Writer) (store.Mani
 	return manifest, file.frame(frame{kind: kindManifest, body: last})
 }
 
-// writeObjects returns the manifest whose objects it has written. If compaction
-// deletes one before its turn, it goes on with what a newer manifest adds; that is why the manifest comes last.
+// writeObjects writes a manifest's objects, and returns that manifest. If compaction deletes
+// an object before it is copied, it switches to the newest manifest and writes what that adds.
+// This is why the manifest comes last in the file.
 func writeObjects(ctx context.Context, corpus *store.Corpus, manifest store.Manifest, file *frameWriter) (store.Manifest, error) {
 	written := map[string]bool{}
 	for left := manifest.Objects(); len(left) > 0; {

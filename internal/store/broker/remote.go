@@ -35,7 +35,7 @@ func (r Remote) Redacted() string { return userInfo.ReplaceAllString(r.URL, "$1"
 // ErrUnreachable means that no broker answered, so that trying later may work.
 var ErrUnreachable = errors.New("cannot reach the broker")
 
-// Connect returns a connection that reconnects for ever. No error of its shows a secret.
+// Connect returns a connection that reconnects for ever. Its errors never show a password or token.
 func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, error) {
 	options, err := r.options()
 	if err = cmp.Or(r.checkURLs(), err); err != nil {
@@ -52,8 +52,8 @@ func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, er
 	return conn, nil
 }
 
-// checkURLs refuses what the library would misread, and then quote: a password with / in it looks
-// like a port and a path, and a token with a comma like a host and a second URL.
+// checkURLs refuses URLs that the library would misread, and so leak a secret in its error: a password
+// with / in it looks like a port and a path, and a token with a comma like a host and a second URL.
 func (r Remote) checkURLs() error {
 	afterBareHost := false
 	for text := range strings.SplitSeq(r.URL, ",") {
@@ -130,7 +130,7 @@ func Lasting(log zerolog.Logger) nats.Option {
 		options.Name = "fqstream"
 		options.MaxReconnect, options.IgnoreAuthErrorAbort = -1, true
 		options.ReconnectWait, options.ReconnectJitter = 250*time.Millisecond, 100*time.Millisecond
-		// A broker that is cut off, and so closes nothing, is then left within seconds.
+		// A broker that the network cuts off never closes the connection. Frequent pings detect that within seconds.
 		options.PingInterval, options.MaxPingsOut = 3*time.Second, 3
 		options.DisconnectedErrCB = func(_ *nats.Conn, err error) {
 			if err != nil {

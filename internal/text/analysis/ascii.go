@@ -58,7 +58,7 @@ func (a *Analyzer) scanText(text []byte) {
 	}
 }
 
-// ending is what follows a plain word, when no rule can reach across it.
+// ending is a separator after a plain word, such as a space or ", ", across which no word rule joins text.
 type ending struct {
 	// The byte after the ending's first must lie from nextLeast to nextLeast+nextRange-1.
 	nextLeast byte
@@ -88,7 +88,7 @@ const blockBytes = 64
 
 type plainRun [96]plainWord
 
-// scanPlainWords reads plain words from i, and returns the start of the first other.
+// scanPlainWords reads plain words from i on, and returns the position at which they stop.
 //
 // It finds a run of them before it looks any up, so that their slots are fetched
 // from memory together. A word's length, its ending and whether it is a stop word
@@ -104,7 +104,8 @@ func (a *Analyzer) scanPlainWords(text []byte, i int) int {
 	}
 }
 
-// findPlainWords takes the words' bounds from a mask of letters, so that no word waits for the one before it.
+// findPlainWords fills run with the plain words from i on, and returns their number and where they end.
+// It takes their bounds from a bit mask of letters, so that the processor can work on several at once.
 func findPlainWords(run *plainRun, text []byte, i int) (count, end int) {
 	var padded [blockBytes + maxInlineBytes + 1]byte
 	for i < len(text) && count+blockBytes/2 <= len(run) {

@@ -124,7 +124,8 @@ func (c *formCache) put(key formKey, e entry) {
 	c.place(formSlot{key, e})
 }
 
-// grow places the forms that were seen first before the rest. They are the common ones, and so take one probe.
+// grow doubles the table. It places the earliest forms first: they tend to be the
+// commonest, and so get the slots that a look-up tries first.
 func (c *formCache) grow() {
 	old, early := c.slots, uint32(c.list.len()/4)
 	c.slots = make([]formSlot, 2*len(old))

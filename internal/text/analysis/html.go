@@ -49,7 +49,7 @@ func stripHTML(markup []byte) []byte {
 	}
 }
 
-// isHidden lists elements whose whole content the tokenizer gives as one text.
+// isHidden lists the elements whose content is not shown. The tokenizer gives that content as a single text token.
 func isHidden(element atom.Atom) bool {
 	switch element {
 	case atom.Script, atom.Style, atom.Iframe, atom.Noembed, atom.Noframes:

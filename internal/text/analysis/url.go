@@ -55,8 +55,8 @@ func findURL(text []byte) (start, end int, found bool) {
 }
 
 // addressLen returns how much of text, which follows a URL's mark, belongs to
-// the URL. Where a sentence without spaces runs into a URL, it runs out of it
-// too, so there its letters end the URL.
+// the URL. If the URL directly follows a script written without spaces, such as
+// Japanese, no space need follow it either, so a letter of such a script ends it.
 func addressLen(text []byte, inUnspacedText, hasScheme bool) int {
 	first, _ := utf8.DecodeRune(text)
 	pathOrIPv6 := hasScheme && (first == '/' || first == '[')

@@ -54,8 +54,8 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 	return &Counter{incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, parser: document.NewParser(corpus.Limits), analyzer: analyzer}, nil
 }
 
-// Count returns the batch of these messages. Bad lines travel in it as
-// rejections, so that they leave no hole. It keeps no reference to their data.
+// Count returns the batch of these messages. Bad lines travel in it as rejections, so
+// that every message is accounted for. It keeps no reference to the messages' data.
 func (c *Counter) Count(messages ...Raw) *Batch {
 	batch := &Batch{Incarnation: c.incarnation}
 	c.packed = make([]byte, 0, len(c.packed)+len(c.packed)/4)

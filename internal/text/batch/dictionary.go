@@ -59,7 +59,8 @@ func withRoom[T any](items []T, more int) []T { return slices.Grow(items, more)[
 
 func oneIfZero(n uint32) uint32 { return uint32((uint64(n) - 1) >> 63) }
 
-// packRuns appends the tokens of the document just counted that have a neighbour.
+// packRuns appends the tokens of the document just counted that could be part of a
+// phrase: those joined to the token before or after them.
 func (d *dictionary) packRuns(dst []byte, tokens []analysis.Token, analyzer *analysis.Analyzer) []byte {
 	for i, token := range tokens {
 		if token.Join != analysis.Break || i+1 < len(tokens) && tokens[i+1].Join != analysis.Break {

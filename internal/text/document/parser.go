@@ -52,14 +52,14 @@ func TooLong(limits schema.Limits) error {
 	return fmt.Errorf("the line is longer than the limit of %s: split the document", humanize.IBytes(uint64(limits.DocumentBytes)))
 }
 
-// fields is what a line holds beyond what [Line] keeps.
+// fields records what chooseOp needs and [Line] does not keep: which keys were given, and a relabel's labels.
 type fields struct {
 	text, title, relabel, remove bool
 	newLabels                    []string
 }
 
 // Parse reads one trimmed line that arrived at the given time. An error is the
-// reason for refusing it; for a stand-in it is a [*Refusal].
+// reason for refusing it. If the line stands in for one that `feed` refused, that is a [*Refusal].
 func (p *Parser) Parse(data []byte, arrival time.Time) (Line, error) {
 	switch {
 	case len(data) > p.limits.DocumentBytes+idAllowance:

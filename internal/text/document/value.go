@@ -29,7 +29,7 @@ func unquote(dst []byte, quoted []byte) []byte {
 
 var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// unquoteRest leaves code points and their surrogates to the library.
+// unquoteRest has the library decode a string from its first \u escape on, since that may begin a surrogate pair.
 func unquoteRest(dst, rest []byte) []byte {
 	dst, _ = jsontext.AppendUnquote(dst, slices.Concat([]byte(`"`), rest, []byte(`"`))) // It can only report half a surrogate pair, which it has replaced.
 	return dst
@@ -63,8 +63,8 @@ func depth(value jsontext.Value) int {
 	return deepest
 }
 
-// items yields the elements of an array. One that is an object or an array is
-// cut to its first byte, and is the last.
+// items yields the elements of an array. At a nested object or array it yields
+// only the opening bracket, which is enough for the caller to refuse it, and stops.
 func items(array jsontext.Value) iter.Seq[jsontext.Value] {
 	return func(yield func(jsontext.Value) bool) {
 		for rest := []byte(array[1:]); ; {
