@@ -8,7 +8,7 @@ import (
 
 	strictjson "github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -36,7 +36,7 @@ type Document struct {
 // takes no more, and what was not yet flushed may or may not have been stored.
 type Publisher struct {
 	mu     sync.Mutex
-	feeder *client.Feeder
+	feeder *feed.Feeder
 	lines  int
 }
 
@@ -46,7 +46,7 @@ func (c *Client) NewPublisher(ctx context.Context) (*Publisher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Publisher{feeder: client.NewFeeder(ctx, corpus)}, nil
+	return &Publisher{feeder: feed.NewFeeder(ctx, corpus)}, nil
 }
 
 // Add adds or replaces a document.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -15,7 +15,7 @@ type Query[Q, R any] struct {
 
 func query[Q api.Request, R any](command api.Command[Q, R]) Query[Q, R] {
 	return Query[Q, R]{func(ctx context.Context, c *Client, request Q) (*R, error) {
-		return client.Ask(ctx, c.catalog.Conn(), c.corpus, command, request)
+		return remote.Ask(ctx, c.catalog.Conn(), c.corpus, command, request)
 	}}
 }
 

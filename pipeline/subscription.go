@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -34,11 +34,11 @@ var (
 )
 
 // Subscription yields the messages of one subject.
-type Subscription[M any] struct{ follower *client.Follower }
+type Subscription[M any] struct{ follower *remote.Follower }
 
 // Subscribe returns once the broker will deliver whatever is published next.
 func Subscribe[M any](ctx context.Context, c *Client, subject Subject[M]) (*Subscription[M], error) {
-	follower, err := client.Follow(ctx, c.catalog, c.corpus, subject.name)
+	follower, err := remote.Follow(ctx, c.catalog, c.corpus, subject.name)
 	if err != nil {
 		return nil, err
 	}

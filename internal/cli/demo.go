@@ -10,7 +10,7 @@ import (
 
 	"github.com/fqstream/fqstream/examples"
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -47,7 +47,7 @@ func replayExample(ctx context.Context, corpus *store.Corpus) error {
 	if err := checkDemoCorpus(ctx, corpus); err != nil {
 		return err
 	}
-	publisher := client.NewPublisher(ctx, corpus)
+	publisher := feed.NewPublisher(ctx, corpus)
 	defer func() { _, _ = publisher.Close() }() // Stories that were not sent are no loss.
 	lines := strings.Split(strings.TrimSpace(examples.News), "\n")
 	for n := 0; n < demoBacklog || stage.Sleep(ctx, demoPace); n++ {

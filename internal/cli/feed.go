@@ -12,8 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/feed/source"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -91,7 +92,7 @@ func (c *feedCommand) find(s *session, settings schema.Corpus) (*store.Corpus, e
 
 // feeding is a feed under way. Its reader may outlive it, blocked on a pipe.
 type feeding struct {
-	feeder     *client.Feeder
+	feeder     *feed.Feeder
 	rejections rejections
 	// last is where the latest record began. Only the reader may use it until it has ended.
 	last source.Record
@@ -106,7 +107,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	// What was read before an interruption is still published, unless a second signal comes.
 	publishing, stopPublishing := context.WithCancel(context.WithoutCancel(s.ctx))
 	defer stopPublishing()
-	f := &feeding{feeder: client.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
+	f := &feeding{feeder: feed.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
 	size := input.Size()
 	if size < 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 		size = 0 // No bar, which would draw over what is being typed.
@@ -134,7 +135,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	}
 
 	defer s.status.Spin("counting")()
-	after, err := client.Committed(s.ctx, corpus, progress.LastSeq)
+	after, err := remote.Committed(s.ctx, corpus, progress.LastSeq)
 	if err != nil {
 		return fed{}, err
 	}
@@ -229,7 +230,7 @@ func (c *deleteCommand) Run(a *app) error {
 		if err != nil {
 			return err
 		}
-		manifest, err := client.Committed(s.ctx, corpus, seq)
+		manifest, err := remote.Committed(s.ctx, corpus, seq)
 		result.Header = corpus.Header(manifest.Tally.AsOf)
 		return err
 	})
@@ -251,7 +252,7 @@ func (c *deleteCommand) publish(ctx context.Context, corpus *store.Corpus) (uint
 			return 0, usageError("%.60q is not an id: give 1 to %d bytes of UTF-8", id, limit)
 		}
 	}
-	publisher := client.NewPublisher(ctx, corpus)
+	publisher := feed.NewPublisher(ctx, corpus)
 	var err error
 	for _, id := range c.IDs {
 		line, encodeErr := api.Encode(removal{ID: id, Delete: true})

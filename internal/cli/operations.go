@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
-	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -98,11 +97,11 @@ func (*verifyCommand) Run(a *app) error {
 	err := a.withCorpus(func(s *session, corpus *store.Corpus) (err error) {
 		defer s.status.Spin("recounting")()
 		// Damage stops the aggregator, and then what it last committed is what there is to verify.
-		_, err = client.CaughtUp(s.ctx, corpus)
-		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !stage.Permanent(err) {
+		_, err = remote.CaughtUp(s.ctx, corpus)
+		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !store.Permanent(err) {
 			return err
 		}
-		report, err = client.Retry(a.ctx, s.conn, corpus.Counts.Verify)
+		report, err = remote.Retry(a.ctx, s.conn, corpus.Counts.Verify)
 		return err
 	})
 	if err != nil {

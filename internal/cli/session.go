@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
@@ -83,7 +83,7 @@ func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*embedded.Attac
 
 // retry runs a call to the broker that is harmless to repeat.
 func retry[T any](s *session, attempt func(context.Context) (T, error)) (T, error) {
-	return client.Retry(s.ctx, s.conn, attempt)
+	return remote.Retry(s.ctx, s.conn, attempt)
 }
 
 // open returns the command's corpus, which must exist.
@@ -94,7 +94,7 @@ func (s *session) open() (*store.Corpus, error) {
 // ask sends a query about the command's corpus.
 func ask[Q api.Request, R any](s *session, command api.Command[Q, R], query Q) (*R, error) {
 	defer s.status.Spin("working")()
-	return client.Ask(s.ctx, s.conn, s.corpusName(), command, query)
+	return remote.Ask(s.ctx, s.conn, s.corpusName(), command, query)
 }
 
 // askAndShow is the whole of a command that is one query.

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -80,9 +80,9 @@ type watched struct {
 
 func (c *watchCommand) follow(s *session, subjects []string) error {
 	// Every subscription is made before anything is shown, so that whoever has seen a first message misses no later one.
-	followers := map[string]*client.Follower{}
+	followers := map[string]*remote.Follower{}
 	for _, subject := range subjects {
-		follower, err := client.Follow(s.ctx, s.catalog, s.corpusName(), subject)
+		follower, err := remote.Follow(s.ctx, s.catalog, s.corpusName(), subject)
 		if err != nil {
 			return err
 		}

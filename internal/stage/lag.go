@@ -46,7 +46,7 @@ func (c lagCollector) Collect(out chan<- prometheus.Metric) {
 			backlog, corpusErr = corpus.Health.Backlog(ctx)
 		}
 		if corpusErr != nil {
-			if !schema.HasCode(corpusErr, schema.CodeNotFound) && !Permanent(corpusErr) {
+			if !schema.HasCode(corpusErr, schema.CodeNotFound) && !store.Permanent(corpusErr) {
 				err = corpusErr
 			}
 			continue

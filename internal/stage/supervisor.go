@@ -11,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -139,7 +138,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 		if schema.HasCode(err, schema.CodeNotFound) {
 			continue
 		}
-		if Permanent(err) {
+		if store.Permanent(err) {
 			s.env.Log.Error().Err(err).Str("corpus", name).Msg("not serving this corpus")
 			continue
 		}
@@ -179,7 +178,7 @@ func (s *supervisor) start(ctx context.Context, corpus *store.Corpus) {
 			if time.Since(began) > longestPause {
 				pause = firstPause
 			}
-			if Permanent(err) && s.env.Broken != nil {
+			if store.Permanent(err) && s.env.Broken != nil {
 				s.env.Broken(corpus.Name(), err)
 			}
 			// A drop breaks a session just before it stops it, which is no news.
@@ -207,11 +206,6 @@ func runOnce(ctx context.Context, session Session, restart <-chan struct{}) erro
 		<-done //nolint:errcheck // It was cancelled on purpose.
 		return nil
 	}
-}
-
-// Permanent reports whether trying again would meet the same error.
-func Permanent(err error) bool {
-	return errors.Is(err, columnar.ErrDamaged) || errors.Is(err, columnar.ErrTooNew)
 }
 
 // failureLog logs a failure once, however often it repeats.

@@ -302,3 +302,8 @@ func explain(err error) error {
 	}
 	return err
 }
+
+// Permanent reports whether trying again would meet the same error.
+func Permanent(err error) bool {
+	return errors.Is(err, columnar.ErrDamaged) || errors.Is(err, columnar.ErrTooNew)
+}

@@ -11,8 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/feed/source"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
@@ -22,7 +23,7 @@ import (
 const listedRejections = 100
 
 func (g *gateway) open(r *http.Request) (*store.Corpus, error) {
-	return client.Retry(r.Context(), g.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) {
+	return remote.Retry(r.Context(), g.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) {
 		return g.catalog.Open(ctx, r.PathValue("corpus"))
 	})
 }
@@ -64,7 +65,7 @@ func publish(ctx context.Context, corpus *store.Corpus, records []source.Record)
 		receipt schema.Receipt
 		err     error
 	)
-	feeder := client.NewFeeder(ctx, corpus)
+	feeder := feed.NewFeeder(ctx, corpus)
 	for _, record := range records {
 		var refusal *document.Refusal
 		if refusal, err = feeder.Feed(record); err != nil {

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -85,7 +85,7 @@ func (g *gateway) admitted(room *semaphore.Weighted, kind string, next handler) 
 }
 
 func (g *gateway) listCorpora(w http.ResponseWriter, r *http.Request) error {
-	names, err := client.Retry(r.Context(), g.catalog.Conn(), g.catalog.Names)
+	names, err := remote.Retry(r.Context(), g.catalog.Conn(), g.catalog.Names)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (g *gateway) query(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	answer, err := client.Request(r.Context(), g.catalog.Conn(), r.PathValue("corpus"), command, body)
+	answer, err := remote.Request(r.Context(), g.catalog.Conn(), r.PathValue("corpus"), command, body)
 	if err == nil {
 		g.writeJSON(w, http.StatusOK, answer)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -69,7 +69,7 @@ func (h *hub) retire(key topicKey, t *topic) {
 }
 
 func (h *hub) relay(ctx context.Context, key topicKey, t *topic) {
-	follower, err := client.Follow(ctx, h.catalog, key.corpus, key.subject)
+	follower, err := remote.Follow(ctx, h.catalog, key.corpus, key.subject)
 	close(t.subscribed)
 	if err == nil {
 		defer follower.Close()

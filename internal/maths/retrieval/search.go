@@ -88,7 +88,7 @@ func New(segments []Segment, space *lsi.Space, tie func(a, b Ref) int) *Searcher
 	}
 	for i, segment := range segments {
 		if v := segment.Vectors; space != nil && (v == nil || len(v.Lengths) != segment.len() || v.Directions.Cols != space.Rank()) {
-			panic(fmt.Sprintf("search: segment %d is not folded into the space", i))
+			panic(fmt.Sprintf("retrieval: segment %d is not folded into the space", i))
 		}
 		s.firsts = append(s.firsts, len(s.presence))
 		if segment.Index != nil {

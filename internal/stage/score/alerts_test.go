@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/counts/head"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -57,7 +57,7 @@ func (a *alerting) expect(want ...string) []schema.Alert {
 		got    []string
 	)
 	testbed.Eventually(a.t, "the last alert is out", func() bool {
-		reply, err := client.Ask(a.t.Context(), a.Conn(), a.Name(), api.Alerts, schema.List{})
+		reply, err := remote.Ask(a.t.Context(), a.Conn(), a.Name(), api.Alerts, schema.List{})
 		testbed.Must(a.t, err)
 		alerts, got = reply.Alerts, nil
 		for _, alert := range alerts {
@@ -72,7 +72,7 @@ func (a *alerting) expect(want ...string) []schema.Alert {
 }
 
 func (a *alerting) history() []schema.Alert {
-	reply, err := client.Ask(a.t.Context(), a.Conn(), a.Name(), api.Trends, schema.TrendsQuery{History: true})
+	reply, err := remote.Ask(a.t.Context(), a.Conn(), a.Name(), api.Trends, schema.TrendsQuery{History: true})
 	testbed.Must(a.t, err)
 	return reply.Alerts
 }
@@ -121,7 +121,7 @@ func (a *alerting) count() {
 	testbed.Must(a.t, err)
 	seq, err := a.Docs.Publish(a.t.Context(), store.NewID(), a.lines)
 	testbed.Must(a.t, err)
-	_, err = client.Committed(a.t.Context(), a.Corpus, seq)
+	_, err = remote.Committed(a.t.Context(), a.Corpus, seq)
 	testbed.Must(a.t, errors.Join(err, stages.Stop(nil)))
 	a.lines = nil
 }

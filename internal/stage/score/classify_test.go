@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -61,7 +61,7 @@ func examples(prefix string, each int) (lines []string) {
 
 func askTickets[Q api.Request, R any](s *served, command api.Command[Q, R], query Q) *R {
 	s.t.Helper()
-	reply, err := client.Ask(s.t.Context(), s.Conn(), "tickets", command, query)
+	reply, err := remote.Ask(s.t.Context(), s.Conn(), "tickets", command, query)
 	testbed.Must(s.t, err)
 	return reply
 }

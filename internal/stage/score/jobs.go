@@ -128,7 +128,7 @@ func (r *runner) loop(ctx context.Context) error {
 // failed logs an error and returns how long to rest. One job's failure must not stop the others.
 func (r *runner) failed(err error) time.Duration {
 	metrics.Restarts.WithLabelValues(r.corpus.Name(), "score").Inc()
-	if stage.Permanent(err) {
+	if store.Permanent(err) {
 		r.corpus.log.Error().Err(err).Str("job", r.name).Msg("the job cannot run")
 		return time.Minute
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/score"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -225,7 +225,7 @@ func TestWrongLatentRequestsNameTheirFault(t *testing.T) {
 		{"related", `{"term":"crash error"}`, schema.CodeBadRequest, "2 terms"},
 		{"weights", `{}`, schema.CodeBadRequest, "not a term"},
 	} {
-		_, err := client.Request(t.Context(), s.Conn(), "tickets", tc.command, []byte(tc.body))
+		_, err := remote.Request(t.Context(), s.Conn(), "tickets", tc.command, []byte(tc.body))
 		if !schema.HasCode(err, tc.code) || !strings.Contains(err.Error(), tc.cause) {
 			t.Errorf("%s %.60s: got %v, want %s naming %q", tc.command, tc.body, err, tc.code, tc.cause)
 		}

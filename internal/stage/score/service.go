@@ -17,7 +17,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/metrics"
-	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -106,7 +106,7 @@ func failure(err error) *schema.Error {
 	if known, ok := errors.AsType[*schema.Error](err); ok {
 		return known
 	}
-	if stage.Permanent(err) {
+	if store.Permanent(err) {
 		return &schema.Error{Code: schema.CodeInternal, Message: err.Error()}
 	}
 	return &schema.Error{Code: schema.CodeUnavailable, Message: err.Error()}

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -86,7 +86,7 @@ func (s *served) page(cursor string) termsOrFailure {
 func TestAnAnswerIncludesAllThatWasConfirmed(t *testing.T) {
 	s := serveNews(t, schema.Job{Off: true})
 	for count := range uint64(4) {
-		stats, err := client.Ask(t.Context(), s.Conn(), "news", api.Stats, schema.Query{})
+		stats, err := remote.Ask(t.Context(), s.Conn(), "news", api.Stats, schema.Query{})
 		if err != nil || stats.Documents != count || stats.Header != s.Header(count) {
 			t.Fatalf("after %d documents the answer is %+v, %v", count, stats, err)
 		}
@@ -102,7 +102,7 @@ func TestPagesKeepTheirAsOfWhicheverScorerIsAsked(t *testing.T) {
 		s.addProcess()
 	}
 	s.add("newer")
-	whole, err := client.Ask(t.Context(), s.Conn(), "news", api.Terms, schema.TermsQuery{List: schema.List{Top: new(0)}})
+	whole, err := remote.Ask(t.Context(), s.Conn(), "news", api.Terms, schema.TermsQuery{List: schema.List{Top: new(0)}})
 	if err != nil || whole.AsOf != 2 || len(whole.Terms) != longList+1 || whole.Cursor != "" {
 		t.Fatalf("following the cursors gives %v, or the wrong list", err)
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
@@ -112,7 +112,7 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	if testbed.Must(t, err); !strings.Contains(string(score.Data), `"oak"`) {
 		t.Errorf("the subscriber heard %s", score.Data)
 	}
-	totals, err := client.Ask(t.Context(), subscriber, "news", api.Stats, schema.Query{})
+	totals, err := remote.Ask(t.Context(), subscriber, "news", api.Stats, schema.Query{})
 	if testbed.Must(t, err); totals.Tokens != 3 {
 		t.Errorf("the subscriber was told %+v", totals)
 	}
@@ -127,12 +127,12 @@ func TestForbiddenCallsFailWithTheReason(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for range 2 { // The connection remembers its last error, which must not hide the same one again.
-		_, err = client.Ask(ctx, conn, "news", api.Stats, schema.Query{})
+		_, err = remote.Ask(ctx, conn, "news", api.Stats, schema.Query{})
 		if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "fq.news.query.stats") {
 			t.Errorf("the producer's query gave %v", err)
 		}
 	}
-	if _, err = client.Retry(ctx, conn, catalog.Names); !errors.Is(err, nats.ErrPermissionViolation) {
+	if _, err = remote.Retry(ctx, conn, catalog.Names); !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("the producer's use of JetStream gave %v", err)
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
-	"github.com/fqstream/fqstream/internal/client"
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -69,7 +69,7 @@ func (p *producer) run(ctx context.Context, t *testing.T) {
 // send tries again when the publisher gives up, as someone would run `feed` again.
 func (p *producer) send(ctx context.Context, t *testing.T, lines []byte) (seq uint64, sent bool) {
 	for {
-		publisher := client.NewPublisher(ctx, p.corpus)
+		publisher := feed.NewPublisher(ctx, p.corpus)
 		_ = publisher.Add(lines) // Close returns the same error.
 		progress, err := publisher.Close()
 		if err == nil {

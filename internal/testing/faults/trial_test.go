@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -50,7 +50,7 @@ type trial struct {
 
 func must[T any](r *trial, attempt func(context.Context) (T, error)) T {
 	r.t.Helper()
-	result, err := client.Retry(r.t.Context(), r.corpus.Conn(), attempt)
+	result, err := remote.Retry(r.t.Context(), r.corpus.Conn(), attempt)
 	testbed.Must(r.t, err)
 	return result
 }
@@ -151,7 +151,7 @@ func (r *trial) checkCounts() {
 	testbed.Must(r.t, scoreDiffers(score, r.recount(score.AsOf)))
 
 	log, _ := r.producer.confirmed()
-	totals, err := client.Ask(r.t.Context(), r.corpus.Conn(), r.corpus.Name(), api.Stats, schema.Query{})
+	totals, err := remote.Ask(r.t.Context(), r.corpus.Conn(), r.corpus.Name(), api.Stats, schema.Query{})
 	testbed.Must(r.t, err)
 	if least := max(r.answered, score.AsOf, uint64(len(log))); totals.AsOf < least {
 		r.t.Fatalf("a query was answered as of %d, after %d was known", totals.AsOf, least)

@@ -1,4 +1,5 @@
-package client
+// Package feed checks documents and publishes them, in order and once, through a broker's restart.
+package feed
 
 import (
 	"context"
@@ -58,9 +59,4 @@ func (f *Feeder) check(record source.Record) ([]byte, error) {
 		line = f.scratch
 	}
 	return line, f.Fits(len(line))
-}
-
-// Committed waits until the corpus's counts include this sequence, and returns their manifest.
-func Committed(ctx context.Context, corpus *store.Corpus, seq uint64) (store.Manifest, error) {
-	return Retry(ctx, corpus.Conn(), func(ctx context.Context) (store.Manifest, error) { return corpus.Counts.WaitFor(ctx, seq) })
 }

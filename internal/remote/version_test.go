@@ -1,4 +1,4 @@
-package client_test
+package remote_test
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -25,12 +25,12 @@ func TestALaterVersionIsRefusedButALaterKeyIsNot(t *testing.T) {
 	} {
 		scorer, err := conn.Subscribe("fq.news.query.stats", func(request *nats.Msg) { _ = request.Respond([]byte(message)) })
 		testbed.Must(t, err)
-		if _, err := client.Ask(t.Context(), conn, "news", api.Stats, schema.Query{}); !errors.Is(err, want) {
+		if _, err := remote.Ask(t.Context(), conn, "news", api.Stats, schema.Query{}); !errors.Is(err, want) {
 			t.Errorf("the reply %s gives %v, want %v", message, err, want)
 		}
 		testbed.Must(t, scorer.Unsubscribe())
 
-		follower, err := client.Follow(t.Context(), catalog, "news", schema.SubjectAlerts)
+		follower, err := remote.Follow(t.Context(), catalog, "news", schema.SubjectAlerts)
 		testbed.Must(t, err)
 		testbed.Must(t, conn.Publish("fq.news.alerts", []byte(message)))
 		if _, err := follower.Next(t.Context()); !errors.Is(err, want) {

@@ -1,4 +1,4 @@
-package client_test
+package feed_test
 
 import (
 	"context"
@@ -9,8 +9,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fqstream/fqstream/internal/client"
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/feed"
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -33,7 +34,7 @@ func TestAFullStreamHoldsAProducerBackAndLosesNothing(t *testing.T) {
 	var want, got strings.Builder
 	finished := make(chan error, 1)
 	go func() {
-		publisher := client.NewPublisher(ctx, corpus)
+		publisher := feed.NewPublisher(ctx, corpus)
 		for i := range lines {
 			line := fmt.Sprintf(`{"text":"%d"}`, i)
 			want.WriteString(line + "\n")
@@ -70,7 +71,7 @@ func TestAFullStreamHoldsAProducerBackAndLosesNothing(t *testing.T) {
 }
 
 func TestALineThatCannotFitNamesTheSettingToRaise(t *testing.T) {
-	publisher := client.NewPublisher(t.Context(), corpusHolding(t, 100_000))
+	publisher := feed.NewPublisher(t.Context(), corpusHolding(t, 100_000))
 	for size, want := range map[int]string{99_000: "<nil>", 100_000: "--max-bytes", 1 << 20: "max_payload"} {
 		if err := publisher.Fits(size); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("a line of %d bytes gives %v, want %s", size, err, want)
@@ -99,7 +100,7 @@ func TestRetryRepeatsOnlyWhatMayPass(t *testing.T) {
 		errors.New("unknown"):                           1,
 	} {
 		attempts := 0
-		_, err := client.Retry(t.Context(), conn, func(context.Context) (int, error) {
+		_, err := remote.Retry(t.Context(), conn, func(context.Context) (int, error) {
 			if attempts++; attempts < 3 {
 				return 0, failure
 			}
@@ -113,7 +114,7 @@ func TestRetryRepeatsOnlyWhatMayPass(t *testing.T) {
 
 func TestRetryAbandonsAnAttemptWhoseConnectionBreaks(t *testing.T) {
 	conn, attempts := testbed.Env(t, testbed.Broker(t)).Catalog.Conn(), 0
-	_, err := client.Retry(t.Context(), conn, func(ctx context.Context) (int, error) {
+	_, err := remote.Retry(t.Context(), conn, func(ctx context.Context) (int, error) {
 		if attempts++; attempts > 1 {
 			return 0, nil
 		}
@@ -129,7 +130,7 @@ func TestRetryAbandonsAnAttemptWhoseConnectionBreaks(t *testing.T) {
 func TestRetryEndsWithTheCauseOfItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cause := errors.New("interrupted")
-	_, err := client.Retry(ctx, testbed.Env(t, testbed.Broker(t)).Catalog.Conn(), func(context.Context) (int, error) {
+	_, err := remote.Retry(ctx, testbed.Env(t, testbed.Broker(t)).Catalog.Conn(), func(context.Context) (int, error) {
 		cancel(cause)
 		return 0, nats.ErrTimeout
 	})

@@ -1,6 +1,6 @@
-// Package client publishes documents and asks queries, and rides out a broker's
+// Package remote asks queries and follows subjects, and rides out a broker's
 // restart or a worker's failure while it does.
-package client
+package remote
 
 import (
 	"context"
@@ -116,4 +116,9 @@ func transient(err error) bool {
 		}
 	}
 	return store.Leaderless(err)
+}
+
+// Committed waits until the corpus's counts include this sequence, and returns their manifest.
+func Committed(ctx context.Context, corpus *store.Corpus, seq uint64) (store.Manifest, error) {
+	return Retry(ctx, corpus.Conn(), func(ctx context.Context) (store.Manifest, error) { return corpus.Counts.WaitFor(ctx, seq) })
 }

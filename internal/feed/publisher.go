@@ -1,4 +1,4 @@
-package client
+package feed
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -171,7 +172,7 @@ func (p *Publisher) publish(ctx context.Context, id string, message []byte) (uin
 	const fullPoll = 50 * time.Millisecond
 	var asOf uint64
 	for moved := time.Now(); ; {
-		seq, err := Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Docs.Publish(ctx, id, message) })
+		seq, err := remote.Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Docs.Publish(ctx, id, message) })
 		if !errors.Is(err, store.ErrFull) {
 			return seq, err
 		}
