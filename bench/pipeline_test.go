@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -57,7 +59,7 @@ func abstracts(b *testing.B) [][]byte {
 func english(b *testing.B) schema.Corpus {
 	analyzer, err := analysis.Settings(analysis.Options{})
 	testbed.Must(b, err)
-	return store.DefaultSettings("bench", analyzer)
+	return questions.NewCorpus("bench", analyzer)
 }
 
 func messages(lines [][]byte, each int) (raws []batch.Raw) {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/nats-io/nats.go"
 
 	"github.com/fqstream/fqstream/internal/stage/embedded"
@@ -37,7 +39,7 @@ func TestMain(m *testing.M) {
 	analyzer, err := analysis.Settings(analysis.Options{})
 	check(err)
 	for _, name := range []string{"trees", "birds"} {
-		_, _, err := catalog.Create(context.Background(), store.DefaultSettings(name, analyzer))
+		_, _, err := catalog.Create(context.Background(), questions.NewCorpus(name, analyzer))
 		check(err)
 	}
 	m.Run()

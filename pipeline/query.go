@@ -3,7 +3,14 @@ package pipeline
 import (
 	"context"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/operations"
+	"github.com/fqstream/fqstream/internal/query/phrases"
+	"github.com/fqstream/fqstream/internal/query/search"
+	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/topics"
+	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -13,9 +20,9 @@ type Query[Q, R any] struct {
 	ask func(context.Context, *Client, Q) (*R, error)
 }
 
-func query[Q api.Request, R any](command api.Command[Q, R]) Query[Q, R] {
+func asking[Q query.Request, R any](question query.Question[Q, R]) Query[Q, R] {
 	return Query[Q, R]{func(ctx context.Context, c *Client, request Q) (*R, error) {
-		return remote.Ask(ctx, c.catalog.Conn(), c.corpus, command, request)
+		return remote.Ask(ctx, c.catalog.Conn(), c.corpus, question, request)
 	}}
 }
 
@@ -27,28 +34,28 @@ func Ask[Q, R any](ctx context.Context, c *Client, query Query[Q, R], request Q)
 
 // The queries. Each is described with its request's type.
 var (
-	Stats       Query[schema.Query, schema.Stats]                   = query(api.Stats)
-	Config      Query[schema.Query, schema.Config]                  = query(api.Config)
-	Rejected    Query[schema.List, schema.Rejections]               = query(api.Rejected)
-	Analyze     Query[schema.AnalyzeQuery, schema.Analysis]         = query(api.Analyze)
-	Terms       Query[schema.TermsQuery, schema.Terms]              = query(api.Terms)
-	Documents   Query[schema.DocumentsQuery, schema.Documents]      = query(api.Documents)
-	Compare     Query[schema.CompareQuery, schema.Comparison]       = query(api.Compare)
-	Categories  Query[schema.CategoriesQuery, schema.Categories]    = query(api.Categories)
-	Classify    Query[schema.ClassifyQuery, schema.Classifications] = query(api.Classify)
-	Predict     Query[schema.PredictQuery, schema.Predictions]      = query(api.Predict)
-	Predictions Query[schema.List, schema.Predictions]              = query(api.Predictions)
-	Dimensions  Query[schema.DimensionsQuery, schema.Dimensions]    = query(api.Dimensions)
-	Topics      Query[schema.TopicsQuery, schema.Topics]            = query(api.Topics)
-	Map         Query[schema.MapQuery, schema.Map]                  = query(api.Map)
-	Vectors     Query[schema.VectorsQuery, schema.Vectors]          = query(api.Vectors)
-	Search      Query[schema.SearchQuery, schema.Search]            = query(api.Search)
-	Similar     Query[schema.SimilarQuery, schema.Similar]          = query(api.Similar)
-	Related     Query[schema.RelatedQuery, schema.Related]          = query(api.Related)
-	Weights     Query[schema.WeightsQuery, schema.Weights]          = query(api.Weights)
-	Trends      Query[schema.TrendsQuery, schema.Trends]            = query(api.Trends)
-	Alerts      Query[schema.List, schema.Alerts]                   = query(api.Alerts)
-	Phrases     Query[schema.PhrasesQuery, schema.Phrases]          = query(api.Phrases)
-	Status      Query[schema.Query, schema.Status]                  = query(api.Status)
-	Verify      Query[schema.Query, schema.Verification]            = query(api.Verify)
+	Stats       Query[schema.Query, schema.Stats]                   = asking(terms.Stats)
+	Config      Query[schema.Query, schema.Config]                  = asking(operations.Config)
+	Rejected    Query[schema.List, schema.Rejections]               = asking(operations.Rejected)
+	Analyze     Query[schema.AnalyzeQuery, schema.Analysis]         = asking(terms.Analyze)
+	Terms       Query[schema.TermsQuery, schema.Terms]              = asking(terms.Terms)
+	Documents   Query[schema.DocumentsQuery, schema.Documents]      = asking(terms.Documents)
+	Compare     Query[schema.CompareQuery, schema.Comparison]       = asking(terms.Compare)
+	Categories  Query[schema.CategoriesQuery, schema.Categories]    = asking(categories.Categories)
+	Classify    Query[schema.ClassifyQuery, schema.Classifications] = asking(categories.Classify)
+	Predict     Query[schema.PredictQuery, schema.Predictions]      = asking(categories.Predict)
+	Predictions Query[schema.List, schema.Predictions]              = asking(categories.Predictions)
+	Dimensions  Query[schema.DimensionsQuery, schema.Dimensions]    = asking(topics.Dimensions)
+	Topics      Query[schema.TopicsQuery, schema.Topics]            = asking(topics.Topics)
+	Map         Query[schema.MapQuery, schema.Map]                  = asking(topics.Map)
+	Vectors     Query[schema.VectorsQuery, schema.Vectors]          = asking(topics.Vectors)
+	Search      Query[schema.SearchQuery, schema.Search]            = asking(search.Search)
+	Similar     Query[schema.SimilarQuery, schema.Similar]          = asking(search.Similar)
+	Related     Query[schema.RelatedQuery, schema.Related]          = asking(topics.Related)
+	Weights     Query[schema.WeightsQuery, schema.Weights]          = asking(topics.Weights)
+	Trends      Query[schema.TrendsQuery, schema.Trends]            = asking(trends.Trends)
+	Alerts      Query[schema.List, schema.Alerts]                   = asking(trends.Alerts)
+	Phrases     Query[schema.PhrasesQuery, schema.Phrases]          = asking(phrases.Phrases)
+	Status      Query[schema.Query, schema.Status]                  = asking(operations.Status)
+	Verify      Query[schema.Query, schema.Verification]            = asking(operations.Verify)
 )

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
@@ -108,7 +108,7 @@ func (c *analyzeCommand) Run(a *app) error {
 	}
 	forPeople := func(result *schema.Analysis) { a.page.Line("%s", strings.Join(result.Terms, " ")) }
 	if c.Analyzer == (analyzerFlags{}) {
-		err := askAndShow(a, api.Analyze, schema.AnalyzeQuery{Query: schema.Query{MinAsOf: new(uint64(0))}, Text: text}, forPeople)
+		err := askAndShow(a, terms.Analyze, schema.AnalyzeQuery{Query: schema.Query{MinAsOf: new(uint64(0))}, Text: text}, forPeople)
 		if absent := errors.Is(err, errNoStore) || schema.HasCode(err, schema.CodeNotFound); !absent || a.Corpus != "" {
 			return err
 		}

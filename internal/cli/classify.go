@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/feed/source"
-	"github.com/fqstream/fqstream/internal/predict"
+	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -30,7 +29,7 @@ func (c *categoriesCommand) Run(a *app) error {
 	var reply *schema.Categories
 	err := a.connected(toRead, func(s *session) (err error) {
 		replay := freshFlags{Fresh: c.Replay}.wanted(s)
-		reply, err = ask(s, api.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms, Replay: replay})
+		reply, err = ask(s, categories.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms, Replay: replay})
 		return err
 	})
 	if err == nil {
@@ -85,7 +84,7 @@ type classified struct {
 func (c *classifyCommand) Run(a *app) error {
 	query := c.Method.query(c.List.list())
 	query.Text, query.Explain = c.Text, c.Explain
-	if _, err := predict.Options(query); err != nil {
+	if _, err := categories.Options(query); err != nil {
 		return err
 	}
 	if (c.Text == nil) == (len(c.Paths) == 0) {
@@ -97,7 +96,7 @@ func (c *classifyCommand) Run(a *app) error {
 	var reply *schema.Classifications
 	err := a.connected(toRead, func(s *session) (err error) {
 		query.Fresh = c.Method.Fresh.wanted(s)
-		reply, err = ask(s, api.Classify, query)
+		reply, err = ask(s, categories.Classify, query)
 		return err
 	})
 	if err == nil {

@@ -3,7 +3,7 @@ package cli
 import (
 	"math"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -26,7 +26,9 @@ type excludeFlags struct {
 
 type statsCommand struct{}
 
-func (*statsCommand) Run(a *app) error { return askAndShow(a, api.Stats, schema.Query{}, a.page.Stats) }
+func (*statsCommand) Run(a *app) error {
+	return askAndShow(a, terms.Stats, schema.Query{}, a.page.Stats)
+}
 
 type termsCommand struct {
 	Measure  string       `enum:"tfkli,tfidf" default:"tfkli" placeholder:"tfkli|tfidf" help:"The information in a term: its divergence from the corpus (the default), or its idf."`
@@ -60,7 +62,7 @@ func (c *termsCommand) Run(a *app) error {
 	if c.Category != nil || c.Scope.Unit == schema.UnitCategory {
 		unit = "categories"
 	}
-	return askAndShow(a, api.Terms, query, func(terms *schema.Terms) { a.page.Terms(terms, unit) })
+	return askAndShow(a, terms.Terms, query, func(terms *schema.Terms) { a.page.Terms(terms, unit) })
 }
 
 type documentsCommand struct {
@@ -69,7 +71,7 @@ type documentsCommand struct {
 }
 
 func (c *documentsCommand) Run(a *app) error {
-	return askAndShow(a, api.Documents, schema.DocumentsQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Documents)
+	return askAndShow(a, terms.Documents, schema.DocumentsQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Documents)
 }
 
 type compareCommand struct {
@@ -85,5 +87,5 @@ func (compareCommand) Help() string {
 }
 
 func (c *compareCommand) Run(a *app) error {
-	return askAndShow(a, api.Compare, schema.CompareQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Comparison)
+	return askAndShow(a, terms.Compare, schema.CompareQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Comparison)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/examples"
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/feed"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -59,7 +59,7 @@ func replayExample(ctx context.Context, corpus *store.Corpus) error {
 		if n >= demoBacklog && n%demoUnlabelled == 0 {
 			next.Labels = nil
 		}
-		line, err := api.Encode(next)
+		line, err := query.Encode(next)
 		if err == nil {
 			err = publisher.Add(line)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fqstream/fqstream/internal/maths/classify"
-	"github.com/fqstream/fqstream/internal/predict"
+	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -57,10 +57,10 @@ func (c *evalCategoriesCommand) trials() ([]*trial, error) {
 		}
 	}
 	for _, t := range trials {
-		if c.Compare && !predict.UsesMixture(t.query) {
+		if c.Compare && !categories.UsesMixture(t.query) {
 			t.query.MixtureWeight = nil
 		}
-		if _, err := predict.Options(t.query); err != nil {
+		if _, err := categories.Options(t.query); err != nil {
 			return nil, err
 		}
 	}

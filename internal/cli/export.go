@@ -10,9 +10,10 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/cli/export"
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query/operations"
+	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -103,7 +104,7 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 	if of, isVectors := strings.CutSuffix(c.Table, "-vectors"); isVectors {
 		query := schema.VectorsQuery{Of: of + "s", ModelChoice: c.Model.choice()}
 		query.Fresh = c.Fresh.wanted(s)
-		vectors, err := ask(s, api.Vectors, query)
+		vectors, err := ask(s, topics.Vectors, query)
 		if err != nil {
 			return export.Table{}, err
 		}
@@ -113,7 +114,7 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 		return export.Vectors(vectors), nil
 	}
 	// Any query waits until all that was confirmed is counted, and says why if that cannot be.
-	if _, err := ask(s, api.Config, schema.Query{}); err != nil {
+	if _, err := ask(s, operations.Config, schema.Query{}); err != nil {
 		return export.Table{}, err
 	}
 	corpus, err := s.open()

@@ -11,9 +11,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/feed/source"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -255,7 +256,7 @@ func (c *deleteCommand) publish(ctx context.Context, corpus *store.Corpus) (uint
 	publisher := feed.NewPublisher(ctx, corpus)
 	var err error
 	for _, id := range c.IDs {
-		line, encodeErr := api.Encode(removal{ID: id, Delete: true})
+		line, encodeErr := query.Encode(removal{ID: id, Delete: true})
 		if err = cmp.Or(encodeErr, publisher.Add(line)); err != nil {
 			break
 		}
@@ -269,5 +270,5 @@ type rejectedCommand struct {
 }
 
 func (c *rejectedCommand) Run(a *app) error {
-	return askAndShow(a, api.Rejected, c.List.list(), a.page.Rejections)
+	return askAndShow(a, operations.Rejected, c.List.list(), a.page.Rejections)
 }

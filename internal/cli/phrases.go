@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -21,5 +21,5 @@ func (phrasesCommand) Help() string {
 
 func (c *phrasesCommand) Run(a *app) error {
 	query := schema.PhrasesQuery{List: c.List.list(), Category: (*schema.Name)(c.Category), Tag: c.Tag, ExcludeTerms: c.Exclude.ExcludeTerms}
-	return askAndShow(a, api.Phrases, query, a.page.Phrases)
+	return askAndShow(a, phrases.Phrases, query, a.page.Phrases)
 }

@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/predict"
+	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -28,13 +27,13 @@ func (predictCommand) Help() string {
 
 func (c *predictCommand) Run(a *app) error {
 	query := schema.PredictQuery{ID: (*schema.Name)(c.ID), Tag: c.Tag, Unlabelled: c.Unlabelled, MinConfidence: c.Confidence.MinConfidence}
-	if _, err := predict.Options(schema.ClassifyQuery{MinConfidence: query.MinConfidence}); err != nil {
+	if _, err := categories.Options(schema.ClassifyQuery{MinConfidence: query.MinConfidence}); err != nil {
 		return err
 	}
 	var reply *schema.Predictions
 	err := a.connected(toRead, func(s *session) (err error) {
 		query.Fresh = c.Fresh.wanted(s)
-		if reply, err = ask(s, api.Predict, query); err != nil || !c.Publish {
+		if reply, err = ask(s, categories.Predict, query); err != nil || !c.Publish {
 			return err
 		}
 		return s.publishPredictions(reply.Predictions)
@@ -60,7 +59,7 @@ func (s *session) publishPredictions(predictions []schema.Prediction) error {
 	for some := range slices.Chunk(predictions, atOnce) {
 		events := make([][]byte, len(some))
 		for i, prediction := range some {
-			if events[i], err = predict.Event(prediction, corpus.MessageBytes()); err != nil {
+			if events[i], err = categories.Event(prediction, corpus.MessageBytes()); err != nil {
 				return err
 			}
 		}
@@ -83,7 +82,7 @@ func (predictionsCommand) Help() string {
 }
 
 func (c *predictionsCommand) Run(a *app) error {
-	return askAndShow(a, api.Predictions, c.List.list(), func(reply *schema.Predictions) {
+	return askAndShow(a, categories.Predictions, c.List.list(), func(reply *schema.Predictions) {
 		a.page.Predictions(reply.Predictions, "No predictions: they are made for the documents that reach `fqstream serve`, or by `fqstream predict --publish`.")
 	})
 }

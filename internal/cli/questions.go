@@ -10,9 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/feed/source"
-	"github.com/fqstream/fqstream/internal/predict"
+	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
@@ -45,7 +44,7 @@ func (s *session) inBatches(input *source.Source, top int, handle func([]questio
 	defer cancel()
 	largest := corpus.MessageBytes() - flagBytes
 	// The categories may multiply while the input lasts.
-	queue := newQuestionQueue(min(batchBytes, largest), predict.BatchSize(top, 4*int(manifest.Tally.Categories)))
+	queue := newQuestionQueue(min(batchBytes, largest), categories.BatchSize(top, 4*int(manifest.Tally.Categories)))
 	go func() {
 		limits := corpus.Settings().Limits
 		parser := document.NewParser(limits)
@@ -82,7 +81,7 @@ func readQuestion(parser *document.Parser, record source.Record, largest int) qu
 	var line document.Line
 	place, err := fmt.Sprintf("%s:%d", record.File, record.Line), record.Err
 	if err == nil {
-		line, err = predict.Parse(parser, record.Data)
+		line, err = categories.Parse(parser, record.Data)
 	}
 	if err == nil && len(record.Data) > largest {
 		err = fmt.Errorf("the document is longer than the %s that a query holds: raise the broker's max_payload", humanize.IBytes(uint64(largest)))
@@ -164,7 +163,7 @@ func (s *session) classify(query *schema.ClassifyQuery, batch []question) (*sche
 	for i, q := range batch {
 		query.Documents[i] = q.data
 	}
-	reply, err := ask(s, api.Classify, *query)
+	reply, err := ask(s, categories.Classify, *query)
 	query.Fresh, query.MinAsOf = false, new(uint64)
 	return reply, err
 }

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -37,7 +38,7 @@ func (c *runCommand) gatherPage(s *session, r report) (web.Report, error) {
 		Stats: r.Stats, Terms: &schema.Terms{Terms: r.Terms}, Categories: &schema.Categories{Categories: r.Categories}, Dimensions: r.Dimensions,
 	}
 	ranking := func(measure string) (*schema.Terms, error) {
-		return ask(s, api.Terms, schema.TermsQuery{List: schema.List{Top: new(comparedTerms)}, Measure: measure, ExcludeTerms: c.Exclude.ExcludeTerms})
+		return ask(s, terms.Terms, schema.TermsQuery{List: schema.List{Top: new(comparedTerms)}, Measure: measure, ExcludeTerms: c.Exclude.ExcludeTerms})
 	}
 	var errs [4]error
 	page.TFKLI, errs[0] = ranking(schema.MeasureTFKLI)
@@ -45,9 +46,9 @@ func (c *runCommand) gatherPage(s *session, r report) (web.Report, error) {
 	if len(r.Topics) == 0 {
 		page.Topics, page.Map = &schema.Topics{Fit: schema.Fit{Reason: r.TopicsReason}}, &schema.Map{Fit: schema.Fit{Reason: r.TopicsReason}}
 	} else {
-		page.Topics, errs[2] = ask(s, api.Topics,
+		page.Topics, errs[2] = ask(s, topics.Topics,
 			schema.TopicsQuery{List: schema.List{Top: new(topicTerms)}, Topics: shownTopics, ExcludeTerms: c.Exclude.ExcludeTerms})
-		page.Map, errs[3] = ask(s, api.Map, schema.MapQuery{})
+		page.Map, errs[3] = ask(s, topics.Map, schema.MapQuery{})
 	}
 	return page, cmp.Or(errs[:]...)
 }

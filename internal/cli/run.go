@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/phrases"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -97,25 +99,25 @@ func (a *app) withTemporaryStore(work func() error) error {
 }
 
 func (c *runCommand) gather(s *session) (report, error) {
-	terms, err := ask(s, api.Terms, schema.TermsQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	ranked, err := ask(s, terms.Terms, schema.TermsQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
 	if err != nil {
 		return report{}, err
 	}
-	stats, err := ask(s, api.Stats, schema.Query{})
+	stats, err := ask(s, terms.Stats, schema.Query{})
 	if err != nil {
 		return report{}, err
 	}
-	categories, err := ask(s, api.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	categories, err := ask(s, categories.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
 	if err != nil {
 		return report{}, err
 	}
-	phrases, err := ask(s, api.Phrases, schema.PhrasesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	phrases, err := ask(s, phrases.Phrases, schema.PhrasesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
 	if err != nil {
 		return report{}, err
 	}
 	latent, err := gatherLatent(s, c.List.list(), c.Exclude.ExcludeTerms)
 	return report{
-		Header: terms.Header, Stats: stats, Terms: terms.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf,
+		Header: ranked.Header, Stats: stats, Terms: ranked.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf,
 		Phrases: phrases.Terms, latentReport: latent,
 	}, err
 }

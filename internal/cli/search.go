@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/answer"
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/feed/source"
+	"github.com/fqstream/fqstream/internal/query/search"
+	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -44,7 +44,7 @@ func searchAll(s *session, query schema.SearchQuery, questions []schema.Question
 	const hitsInBatch = 100_000
 	most := 1
 	if top := *query.Top; top > 0 {
-		most = min(max(hitsInBatch/top, 1), answer.MostQueries)
+		most = min(max(hitsInBatch/top, 1), search.MostQueries)
 	}
 	for len(questions) > 0 {
 		size, bytes := 0, 0
@@ -55,7 +55,7 @@ func searchAll(s *session, query schema.SearchQuery, questions []schema.Question
 			}
 		}
 		query.Queries, questions = questions[:size], questions[size:]
-		reply, err := ask(s, api.Search, query)
+		reply, err := ask(s, search.Search, query)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (c *searchCommand) Run(a *app) error {
 		return usageError("give either the text to look for, or --queries FILE")
 	}
 	if c.Queries == "" {
-		return askInSession(a, api.Search, func(s *session) schema.SearchQuery {
+		return askInSession(a, search.Search, func(s *session) schema.SearchQuery {
 			query := c.Ranking.query(s, c.List.Top)
 			query.Text = new(strings.Join(c.Text, " "))
 			return query
@@ -129,7 +129,7 @@ type similarCommand struct {
 }
 
 func (c *similarCommand) Run(a *app) error {
-	return askInSession(a, api.Similar, func(s *session) schema.SimilarQuery {
+	return askInSession(a, search.Similar, func(s *session) schema.SimilarQuery {
 		return schema.SimilarQuery{List: c.List.list(), ModelChoice: c.Fit.choice(s), ID: schema.Name(c.ID)}
 	}, func(reply *schema.Similar) { a.page.Hits(reply.Hits, reply.Reason) })
 }
@@ -142,7 +142,7 @@ type relatedCommand struct {
 }
 
 func (c *relatedCommand) Run(a *app) error {
-	return askInSession(a, api.Related, func(s *session) schema.RelatedQuery {
+	return askInSession(a, topics.Related, func(s *session) schema.RelatedQuery {
 		return schema.RelatedQuery{List: c.List.list(), ModelChoice: c.Fit.choice(s), Term: c.Term, ExcludeTerms: c.Exclude.ExcludeTerms}
 	}, a.page.Related)
 }
@@ -164,5 +164,5 @@ func (weightsCommand) Help() string {
 }
 
 func (c *weightsCommand) Run(a *app) error {
-	return askAndShow(a, api.Weights, schema.WeightsQuery{List: c.List.list(), MatrixChoice: schema.MatrixChoice(c.Matrix), Term: c.Term}, a.page.Weights)
+	return askAndShow(a, topics.Weights, schema.WeightsQuery{List: c.List.list(), MatrixChoice: schema.MatrixChoice(c.Matrix), Term: c.Term}, a.page.Weights)
 }

@@ -7,6 +7,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
@@ -70,7 +72,7 @@ func (c *serveCommand) serve(a *app) error {
 	if err != nil {
 		return err
 	}
-	corpus, _, err := c.Corpus.ensure(&session{app: a, ctx: a.ctx, conn: conn, catalog: catalog}, settings)
+	corpus, _, err := c.Corpus.ensure(&session{app: a, ctx: a.ctx, conn: conn, catalog: catalog.WithJobs(questions.DefaultJobs)}, settings)
 	if err != nil {
 		return err
 	}

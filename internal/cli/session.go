@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
@@ -63,6 +65,7 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 	if s.catalog, err = store.NewCatalog(s.conn); err != nil {
 		return err
 	}
+	s.catalog = s.catalog.WithJobs(questions.DefaultJobs)
 	return work(s)
 }
 
@@ -92,21 +95,21 @@ func (s *session) open() (*store.Corpus, error) {
 }
 
 // ask sends a query about the command's corpus.
-func ask[Q api.Request, R any](s *session, command api.Command[Q, R], query Q) (*R, error) {
+func ask[Q query.Request, R any](s *session, question query.Question[Q, R], request Q) (*R, error) {
 	defer s.status.Spin("working")()
-	return remote.Ask(s.ctx, s.conn, s.corpusName(), command, query)
+	return remote.Ask(s.ctx, s.conn, s.corpusName(), question, request)
 }
 
 // askAndShow is the whole of a command that is one query.
-func askAndShow[Q api.Request, R any](a *app, command api.Command[Q, R], query Q, forPeople func(*R)) error {
-	return askInSession(a, command, func(*session) Q { return query }, forPeople)
+func askAndShow[Q query.Request, R any](a *app, question query.Question[Q, R], request Q, forPeople func(*R)) error {
+	return askInSession(a, question, func(*session) Q { return request }, forPeople)
 }
 
 // askInSession is [askAndShow] for a query that depends on the session.
-func askInSession[Q api.Request, R any](a *app, command api.Command[Q, R], query func(*session) Q, forPeople func(*R)) error {
+func askInSession[Q query.Request, R any](a *app, question query.Question[Q, R], request func(*session) Q, forPeople func(*R)) error {
 	var reply *R
 	err := a.connected(toRead, func(s *session) (err error) {
-		reply, err = ask(s, command, query(s))
+		reply, err = ask(s, question, request(s))
 		return err
 	})
 	if err == nil {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/fqstream/fqstream/internal/render"
@@ -133,7 +135,7 @@ func (f corpusFlags) newCorpus(name string) (schema.Corpus, error) {
 	if err != nil {
 		return schema.Corpus{}, err
 	}
-	settings := store.DefaultSettings(name, analyzer)
+	settings := questions.NewCorpus(name, analyzer)
 	settings.Counting = f.Counting.over(settings.Counting)
 	return settings, f.Settings.apply(&settings)
 }

@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"github.com/fqstream/fqstream/internal/api"
-	"github.com/fqstream/fqstream/internal/trend"
+	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -29,7 +28,7 @@ func (trendsCommand) Help() string {
 }
 
 func (c *trendsCommand) Run(a *app) error {
-	return askAndShow(a, api.Trends, schema.TrendsQuery{
+	return askAndShow(a, trends.Trends, schema.TrendsQuery{
 		List: schema.List{Top: c.Top}, Recent: c.Recent, Sensitivity: c.Sensitivity, History: c.History,
 		Category: (*schema.Name)(c.Category), Tag: c.Tag, ExcludeTerms: c.Exclude.ExcludeTerms,
 	}, a.page.Trends)
@@ -40,7 +39,7 @@ type alertsCommand struct {
 }
 
 func (c *alertsCommand) Run(a *app) error {
-	return askAndShow(a, api.Alerts, c.List.list(), func(reply *schema.Alerts) {
+	return askAndShow(a, trends.Alerts, c.List.list(), func(reply *schema.Alerts) {
 		if len(reply.Alerts) == 0 {
 			a.page.Line("No alert has been published. Only a running service publishes them; `fqstream trends --history` needs none.")
 			return
@@ -56,7 +55,7 @@ type alertFlags struct {
 }
 
 func (f alertFlags) apply(settings *schema.TrendSettings) (err error) {
-	*settings, err = trend.Settings(*settings, f.Recent, f.Sensitivity)
+	*settings, err = trends.Settings(*settings, f.Recent, f.Sensitivity)
 	return err
 }
 

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fqstream/fqstream/internal/query/questions"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,16 +33,14 @@ func (watchCommand) Help() string {
 
 // subjects returns the chosen subjects, without the corpus's prefix.
 func (c *watchCommand) subjects(corpus string) ([]string, error) {
-	known := slices.Sorted(maps.Keys(viewers))
+	known := questions.SubjectsUnder("")
 	if len(c.Subjects) == 0 {
 		return known, nil
 	}
 	var chosen []string
 	for _, given := range c.Subjects {
 		name := strings.TrimRight(strings.TrimPrefix(given, schema.Subject(corpus)+"."), ".*>")
-		matches := slices.DeleteFunc(slices.Clone(known), func(subject string) bool {
-			return name != "" && subject != name && !strings.HasPrefix(subject, name+".")
-		})
+		matches := questions.SubjectsUnder(name)
 		if len(matches) == 0 {
 			return nil, usageError("there is no subject %q to watch: use %s", given, strings.Join(known, ", "))
 		}
@@ -133,7 +132,7 @@ func (c *watchCommand) write(a *app, subject string, data []byte) error {
 		_ = json.Unmarshal(data, &header) // The follower has read it once already.
 		a.page.Heading(fmt.Sprintf("%s  %s as of message %d", time.Now().Format(time.TimeOnly), subject, header.AsOf))
 	}
-	if err := viewers[subject](a.page, data, c.Top); err != nil {
+	if err := questions.Subjects[subject].View(a.page, data, c.Top); err != nil {
 		a.status.Note("A message on %s is not one of fqstream's.", subject)
 	}
 	return a.page.Flush()

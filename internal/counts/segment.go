@@ -163,10 +163,10 @@ func (r Ref) Labels(dst []string) []string {
 	return columnar.AppendStrings(dst, r.Segment.labels, r.Index)
 }
 
-// HasTag reports whether the document has this tag.
+// HasTag reports whether the document has this tag. The empty tag stands for any document.
 func (r Ref) HasTag(tag string) bool {
 	var buffer [8]string
-	return slices.Contains(columnar.AppendStrings(buffer[:0], r.Segment.tags, r.Index), tag)
+	return tag == "" || slices.Contains(columnar.AppendStrings(buffer[:0], r.Segment.tags, r.Index), tag)
 }
 
 // Postings appends the document's f_ij to dst.

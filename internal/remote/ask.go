@@ -11,21 +11,21 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // Ask sends a query, and follows its cursors to the end of the list.
-func Ask[Q api.Request, R any](ctx context.Context, conn *nats.Conn, corpus string, command api.Command[Q, R], query Q) (*R, error) {
+func Ask[Q query.Request, R any](ctx context.Context, conn *nats.Conn, corpus string, question query.Question[Q, R], request Q) (*R, error) {
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
-		reply, err := askPage[Q, R](ctx, conn, corpus, command.Name, query)
-		for err == nil && api.Header(reply).Cursor != "" {
+		reply, err := askPage[Q, R](ctx, conn, corpus, question.Name, request)
+		for err == nil && query.Header(reply).Cursor != "" {
 			var next *R
-			if next, err = askPage[schema.Query, R](ctx, conn, corpus, command.Name, schema.Query{Cursor: api.Header(reply).Cursor}); err == nil {
-				command.List.Join(reply, next)
-				api.Header(reply).Cursor = api.Header(next).Cursor
+			if next, err = askPage[schema.Query, R](ctx, conn, corpus, question.Name, schema.Query{Cursor: query.Header(reply).Cursor}); err == nil {
+				question.List.Join(reply, next)
+				query.Header(reply).Cursor = query.Header(next).Cursor
 			}
 		}
 		if err == nil {
@@ -37,8 +37,8 @@ func Ask[Q api.Request, R any](ctx context.Context, conn *nats.Conn, corpus stri
 	}
 }
 
-func askPage[Q, R any](ctx context.Context, conn *nats.Conn, corpus, command string, query Q) (*R, error) {
-	body, err := api.Encode(query)
+func askPage[Q, R any](ctx context.Context, conn *nats.Conn, corpus, command string, request Q) (*R, error) {
+	body, err := query.Encode(request)
 	if err != nil {
 		return nil, schema.Errorf(schema.CodeBadRequest, "the request cannot be written as JSON: %v", err)
 	}
@@ -53,7 +53,7 @@ func askPage[Q, R any](ctx context.Context, conn *nats.Conn, corpus, command str
 		_ = json.Unmarshal(data, &header)
 		return nil, cmp.Or(checkVersion(header), fmt.Errorf("read the scorer's reply: %w", err))
 	}
-	return reply, checkVersion(*api.Header(reply))
+	return reply, checkVersion(*query.Header(reply))
 }
 
 // checkVersion refuses a message whose keys may no longer mean what this release takes them to.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -25,7 +25,7 @@ func TestALaterVersionIsRefusedButALaterKeyIsNot(t *testing.T) {
 	} {
 		scorer, err := conn.Subscribe("fq.news.query.stats", func(request *nats.Msg) { _ = request.Respond([]byte(message)) })
 		testbed.Must(t, err)
-		if _, err := remote.Ask(t.Context(), conn, "news", api.Stats, schema.Query{}); !errors.Is(err, want) {
+		if _, err := remote.Ask(t.Context(), conn, "news", terms.Stats, schema.Query{}); !errors.Is(err, want) {
 			t.Errorf("the reply %s gives %v, want %v", message, err, want)
 		}
 		testbed.Must(t, scorer.Unsubscribe())

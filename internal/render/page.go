@@ -8,10 +8,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
-
-	"github.com/fqstream/fqstream/internal/api"
 )
 
 // Page writes to standard output. It escapes everything that it is given, and
@@ -58,7 +59,7 @@ func (p *Page) Heading(title string) {
 
 // JSON writes a value as one line.
 func JSON[T any](p *Page, value T) {
-	data, err := api.Encode(value)
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	p.err = cmp.Or(p.err, err)
 	_, _ = p.out.Write(append(SafeJSON(data), '\n')) // Flush returns the error.
 }

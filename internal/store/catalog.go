@@ -26,6 +26,7 @@ type Catalog struct {
 	js      jetstream.JetStream
 	entries *stream
 	leases  *stream
+	jobs    map[string]schema.Job
 }
 
 // NewCatalog returns the catalog of the broker at the other end of conn.
@@ -67,15 +68,15 @@ func (c *Catalog) read(ctx context.Context, name string) (entry, error) {
 		return entry{}, explain(ignoreMissing(err))
 	}
 	found := entry{revision: revision}
-	if err := decodeVersioned(data, schema.CorpusVersion, &found); err != nil {
+	if err := DecodeVersioned(data, schema.CorpusVersion, &found); err != nil {
 		return entry{}, fmt.Errorf("the settings of corpus %q: %w", name, err)
 	}
-	found.Corpus = withDefaults(found.Corpus)
+	found.Corpus = c.withDefaults(found.Corpus)
 	return found, nil
 }
 
-// decodeVersioned checks the version first, since a later one may have another shape.
-func decodeVersioned[T any](data []byte, newest int, into *T) error {
+// DecodeVersioned reads stored JSON. It checks the version first, since a later one may have another shape.
+func DecodeVersioned[T any](data []byte, newest int, into *T) error {
 	var head struct {
 		Version int `json:"version"`
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/counts"
@@ -73,7 +75,7 @@ func TestRacingCreatorsMakeOneCorpus(t *testing.T) {
 
 func TestRacingUpdatesAreAllKept(t *testing.T) {
 	c := newBareCorpus(t)
-	jobs := slices.Collect(maps.Keys(c.Settings().Jobs))
+	jobs := slices.Collect(maps.Keys(questions.DefaultJobs))
 	atOnce(t, len(jobs), func(i int) error {
 		_, err := c.catalog.Update(t.Context(), "news", func(settings *schema.Corpus) error {
 			settings.Jobs[jobs[i]] = schema.Job{Off: true}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/nats-io/nats.go"
@@ -64,14 +65,6 @@ func (l *Log) Publish(ctx context.Context, events [][]byte) error {
 	return l.stream.publishAll(ctx, messages)
 }
 
-// Append writes the events and then the cursor that follows them.
-func (l *Log) Append(ctx context.Context, events [][]byte, cursor []byte) error {
-	if err := l.Publish(ctx, events); err != nil {
-		return err
-	}
-	return l.stream.publishAll(ctx, []*nats.Msg{{Subject: l.cursorSubject, Data: cursor}})
-}
-
 // Last returns up to limit of the newest events, oldest first. A limit of 0 means all.
 func (l *Log) Last(ctx context.Context, limit int) ([][]byte, error) {
 	var events [][]byte
@@ -83,4 +76,71 @@ func (l *Log) Last(ctx context.Context, limit int) ([][]byte, error) {
 	})
 	slices.Reverse(events)
 	return events, err
+}
+
+// errOvertaken is a lost lease to a job's runner, which reads the log again.
+var errOvertaken = fmt.Errorf("the log has grown since it was read: %w", ErrLeaseLost)
+
+// Tail is the end of a log, for a writer that must not repeat an event.
+type Tail struct {
+	// Uncovered holds the events that no cursor follows, because their writer was stopped in the middle of an append.
+	Uncovered [][]byte
+
+	end uint64
+}
+
+// Tail returns the log's end. Read the cursor after it, so that [Log.Append] vouches for that too.
+func (l *Log) Tail(ctx context.Context) (*Tail, error) {
+	info, err := l.stream.info(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	t := &Tail{end: info.State.LastSeq}
+	return t, l.stream.backward(ctx, func(message *jetstream.RawStreamMsg) bool {
+		if message.Subject == l.subject {
+			t.Uncovered = append(t.Uncovered, message.Data)
+		}
+		return message.Subject != l.cursorSubject
+	})
+}
+
+// Append writes the events and then the cursor that follows them. With no tail it is fast, and
+// a writer that has been replaced may repeat events. Given the tail that it is to follow, it stops
+// with [ErrLeaseLost] as soon as anyone else has written to the log.
+func (l *Log) Append(ctx context.Context, after *Tail, events [][]byte, cursor []byte) error {
+	if after == nil {
+		if err := l.Publish(ctx, events); err != nil {
+			return err
+		}
+		return l.stream.publishAll(ctx, []*nats.Msg{{Subject: l.cursorSubject, Data: cursor}})
+	}
+	// A plain subscriber receives even a message that the stream refuses, so look before sending one.
+	info, err := l.stream.info(ctx, "")
+	if err != nil {
+		return err
+	}
+	if info.State.LastSeq != after.end {
+		return errOvertaken
+	}
+	for _, event := range events {
+		if err := l.write(ctx, after, l.subject, event); err != nil {
+			return err
+		}
+	}
+	return l.write(ctx, after, l.cursorSubject, cursor)
+}
+
+// write sends a message only once, since plain subscribers would hear every copy. After a failure, the next tail shows whether it was stored.
+func (l *Log) write(ctx context.Context, t *Tail, subject string, data []byte) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, apiTimeout, errSilent)
+	defer cancel()
+	ack, err := l.stream.js.Publish(ctx, subject, data, jetstream.WithRetryAttempts(0),
+		jetstream.WithExpectStream(l.stream.name), jetstream.WithExpectLastSequence(t.end))
+	switch {
+	case hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence), hasCode(err, jetstream.JSErrCodeStreamWrongLastSequenceConstant):
+		return errOvertaken
+	case err == nil:
+		t.end = ack.Sequence
+	}
+	return err
 }

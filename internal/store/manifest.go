@@ -43,7 +43,7 @@ func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
 		return Manifest{}, err
 	}
 	manifest := Manifest{revision: message.Sequence, stored: message.Time}
-	if err := decodeVersioned(message.Data, schema.ManifestVersion, &manifest); err != nil {
+	if err := DecodeVersioned(message.Data, schema.ManifestVersion, &manifest); err != nil {
 		return Manifest{}, fmt.Errorf("the manifest of corpus %q: %w", c.corpus.Name(), err)
 	}
 	if len(manifest.Features) > 0 {

@@ -24,7 +24,7 @@ func (m Manifest) Objects() []string { return slices.Concat(m.Segments, m.TermPa
 // stream begins after the manifest's as_of. Nobody sees it until it is whole.
 func (c *Catalog) Restore(ctx context.Context, settings schema.Corpus, contents Contents) (*Corpus, error) {
 	settings.Version, settings.Incarnation = schema.CorpusVersion, NewID()
-	restoring := entry{Corpus: withDefaults(settings)}
+	restoring := entry{Corpus: c.withDefaults(settings)}
 	corpus := c.corpus(restoring)
 	lease := corpus.Lease(restoreWork, NewID())
 	defer lease.Release(ctx)

@@ -10,7 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/questions"
+
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -21,15 +23,6 @@ const (
 	// gatherTime lets a burst of events share one write.
 	gatherTime = 20 * time.Millisecond
 )
-
-// Subjects are those that an event stream can carry.
-var Subjects = []string{
-	scoreSubject(schema.JobTerms), scoreSubject(schema.JobCategories), scoreSubject(schema.JobDimensions),
-	scoreSubject(schema.JobTopics), scoreSubject(schema.JobTrends), scoreSubject(schema.JobPhrases),
-	schema.SubjectPredictions, schema.SubjectAlerts, schema.SubjectRejected,
-}
-
-func scoreSubject(job string) string { return schema.SubjectScores + "." + job }
 
 // chosenSubjects reads ?subject=, which may be repeated or hold commas. "scores" stands for every score, and nothing for all.
 func chosenSubjects(r *http.Request) ([]string, error) {
@@ -43,15 +36,13 @@ func chosenSubjects(r *http.Request) ([]string, error) {
 		}
 	}
 	if len(parameters) == 0 {
-		return Subjects, nil
+		return questions.SubjectsUnder(""), nil
 	}
 	var chosen []string
 	for name := range strings.SplitSeq(strings.Join(parameters["subject"], ","), ",") {
-		matches := slices.DeleteFunc(slices.Clone(Subjects), func(subject string) bool {
-			return subject != name && !strings.HasPrefix(subject, name+".")
-		})
-		if len(matches) == 0 {
-			return nil, schema.Errorf(schema.CodeBadRequest, "there is no subject %.60q: use %s", name, strings.Join(Subjects, ", "))
+		matches := questions.SubjectsUnder(name)
+		if len(matches) == 0 || name == "" {
+			return nil, schema.Errorf(schema.CodeBadRequest, "there is no subject %.60q: use %s", name, strings.Join(questions.SubjectsUnder(""), ", "))
 		}
 		chosen = append(chosen, matches...)
 	}
@@ -80,8 +71,8 @@ func (g *gateway) streamEvents(w http.ResponseWriter, r *http.Request) error {
 		g.pump(ctx, w, queue)
 	}
 	if ctx.Err() != nil && r.Context().Err() == nil {
-		data, _ := api.Encode(failure(context.Cause(ctx))) // Two strings cannot fail.
-		_ = g.writeEvents(w, event("dropped", data))       // The stream ends either way.
+		data, _ := query.Encode(failure(context.Cause(ctx))) // Two strings cannot fail.
+		_ = g.writeEvents(w, event("dropped", data))         // The stream ends either way.
 	}
 	return nil
 }

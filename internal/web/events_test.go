@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/testing/site"
@@ -99,7 +101,7 @@ func TestOpenStreamsAreBounded(t *testing.T) {
 	expect(t, s, http.StatusOK, "documents", post, site.Path+"stats", "")
 	subscriptions := conn.NumSubscriptions()
 	_ = stream.Body.Close()
-	testbed.Eventually(t, "its subscriptions have ended", func() bool { return conn.NumSubscriptions() == subscriptions-len(web.Subjects) })
+	testbed.Eventually(t, "its subscriptions have ended", func() bool { return conn.NumSubscriptions() == subscriptions-len(questions.Subjects) })
 	testbed.Eventually(t, "there is room again", func() bool {
 		status, _ := s.Call(http.MethodHead, site.Path+"events", "")
 		return status == http.StatusOK

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -121,7 +121,7 @@ func (g *gateway) query(w http.ResponseWriter, r *http.Request) error {
 }
 
 func reply[T any](g *gateway, w http.ResponseWriter, message T) error {
-	data, err := api.Encode(message)
+	data, err := query.Encode(message)
 	if err == nil {
 		g.writeJSON(w, http.StatusOK, data)
 	}
@@ -169,6 +169,6 @@ func (g *gateway) fail(w http.ResponseWriter, err error) {
 	}
 	// The server reads what is left of a small body before it answers, and must not wait long for it.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTime))
-	data, _ := api.Encode(message) // Two strings cannot fail.
+	data, _ := query.Encode(message) // Two strings cannot fail.
 	g.writeJSON(w, status, data)
 }

@@ -67,3 +67,11 @@ func Unpack(dst []Posting, packed []byte) []Posting {
 	}
 	return dst
 }
+
+// Documents is a list of documents that does not change: a corpus, or one segment of it.
+type Documents interface {
+	Len() int
+	// Postings appends a document's postings, one for each of its terms, to dst.
+	// It is called from several goroutines at once.
+	Postings(dst []Posting, row int) []Posting
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 )
 
@@ -40,7 +41,7 @@ type ScreePoint struct {
 }
 
 // Measure applies the three rules to a corpus. It ignores the options' Rank and MaxRank.
-func Measure(ctx context.Context, corpus Documents, o Options) (*Dimensions, error) {
+func Measure(ctx context.Context, corpus bag.Documents, o Options) (*Dimensions, error) {
 	space, entries, err := survey(ctx, corpus, o)
 	if err != nil {
 		return nil, err

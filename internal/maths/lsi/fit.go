@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 )
 
@@ -46,7 +47,7 @@ func (o Options) Validate() error {
 // Fit weighs the corpus, chooses a rank and returns the decomposition, bound to the
 // corpus's ids. A corpus with nothing to decompose gives rank 0 and a [Model.Reason].
 // Hybrid search also needs [Model.Agreement], so package retrieval wraps this function.
-func Fit(ctx context.Context, corpus Documents, o Options) (*Space, error) {
+func Fit(ctx context.Context, corpus bag.Documents, o Options) (*Space, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ type Vectors struct {
 }
 
 // FoldAll folds in every document, on that many workers.
-func (s *Space) FoldAll(ctx context.Context, documents Documents, workers int) (*Vectors, error) {
+func (s *Space) FoldAll(ctx context.Context, documents bag.Documents, workers int) (*Vectors, error) {
 	n := documents.Len()
 	v := &Vectors{
 		Directions: linalg.NewDense(n, s.Rank()), Reach: make([]float32, n), Lengths: make([]float32, n),
@@ -58,7 +58,7 @@ func (v *Vectors) Cosines(dst []float32, row int) {
 
 // EachCosines gives visit what [Vectors.Cosines] would for each document and that many dimensions,
 // without keeping a vector or computing the other dimensions. The calls come one at a time, in no order.
-func (s *Space) EachCosines(ctx context.Context, documents Documents, dimensions int, visit func(row int, cosines []float32)) error {
+func (s *Space) EachCosines(ctx context.Context, documents bag.Documents, dimensions int, visit func(row int, cosines []float32)) error {
 	loadings := s.loadings().Columns(0, dimensions)
 	batches := sync.Pool{New: func() any { return new(linalg.NewDense(batchRows, dimensions)) }}
 	var visiting sync.Mutex

@@ -12,27 +12,19 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 )
 
-// Documents is a list of documents that does not change: a corpus, or one segment of it.
-type Documents interface {
-	Len() int
-	// Postings appends a document's postings, one for each of its terms, to dst.
-	// It is called from several goroutines at once.
-	Postings(dst []bag.Posting, row int) []bag.Posting
-}
-
 // batchRows is how many documents are handled between checks for cancellation.
 const batchRows = 512
 
 // Weigh returns the space of rank 0 that has only the corpus's columns and global
 // weights. That is all that [Space.Weight] and cosine search need, at the cost
 // of one pass over the postings.
-func Weigh(ctx context.Context, corpus Documents, scheme Scheme) (*Space, error) {
+func Weigh(ctx context.Context, corpus bag.Documents, scheme Scheme) (*Space, error) {
 	space, _, err := survey(ctx, corpus, Options{Scheme: scheme})
 	return space, err
 }
 
 // survey is Weigh that also counts the entries of the matrix.
-func survey(ctx context.Context, corpus Documents, o Options) (space *Space, entries int, err error) {
+func survey(ctx context.Context, corpus bag.Documents, o Options) (space *Space, entries int, err error) {
 	scheme := o.Scheme
 	if err := scheme.Validate(); err != nil {
 		return nil, 0, err
@@ -65,7 +57,7 @@ func survey(ctx context.Context, corpus Documents, o Options) (space *Space, ent
 	return m.Bind(m.Terms), entries, nil
 }
 
-func sumTerms(ctx context.Context, corpus Documents) ([]termSums, error) {
+func sumTerms(ctx context.Context, corpus bag.Documents) ([]termSums, error) {
 	var sums []termSums
 	var postings []bag.Posting
 	for row := range corpus.Len() {
@@ -87,7 +79,7 @@ func sumTerms(ctx context.Context, corpus Documents) ([]termSums, error) {
 }
 
 // matrix returns the weighted corpus, which has at most that many entries.
-func (s *Space) matrix(team linalg.Team, corpus Documents, entries int) (*linalg.CSR, error) {
+func (s *Space) matrix(team linalg.Team, corpus bag.Documents, entries int) (*linalg.CSR, error) {
 	a := &linalg.CSR{
 		Rows: corpus.Len(), Cols: len(s.Global), Start: make([]int, corpus.Len()+1),
 		Index: make([]uint32, entries), Value: make([]float32, entries),
@@ -120,7 +112,7 @@ func (s *Space) matrix(team linalg.Team, corpus Documents, entries int) (*linalg
 }
 
 // weighRows leaves the matrix's rows from first on in the buffers, and where each ends in ends.
-func (f *folder) weighRows(corpus Documents, first int, ends []int) {
+func (f *folder) weighRows(corpus bag.Documents, first int, ends []int) {
 	f.columns, f.values = f.columns[:0], f.values[:0]
 	var postings []bag.Posting
 	for i := range ends {

@@ -26,7 +26,7 @@ const (
 // LSI helps where its ranking mostly agrees with BM25's, and adds what exact words miss.
 // Where the space is too coarse for the corpus, it agrees little and misleads.
 // The agreement tells these two cases apart without any relevance judgments.
-func Fit(ctx context.Context, corpus lsi.Documents, o lsi.Options) (*lsi.Space, error) {
+func Fit(ctx context.Context, corpus bag.Documents, o lsi.Options) (*lsi.Space, error) {
 	space, err := lsi.Fit(ctx, corpus, o)
 	// A space of one dimension cannot tell documents apart, so its agreement is not measured.
 	// A positive drift means that the corpus has changed little, and lsi.Fit has kept the previous agreement.
@@ -40,7 +40,7 @@ func Fit(ctx context.Context, corpus lsi.Documents, o lsi.Options) (*lsi.Space, 
 }
 
 // sample is at most trialDocuments of a corpus, evenly spaced.
-type sample struct{ corpus lsi.Documents }
+type sample struct{ corpus bag.Documents }
 
 func (s sample) Len() int { return min(s.corpus.Len(), trialDocuments) }
 
@@ -48,7 +48,7 @@ func (s sample) Postings(dst []bag.Posting, row int) []bag.Posting {
 	return s.corpus.Postings(dst, int(int64(row)*int64(s.corpus.Len())/int64(s.Len())))
 }
 
-func agreement(ctx context.Context, documents lsi.Documents, space *lsi.Space, o lsi.Options) (float64, error) {
+func agreement(ctx context.Context, documents bag.Documents, space *lsi.Space, o lsi.Options) (float64, error) {
 	index, err := NewIndex(ctx, documents)
 	if err != nil {
 		return 0, err

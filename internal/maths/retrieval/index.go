@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
-	"github.com/fqstream/fqstream/internal/maths/lsi"
 )
 
 // Index is the inverted index of one segment. It holds no corpus statistics, so
@@ -22,7 +21,7 @@ type Index struct {
 }
 
 // NewIndex inverts a segment in one pass.
-func NewIndex(ctx context.Context, documents lsi.Documents) (*Index, error) {
+func NewIndex(ctx context.Context, documents bag.Documents) (*Index, error) {
 	type growing struct {
 		lastRow uint32
 		packed  []byte

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -39,8 +41,8 @@ func Files(root string) (map[string][]byte, error) {
 
 func subjectList() string {
 	var list strings.Builder
-	for _, subject := range slices.Sorted(maps.Keys(subjects)) {
-		fmt.Fprintf(&list, "\n- `%s`: %s", subject, subjects[subject].Name())
+	for _, subject := range questions.SubjectsUnder("") {
+		fmt.Fprintf(&list, "\n- `%s`: %s", subject, questions.Subjects[subject].Message.Name())
 	}
 	return list.String()
 }
@@ -87,16 +89,16 @@ func openAPI(d *definitions) object {
 				"\n- `dropped`: Failure, just before the server ends a stream that is too slow",
 			"parameters": []object{{
 				"name": "subject", "in": "query", "description": "All if left out; `scores` stands for every score.",
-				"schema": object{"type": "array", "items": object{"type": "string", "enum": append(slices.Sorted(maps.Keys(subjects)), schema.SubjectScores)}},
+				"schema": object{"type": "array", "items": object{"type": "string", "enum": append(questions.SubjectsUnder(""), schema.SubjectScores)}},
 			}},
 			"responses": responses("The stream.", object{"text/event-stream": object{"schema": typed("string")}}),
 		}},
 	}
-	for _, q := range queries {
-		paths["/v1/corpora/{corpus}/"+q.name] = object{"parameters": corpus, "post": object{
-			"operationId": q.name, "summary": q.summary,
-			"requestBody": object{"content": object{"application/json": object{"schema": d.of(q.request), "example": jsontext.Value(q.example)}}},
-			"responses":   responses("The answer, or its first page if it has a `cursor`.", asJSON(d.of(q.reply))),
+	for _, q := range questions.All {
+		paths["/v1/corpora/{corpus}/"+q.Name] = object{"parameters": corpus, "post": object{
+			"operationId": q.Name, "summary": q.Summary,
+			"requestBody": object{"content": object{"application/json": object{"schema": d.of(q.Request), "example": jsontext.Value(q.Example)}}},
+			"responses":   responses("The answer, or its first page if it has a `cursor`.", asJSON(d.of(q.Reply))),
 		}}
 	}
 	return object{
@@ -126,8 +128,8 @@ func declarations(d *definitions) []byte {
 		text = fmt.Appendf(text, "export type %s = %s;\n", scriptName(name), d.scriptType(d.byName[name]))
 	}
 	text = append(text, "\nexport type Queries = {\n"...)
-	for _, q := range queries {
-		text = fmt.Appendf(text, "  %s: {request: %s, reply: %s},\n", q.name, scriptName(q.request.Name()), scriptName(q.reply.Name()))
+	for _, q := range questions.All {
+		text = fmt.Appendf(text, "  %s: {request: %s, reply: %s},\n", q.Name, scriptName(q.Request.Name()), scriptName(q.Reply.Name()))
 	}
 	return append(text, "};\n"...)
 }

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fqstream/fqstream/schema"
@@ -66,13 +68,13 @@ type definitions struct {
 func define(source, prefix string) (*definitions, error) {
 	comments, err := readComments(source)
 	d := &definitions{prefix: prefix, comments: comments, byName: map[string]*node{lineName: documentLine}}
-	for _, q := range queries {
-		d.of(q.request)
-		d.of(q.reply)
-		d.byName[q.request.Name()].Others = false // Scorers refuse unknown keys.
+	for _, q := range questions.All {
+		d.of(q.Request)
+		d.of(q.Reply)
+		d.byName[q.Request.Name()].Others = false // Scorers refuse unknown keys.
 	}
-	for _, message := range subjects {
-		d.of(message)
+	for _, subject := range questions.Subjects {
+		d.of(subject.Message)
 	}
 	for _, message := range httpReplies {
 		d.of(message)

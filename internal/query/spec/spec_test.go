@@ -6,16 +6,16 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/fqstream/fqstream/internal/query/questions"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/fqstream/fqstream/examples"
 	"github.com/fqstream/fqstream/internal/testing/site"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
-	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -83,17 +83,17 @@ func TestRealRepliesMatchOpenAPI(t *testing.T) {
 	}
 	const corpus = "/v1/corpora/{corpus}/"
 	// Empty lists are where a null would show.
-	for _, q := range queries {
-		if !strings.Contains(q.example, "n001") && !strings.Contains(q.example, "category") && !strings.Contains(q.example, `"term"`) {
-			hold(http.MethodPost, corpus+q.name, q.example, http.StatusOK, body(corpus+q.name, "post/responses/200"))
+	for _, q := range questions.All {
+		if !strings.Contains(q.Example, "n001") && !strings.Contains(q.Example, "category") && !strings.Contains(q.Example, `"term"`) {
+			hold(http.MethodPost, corpus+q.Name, q.Example, http.StatusOK, body(corpus+q.Name, "post/responses/200"))
 		}
 	}
 	hold(http.MethodPost, corpus+"docs", examples.News+"not JSON", http.StatusOK, body(corpus+"docs", "post/responses/200"))
-	for _, q := range queries {
-		if err := check(body(corpus+q.name, "post/requestBody"), []byte(q.example)); err != nil {
-			t.Errorf("the example of %s: %v", q.name, err)
+	for _, q := range questions.All {
+		if err := check(body(corpus+q.Name, "post/requestBody"), []byte(q.Example)); err != nil {
+			t.Errorf("the example of %s: %v", q.Name, err)
 		}
-		hold(http.MethodPost, corpus+q.name, q.example, http.StatusOK, body(corpus+q.name, "post/responses/200"))
+		hold(http.MethodPost, corpus+q.Name, q.Example, http.StatusOK, body(corpus+q.Name, "post/responses/200"))
 	}
 	for name, request := range map[string]string{
 		"classify": `{"documents":[{"id":7,"text":"rain","meta":{"a":1}}]}`, "search": `{"queries":[{"text":"rain"}]}`, "trends": `{"history":true}`,
@@ -106,24 +106,10 @@ func TestRealRepliesMatchOpenAPI(t *testing.T) {
 	if check(body(corpus+"terms", "post/requestBody"), []byte(`{"tpo":1}`)) == nil || check(body(corpus+"stats", "post/responses/200"), []byte(`{}`)) == nil {
 		t.Error("the schemas allow what is wrong")
 	}
-
-	// A scorer names all its queries when asked for one that it lacks.
-	_, refusal := s.Call(http.MethodPost, site.Path+"nothing", "")
-	_, list, _ := strings.Cut(strings.TrimSuffix(string(refusal), "\"}}\n"), "use one of ")
-	var described []string
-	for _, q := range queries {
-		described = append(described, q.name)
-	}
-	if slices.Sort(described); strings.Join(described, ", ") != list {
-		t.Errorf("the scorer answers %s, but messages.go describes %v", list, described)
-	}
 }
 
 func TestRealMessagesMatchTheirSchemas(t *testing.T) {
 	t.Parallel()
-	if described := slices.Sorted(maps.Keys(subjects)); !slices.Equal(described, slices.Sorted(slices.Values(web.Subjects))) {
-		t.Fatalf("event streams carry %v, but messages.go describes %v", web.Subjects, described)
-	}
 	s, check := site.Start(t), validator(t, "schema/messages.schema.json")
 	for line := range strings.Lines(examples.News + `{"id":7,"relabel":[]}` + "\n" + `{"id":"a","delete":true}`) {
 		testbed.Must(t, check("/$defs/"+lineName, []byte(line)))
@@ -134,9 +120,9 @@ func TestRealMessagesMatchTheirSchemas(t *testing.T) {
 	next := s.Events("")
 	site.Post[schema.Stats](s, "stats", "") // Predictions and alerts begin where a corpus is first served.
 	site.Post[schema.Receipt](s, "docs", examples.News+"not JSON")
-	for unseen := maps.Clone(subjects); len(unseen) > 0; {
+	for unseen := maps.Clone(questions.Subjects); len(unseen) > 0; {
 		subject, data := next()
-		if err := check("/$defs/"+subjects[subject].Name(), data); err != nil {
+		if err := check("/$defs/"+questions.Subjects[subject].Message.Name(), data); err != nil {
 			t.Fatalf("%s: %v\n%.600s", subject, err, data)
 		}
 		delete(unseen, subject)

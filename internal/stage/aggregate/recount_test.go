@@ -13,9 +13,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/answer"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/head"
+	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -62,7 +62,7 @@ type world struct {
 	active  *aggregator
 	deposed []*aggregator
 	reader  *store.Reader // follows every commit, as a scorer does
-	phrases answer.PhraseTable
+	phrases phrases.Table
 	// borrower follows the terms alone, in place. It once gave out kept, which was then equal to keptSums.
 	borrower *store.Reader
 	kept     *counts.Terms

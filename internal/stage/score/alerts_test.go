@@ -7,10 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/counts/head"
+	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
@@ -29,7 +31,7 @@ func newAlerting(t *testing.T) *alerting {
 	t.Helper()
 	t.Parallel()
 	settings := testbed.Settings(t, "news")
-	for name, job := range settings.Jobs {
+	for name, job := range questions.DefaultJobs {
 		job.Off = name != schema.JobAlerts
 		settings.Jobs[name] = job
 	}
@@ -57,7 +59,7 @@ func (a *alerting) expect(want ...string) []schema.Alert {
 		got    []string
 	)
 	testbed.Eventually(a.t, "the last alert is out", func() bool {
-		reply, err := remote.Ask(a.t.Context(), a.Conn(), a.Name(), api.Alerts, schema.List{})
+		reply, err := remote.Ask(a.t.Context(), a.Conn(), a.Name(), trends.Alerts, schema.List{})
 		testbed.Must(a.t, err)
 		alerts, got = reply.Alerts, nil
 		for _, alert := range alerts {
@@ -72,7 +74,7 @@ func (a *alerting) expect(want ...string) []schema.Alert {
 }
 
 func (a *alerting) history() []schema.Alert {
-	reply, err := remote.Ask(a.t.Context(), a.Conn(), a.Name(), api.Trends, schema.TrendsQuery{History: true})
+	reply, err := remote.Ask(a.t.Context(), a.Conn(), a.Name(), trends.Trends, schema.TrendsQuery{History: true})
 	testbed.Must(a.t, err)
 	return reply.Alerts
 }

@@ -6,9 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
@@ -27,7 +31,7 @@ func tickets(t *testing.T, jobs ...string) *served {
 
 func (s *served) createTickets(jobs ...string) {
 	settings := testbed.Settings(s.t, "tickets")
-	for name := range settings.Jobs {
+	for name := range questions.DefaultJobs {
 		settings.Jobs[name] = schema.Job{Off: !slices.Contains(jobs, name), Size: 3}
 	}
 	s.Corpus = testbed.Corpus(s.t, testbed.Env(s.t, s.url), settings)
@@ -39,7 +43,7 @@ func (s *served) briefly() {
 	env.Unattended = func() bool { return true }
 	stages, err := embedded.StartStages(env)
 	testbed.Must(s.t, err)
-	askTickets(s, api.Stats, schema.Query{})
+	askTickets(s, terms.Stats, schema.Query{})
 	testbed.Must(s.t, stages.Stop(nil))
 }
 
@@ -59,7 +63,7 @@ func examples(prefix string, each int) (lines []string) {
 	return lines
 }
 
-func askTickets[Q api.Request, R any](s *served, command api.Command[Q, R], query Q) *R {
+func askTickets[Q query.Request, R any](s *served, command query.Question[Q, R], query Q) *R {
 	s.t.Helper()
 	reply, err := remote.Ask(s.t.Context(), s.Conn(), "tickets", command, query)
 	testbed.Must(s.t, err)
@@ -70,7 +74,7 @@ func askTickets[Q api.Request, R any](s *served, command api.Command[Q, R], quer
 func (s *served) predictedThrough(seq uint64) []schema.Prediction {
 	var reply *schema.Predictions
 	testbed.Eventually(s.t, "the predictions catch up", func() bool {
-		reply = askTickets(s, api.Predictions, schema.List{Top: new(0)})
+		reply = askTickets(s, categories.Predictions, schema.List{Top: new(0)})
 		return reply.AsOf >= seq
 	})
 	return reply.Predictions
@@ -109,7 +113,7 @@ func TestPredictionsBeginWithTheServiceAndSkipNothingAfter(t *testing.T) {
 	want := schema.RunningAccuracy{AsOf: seq, Accuracy: 2.0 / 3, Documents: 3, OverallAccuracy: 2.0 / 3, OverallDocuments: 3}
 	want.BestLabelAccuracy, want.OverallBestLabelAccuracy = want.Accuracy, want.Accuracy
 	for range 8 { // Either scorer may answer.
-		reply := askTickets(s, api.Categories, schema.CategoriesQuery{})
+		reply := askTickets(s, categories.Categories, schema.CategoriesQuery{})
 		if *reply.RunningAccuracy != want || reply.Categories[1].Documents != 5 {
 			t.Fatalf("got %+v and %+v", reply.RunningAccuracy, reply.Categories)
 		}
@@ -149,7 +153,7 @@ func TestScorersRefitAfterACorrectionAndShareTheModel(t *testing.T) {
 	s.addProcess()
 	fittedThrough(s.send(`{"text":"unlabelled"}`))
 	for range 8 {
-		reply := askTickets(s, api.Classify, schema.ClassifyQuery{Text: new("password"), Method: "svm", Fresh: true})
+		reply := askTickets(s, categories.Classify, schema.ClassifyQuery{Text: new("password"), Method: "svm", Fresh: true})
 		if reply.ModelAsOf != corrected || reply.Predicted[0] != "bugs" {
 			t.Fatalf("model as of %d predicts %+v", reply.ModelAsOf, reply.Classification)
 		}
@@ -166,11 +170,11 @@ func TestFreshFitsWhatIsMissingOrDamaged(t *testing.T) {
 	_, err := s.Models.Store(t.Context(), "classifier", "classifier-1", seq, []byte("not a model"))
 	testbed.Must(t, err)
 	query := schema.ClassifyQuery{Text: new("crash")}
-	if reply := askTickets(s, api.Classify, query); reply.Reason != "not-fitted" || reply.ModelAsOf != 0 || reply.Predicted[0] != "bugs" {
+	if reply := askTickets(s, categories.Classify, query); reply.Reason != "not-fitted" || reply.ModelAsOf != 0 || reply.Predicted[0] != "bugs" {
 		t.Errorf("before a fit: %+v", reply.Classification)
 	}
 	query.Fresh = true
-	if reply := askTickets(s, api.Classify, query); reply.Reason != "" || reply.ModelAsOf != seq || reply.Predicted[0] != "bugs" {
+	if reply := askTickets(s, categories.Classify, query); reply.Reason != "" || reply.ModelAsOf != seq || reply.Predicted[0] != "bugs" {
 		t.Errorf("after a fit: %+v", reply.Classification)
 	}
 }
@@ -180,7 +184,7 @@ func TestCategoriesAndCorrectionsWaitForNoFit(t *testing.T) {
 	s.addProcess()
 	fitted := s.send(append(examples("a", 20), `{"id":"x","text":"invoice password","label":"billing"}`)...)
 	query := schema.ClassifyQuery{Text: new("invoice password")}
-	if reply := askTickets(s, api.Classify, schema.ClassifyQuery{Text: query.Text, Fresh: true}); reply.Predicted[0] != "billing" {
+	if reply := askTickets(s, categories.Classify, schema.ClassifyQuery{Text: query.Text, Fresh: true}); reply.Predicted[0] != "billing" {
 		t.Fatalf("before the correction: %+v", reply.Classification)
 	}
 	corrected := s.send(`{"id":"x","relabel":["bugs"]}`)
@@ -192,7 +196,7 @@ func TestCategoriesAndCorrectionsWaitForNoFit(t *testing.T) {
 	if last.Model.AsOf != fitted || !last.Model.Stale || last.Categories[0].Label != "bugs" {
 		t.Errorf("published %+v with the model %+v", last.Categories, last.Model)
 	}
-	if reply := askTickets(s, api.Classify, query); reply.ModelAsOf != fitted || reply.Predicted[0] != "bugs" {
+	if reply := askTickets(s, categories.Classify, query); reply.ModelAsOf != fitted || reply.Predicted[0] != "bugs" {
 		t.Errorf("model as of %d predicts %+v", reply.ModelAsOf, reply.Classification)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -46,7 +46,7 @@ type cursors struct {
 
 type heldList struct {
 	id     string
-	pages  api.Pages
+	pages  query.Pages
 	items  int
 	expiry *time.Timer
 }
@@ -54,7 +54,7 @@ type heldList struct {
 func newCursors(scorer string) *cursors { return &cursors{scorer: scorer} }
 
 // begin returns the first page of an answer, and keeps the answer if there are more.
-func (c *cursors) begin(pages api.Pages, limit int) ([]byte, error) {
+func (c *cursors) begin(pages query.Pages, limit int) ([]byte, error) {
 	list := &heldList{id: store.NewID(), pages: pages, items: pages.Len()}
 	data, end, err := c.page(list, 0, limit)
 	if err != nil || end == list.items {

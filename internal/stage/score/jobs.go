@@ -3,42 +3,28 @@ package score
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/metrics"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
-// job is work that one scorer at a time does as commits arrive.
-type job struct {
-	name string
-	// applies, if it is not nil, says whether a corpus has this job at all.
-	applies func(schema.Corpus) bool
-	// settings, if it is not nil, names what else than its size a result depends on.
-	settings func(schema.Corpus) string
-	// run works from the newest snapshot, and publishes a result of this size.
-	run func(ctx context.Context, c *corpus, size int) error
-	// position returns the as_of that the job has dealt with, whichever scorer
-	// ran it. If it is nil, that is the as_of of its last result.
-	position func(ctx context.Context, c *corpus) (uint64, error)
-}
-
-func (j job) wanted(corpus schema.Corpus) string {
-	size := strconv.Itoa(corpus.Jobs[j.name].Size)
-	if j.settings == nil {
+// wanted names the settings that the job's result depends on.
+func wanted(j query.Job, corpus schema.Corpus) string {
+	size := strconv.Itoa(corpus.Jobs[j.Name].Size)
+	if j.Settings == nil {
 		return size
 	}
-	return size + " " + j.settings(corpus)
+	return size + " " + j.Settings(corpus)
 }
-
-var jobs = slices.Concat([]job{termsJob, phrasesJob}, classifyJobs, latentJobs, trendJobs)
 
 const (
 	// commitPoll makes up for a lost signal.
@@ -56,12 +42,12 @@ func (c *corpus) runJobs(ctx context.Context) error {
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 	var runners []*runner
-	for _, j := range jobs {
-		if j.applies != nil && !j.applies(c.Settings()) {
+	for _, j := range questions.Jobs {
+		if j.Applies != nil && !j.Applies(c.Settings()) {
 			continue
 		}
-		r := &runner{job: j, corpus: c, lease: c.Lease(j.name, c.env.ID), committed: make(chan uint64, 1)}
-		r.lastWanted = j.wanted(c.Settings())
+		r := &runner{Job: j, corpus: c, lease: c.Lease(j.Name, c.env.ID), committed: make(chan uint64, 1)}
+		r.lastWanted = wanted(j, c.Settings())
 		runners = append(runners, r)
 		group.Go(func() error { return r.loop(ctx) })
 	}
@@ -87,7 +73,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 
 // runner runs one job for one corpus.
 type runner struct {
-	job
+	query.Job
 	corpus    *corpus
 	lease     *store.Lease
 	committed chan uint64
@@ -129,10 +115,10 @@ func (r *runner) loop(ctx context.Context) error {
 func (r *runner) failed(err error) time.Duration {
 	metrics.Restarts.WithLabelValues(r.corpus.Name(), "score").Inc()
 	if store.Permanent(err) {
-		r.corpus.log.Error().Err(err).Str("job", r.name).Msg("the job cannot run")
+		r.corpus.Log.Error().Err(err).Str("job", r.Name).Msg("the job cannot run")
 		return time.Minute
 	}
-	r.corpus.log.Warn().Err(err).Str("job", r.name).Msg("trying again")
+	r.corpus.Log.Warn().Err(err).Str("job", r.Name).Msg("trying again")
 	return 4 * claimPoll
 }
 
@@ -140,38 +126,30 @@ func (r *runner) failed(err error) time.Duration {
 // rest, and whether to try again then without waiting for a commit.
 func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, behind bool, err error) {
 	c := r.corpus
-	settings, wanted := c.Settings().Jobs[r.name], r.wanted(c.Settings())
-	changed := wanted != r.lastWanted && asOf > 0
+	settings, wants := c.Settings().Jobs[r.Name], wanted(r.Job, c.Settings())
+	changed := wants != r.lastWanted && asOf > 0
 	switch {
 	case settings.Off || asOf <= r.done && !changed:
 		return 0, false, nil
 	case c.env.Unattended != nil && c.env.Unattended():
 		return claimPoll, true, nil
 	}
-	if r.done, err = r.reached(ctx); err != nil || asOf <= r.done && !changed {
+	if r.done, err = r.Position(ctx, c.Corpus); err != nil || asOf <= r.done && !changed {
 		return 0, false, err
 	}
 	if held, err := r.lease.Hold(ctx); !held {
 		return claimPoll, true, err
 	}
 	began := time.Now()
-	err = r.lease.Keep(ctx, func(ctx context.Context) error { return r.run(ctx, c, settings.Size) })
+	err = r.lease.Keep(ctx, func(ctx context.Context) error { return r.Run(ctx, c.Corpus, settings.Size) })
 	if errors.Is(err, store.ErrLeaseLost) {
 		return claimPoll, true, nil
 	}
 	if err != nil {
 		return 0, true, err
 	}
-	r.done, r.lastWanted = asOf, wanted
+	r.done, r.lastWanted = asOf, wants
 	return 0, false, r.rest(ctx, began)
-}
-
-func (r *runner) reached(ctx context.Context) (uint64, error) {
-	if r.position != nil {
-		return r.position(ctx, r.corpus)
-	}
-	result, err := r.corpus.Results.Last(ctx, r.name)
-	return result.AsOf, err
 }
 
 // rest waits out the job's period, or as long again as the run took if that was
@@ -179,7 +157,7 @@ func (r *runner) reached(ctx context.Context) (uint64, error) {
 func (r *runner) rest(ctx context.Context, began time.Time) error {
 	took := time.Since(began)
 	remaining := func() time.Duration {
-		period := time.Duration(r.corpus.Settings().Jobs[r.name].Period)
+		period := time.Duration(r.corpus.Settings().Jobs[r.Name].Period)
 		if period > 0 && took > period {
 			period = 2 * took
 		}
@@ -191,14 +169,4 @@ func (r *runner) rest(ctx context.Context, began time.Time) error {
 		}
 	}
 	return nil
-}
-
-// publish stores and republishes a job's result, cut to fit one message.
-func publish[Q api.Request, R any](ctx context.Context, c *corpus, jobName string, command api.Command[Q, R], result *R) error {
-	data, _, err := command.Pages(result).Page(0, min(pageBytes, c.MessageBytes()), func(header *schema.Header, _ int) { header.Truncated = true })
-	if err != nil {
-		return err
-	}
-	metrics.Results.WithLabelValues(c.Name(), jobName).Inc()
-	return c.Results.Publish(ctx, jobName, api.Header(result).AsOf, data)
 }

@@ -5,47 +5,41 @@ package score
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/rs/zerolog"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/questions"
 
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/text/analysis"
-	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // scorer is the stage's state in one process.
 type scorer struct {
 	env stage.Env
-	// startedAll says that every corpus older than the scorer has a cursor for its predictions.
+	// startedAll says that every corpus older than the scorer has its logs of events started.
 	startedAll bool
 
 	mu      sync.Mutex
 	corpora map[string]*corpus // by name
 }
 
-// corpus is what a scorer holds of one corpus.
+// corpus is a corpus that this scorer serves.
 type corpus struct {
-	*store.Corpus
-	env    stage.Env
-	log    zerolog.Logger
-	reader *store.Reader
-	// alive ends when the corpus is dropped or the process stops.
-	alive context.Context
-
-	phrases  phraseState
-	classify classifyState
-	latent   latentState
-	trends   trendState
+	*query.Corpus
+	env stage.Env
+	// started says that its logs of events have their first cursors.
+	started atomic.Bool
 }
 
 // Run answers queries and runs the jobs of every corpus until ctx ends. It calls
 // ready, if that is not nil, once the broker will send it queries.
 func Run(ctx context.Context, env stage.Env, ready func()) error {
+	env.Catalog = env.Catalog.WithJobs(questions.DefaultJobs)
 	s := &scorer{env: env, corpora: map[string]*corpus{}}
-	s.startedAll = startAllPredictions(ctx, env) == nil // A corpus that failed is tried again below.
+	s.startedAll = startAllLogs(ctx, env) == nil // A corpus that failed is tried again below.
 	stop, err := s.serveQueries(ctx)
 	if err != nil {
 		return err
@@ -57,7 +51,7 @@ func Run(ctx context.Context, env stage.Env, ready func()) error {
 	return stage.Run(ctx, env, "score", func(ctx context.Context, stored *store.Corpus) stage.Session {
 		c := s.add(ctx, stored)
 		return func(ctx context.Context) error {
-			if err := s.startPredictions(ctx, c); err != nil {
+			if err := s.startLogs(ctx, c); err != nil {
 				return err
 			}
 			return c.runJobs(ctx)
@@ -66,10 +60,10 @@ func Run(ctx context.Context, env stage.Env, ready func()) error {
 }
 
 func (s *scorer) add(ctx context.Context, stored *store.Corpus) *corpus {
-	c := &corpus{
-		Corpus: stored, env: s.env, reader: store.NewReader(stored), alive: ctx,
-		log: s.env.Log.With().Str("stage", "score").Str("corpus", stored.Name()).Logger(),
-	}
+	c := &corpus{env: s.env, Corpus: &query.Corpus{
+		Corpus: stored, Reader: store.NewReader(stored), Alive: ctx, Service: isService(s.env),
+		Log: s.env.Log.With().Str("stage", "score").Str("corpus", stored.Name()).Logger(),
+	}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.corpora[c.Name()] = c
@@ -97,7 +91,7 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 		s.mu.Unlock()
 		if c != nil && c.Settings().Incarnation == current.Settings().Incarnation {
 			c.Refresh(current)
-			return c, s.startPredictions(ctx, c)
+			return c, s.startLogs(ctx, c)
 		}
 		if !stage.Sleep(ctx, poll) {
 			break
@@ -105,6 +99,3 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 	}
 	return nil, schema.Errorf(schema.CodeUnavailable, "this scorer does not serve corpus %q yet: try again", name)
 }
-
-// analyzer returns a new analyzer with the corpus's settings, for one goroutine.
-func (c *corpus) analyzer() (*analysis.Analyzer, error) { return batch.NewAnalyzer(c.Settings()) }

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/search"
+	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -51,7 +52,7 @@ func TestSearchFollowsEditsAsARecountDoes(t *testing.T) {
 			lines = append(lines, fmt.Sprintf(`{"id":%q,"text":%q}`, id, strings.Join(texts[id], " ")))
 		}
 		if s.send(lines...); round%4 == 0 {
-			askTickets(s, api.Topics, freshTopics)
+			askTickets(s, topics.Topics, freshTopics)
 		}
 		for number := range 3*round + 8 {
 			word := fmt.Sprint("w", number)
@@ -87,7 +88,7 @@ func TestATagSearchesAsIfNothingElseExisted(t *testing.T) {
 	scores := func(mode, tag string) map[string]float64 {
 		query := schema.SearchQuery{Text: new("w1 w4"), Mode: mode, Tag: tag, ModelChoice: schema.ModelChoice{Fresh: true}, List: schema.List{Top: new(0)}}
 		byID := map[string]float64{}
-		for _, hit := range askTickets(s, api.Search, query).Hits {
+		for _, hit := range askTickets(s, search.Search, query).Hits {
 			byID[hit.ID] = hit.Score
 		}
 		return byID

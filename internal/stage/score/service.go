@@ -11,12 +11,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/metrics"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -24,8 +26,6 @@ import (
 const (
 	// maxOpenQueries bounds the queries that wait or run in one scorer.
 	maxOpenQueries = 1024
-	// pageBytes keeps a page from holding up the other messages on its connection.
-	pageBytes = 1 << 20
 	// leaveLimit is how long a scorer that stops waits for a broker that may be away.
 	leaveLimit = time.Second
 )
@@ -95,7 +95,7 @@ func (s *service) accept(ctx context.Context, request micro.Request) {
 
 func (s *service) respond(request micro.Request, reply []byte, err error) {
 	if err != nil {
-		reply, _ = api.Encode(schema.Failure{Error: failure(err)}) // Two strings cannot fail.
+		reply, _ = query.Encode(schema.Failure{Error: failure(err)}) // Two strings cannot fail.
 	}
 	if err := s.conn.Publish(request.Reply(), reply); err != nil {
 		s.env.Log.Debug().Err(err).Msg("could not send a reply")
@@ -119,16 +119,16 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) (repl
 			err = schema.Errorf(schema.CodeInternal, "the query failed, which is a fault in fqstream: %v", cause)
 		}
 	}()
-	limit := min(pageBytes, int(s.conn.MaxPayload()))
+	limit := min(query.PageBytes, int(s.conn.MaxPayload()))
 	if subject == pageSubject(s.env.ID) {
 		return s.cursors.follow(string(body), limit)
 	}
 	tokens := strings.Split(subject, ".")
 	name, command := tokens[1], tokens[3]
-	handle, known := handlers[command]
+	question, known := questions.ByName[command]
 	if !known {
 		return nil, schema.Errorf(schema.CodeNotFound, "there is no query %.60q: use one of %s",
-			command, strings.Join(slices.Sorted(maps.Keys(handlers)), ", "))
+			command, strings.Join(slices.Sorted(maps.Keys(questions.ByName)), ", "))
 	}
 	var common schema.Query
 	if json.Unmarshal(body, &common) == nil && common.Cursor != "" {
@@ -138,7 +138,7 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) (repl
 	if err != nil {
 		return nil, err
 	}
-	pages, err := handle(ctx, c, body)
+	pages, err := question.Handle(ctx, c.Corpus, body)
 	if err != nil {
 		metrics.Queries.WithLabelValues(name, command, failure(err).Code).Inc()
 		return nil, err

@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
@@ -30,7 +32,7 @@ func serveNews(t *testing.T, terms schema.Job) *served {
 	t.Helper()
 	t.Parallel()
 	settings := testbed.Settings(t, "news")
-	for name := range settings.Jobs {
+	for name := range questions.DefaultJobs {
 		settings.Jobs[name] = schema.Job{Off: true}
 	}
 	settings.Jobs[schema.JobTerms] = terms
@@ -86,7 +88,7 @@ func (s *served) page(cursor string) termsOrFailure {
 func TestAnAnswerIncludesAllThatWasConfirmed(t *testing.T) {
 	s := serveNews(t, schema.Job{Off: true})
 	for count := range uint64(4) {
-		stats, err := remote.Ask(t.Context(), s.Conn(), "news", api.Stats, schema.Query{})
+		stats, err := remote.Ask(t.Context(), s.Conn(), "news", terms.Stats, schema.Query{})
 		if err != nil || stats.Documents != count || stats.Header != s.Header(count) {
 			t.Fatalf("after %d documents the answer is %+v, %v", count, stats, err)
 		}
@@ -102,7 +104,7 @@ func TestPagesKeepTheirAsOfWhicheverScorerIsAsked(t *testing.T) {
 		s.addProcess()
 	}
 	s.add("newer")
-	whole, err := remote.Ask(t.Context(), s.Conn(), "news", api.Terms, schema.TermsQuery{List: schema.List{Top: new(0)}})
+	whole, err := remote.Ask(t.Context(), s.Conn(), "news", terms.Terms, schema.TermsQuery{List: schema.List{Top: new(0)}})
 	if err != nil || whole.AsOf != 2 || len(whole.Terms) != longList+1 || whole.Cursor != "" {
 		t.Fatalf("following the cursors gives %v, or the wrong list", err)
 	}

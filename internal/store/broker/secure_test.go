@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/api"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
@@ -112,7 +112,7 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	if testbed.Must(t, err); !strings.Contains(string(score.Data), `"oak"`) {
 		t.Errorf("the subscriber heard %s", score.Data)
 	}
-	totals, err := remote.Ask(t.Context(), subscriber, "news", api.Stats, schema.Query{})
+	totals, err := remote.Ask(t.Context(), subscriber, "news", terms.Stats, schema.Query{})
 	if testbed.Must(t, err); totals.Tokens != 3 {
 		t.Errorf("the subscriber was told %+v", totals)
 	}
@@ -127,7 +127,7 @@ func TestForbiddenCallsFailWithTheReason(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for range 2 { // The connection remembers its last error, which must not hide the same one again.
-		_, err = remote.Ask(ctx, conn, "news", api.Stats, schema.Query{})
+		_, err = remote.Ask(ctx, conn, "news", terms.Stats, schema.Query{})
 		if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "fq.news.query.stats") {
 			t.Errorf("the producer's query gave %v", err)
 		}

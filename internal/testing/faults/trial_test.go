@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/api"
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -151,7 +151,7 @@ func (r *trial) checkCounts() {
 	testbed.Must(r.t, scoreDiffers(score, r.recount(score.AsOf)))
 
 	log, _ := r.producer.confirmed()
-	totals, err := remote.Ask(r.t.Context(), r.corpus.Conn(), r.corpus.Name(), api.Stats, schema.Query{})
+	totals, err := remote.Ask(r.t.Context(), r.corpus.Conn(), r.corpus.Name(), terms.Stats, schema.Query{})
 	testbed.Must(r.t, err)
 	if least := max(r.answered, score.AsOf, uint64(len(log))); totals.AsOf < least {
 		r.t.Fatalf("a query was answered as of %d, after %d was known", totals.AsOf, least)

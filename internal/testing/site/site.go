@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/stage"
@@ -41,7 +43,7 @@ func Start(t testing.TB, changes ...func(*web.Options)) *Site {
 	s.Env = testbed.Env(t, s.Broker)
 	analyzer, err := analysis.Settings(analysis.Options{})
 	testbed.Must(t, err)
-	settings := store.DefaultSettings("news", analyzer)
+	settings := questions.NewCorpus("news", analyzer)
 	settings.Counting.Phrases = true
 	for name, job := range settings.Jobs {
 		settings.Jobs[name] = schema.Job{Size: job.Size}

@@ -4,6 +4,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/text/analysis"
+
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -25,4 +29,20 @@ func Counts(t testing.TB, settings schema.Corpus, lines []byte) *counts.Snapshot
 	documents := none.With(sealed.Segments)
 	categories := counts.Categories{}.With(documents.All(), none.All(), sealed.Tally.TermSlots)
 	return &counts.Snapshot{Tally: sealed.Tally, Terms: terms, Documents: documents, Categories: categories}
+}
+
+// Query reads a request from its JSON.
+func Query[Q any](t *testing.T, text string) (query Q) {
+	t.Helper()
+	Must(t, json.Unmarshal([]byte(text), &query, json.RejectUnknownMembers(true)))
+	return query
+}
+
+// CountLines returns the snapshot of some documents, split on white space, and its analyzer.
+func CountLines(t *testing.T, lines string) (*counts.Snapshot, *analysis.Analyzer) {
+	t.Helper()
+	settings := Settings(t, "hand")
+	analyzer, err := batch.NewAnalyzer(settings)
+	Must(t, err)
+	return Counts(t, settings, []byte(lines)), analyzer
 }

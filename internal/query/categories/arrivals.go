@@ -1,0 +1,150 @@
+package categories
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Arrivals yields a prediction for each document that came after the cursor, and
+// keeps the cursor just past the last one yielded. An unlabelled document gets
+// the benefit of all that is known. A labelled one is a test, so it is predicted
+// by counts and a model that have not learnt from it.
+//
+// last, which may be nil, is the predictor of the previous call. It saves work,
+// and holds an older model in case this one's is too new to be tested.
+func (p *Predictor) Arrivals(cursor *Cursor, last *Predictor, keywords int) iter.Seq[schema.Prediction] {
+	return func(yield func(schema.Prediction) bool) {
+		arrived := arrivalsSince(p.Snapshot, cursor)
+		test := newExam(p, last, cursor, slices.Collect(labelled(slices.Values(arrived))))
+		var text []bag.Posting
+		for _, ref := range arrived {
+			document := ref.Document()
+			text = ref.Postings(text[:0])
+			prediction := p.describe(&document, text, keywords)
+			if len(document.Labels) == 0 {
+				prediction.Verdict, prediction.ModelAsOf = p.auto(text, 0), p.modelAsOf()
+			} else {
+				prediction.Verdict = test.next(&document, text)
+				prediction.ModelAsOf = test.student.modelAsOf()
+			}
+			cursor.Row, cursor.AsOf = document.Row+1, max(cursor.AsOf, document.Seq-1)
+			if !yield(prediction) {
+				return
+			}
+		}
+		tally := p.Snapshot.Tally
+		cursor.AsOf, cursor.Row, cursor.Arrived = tally.AsOf, tally.NextRow, tally.NextRow
+	}
+}
+
+func arrivalsSince(snapshot *counts.Snapshot, cursor *Cursor) []counts.Ref {
+	return slices.DeleteFunc(slices.Collect(snapshot.Documents.From(cursor.Row)), func(ref counts.Ref) bool {
+		return ref.Written() < cursor.Arrived
+	})
+}
+
+// Unscored reports whether a labelled document came after the cursor.
+func (c *Cursor) Unscored(snapshot *counts.Snapshot) bool {
+	for ref := range labelled(snapshot.Documents.From(c.Row)) {
+		if ref.Written() >= c.Arrived {
+			return true
+		}
+	}
+	return false
+}
+
+// Replay returns the accuracy that counts alone would have had on the newest labelled documents, or nil if they had no answers.
+func Replay(snapshot *counts.Snapshot) *schema.RunningAccuracy {
+	tests := slices.Collect(labelled(snapshot.Documents.All()))
+	tests = tests[max(0, len(tests)-recentDocuments):]
+	cursor := &Cursor{AsOf: snapshot.Tally.AsOf}
+	test := newExam(&Predictor{Snapshot: snapshot}, nil, cursor, tests)
+	for _, ref := range tests {
+		document := ref.Document()
+		test.next(&document, ref.Postings(nil))
+	}
+	accuracy := cursor.Accuracy()
+	if accuracy != nil {
+		accuracy.Replayed = true
+	}
+	return accuracy
+}
+
+// exam puts labelled documents, in order, to a student that has not seen them.
+//
+// Rebuilding the student costs the size of the category table, so it learns in
+// steps that each add a quarter to what it knows. The cost for each document is
+// then constant, and yet a large first batch teaches as it goes.
+type exam struct {
+	now     *counts.Snapshot
+	student *Predictor
+	cursor  *Cursor
+	// unseen holds the documents that the student's counts lack, of which asked have been put to it.
+	unseen []counts.Ref
+	asked  int
+	// step is how many it is asked before it learns them.
+	step int
+	// replaced holds the ids of documents of which its counts hold an earlier version.
+	replaced map[string]bool
+}
+
+func newExam(now, last *Predictor, cursor *Cursor, tests []counts.Ref) *exam {
+	e := &exam{now: now.Snapshot, cursor: cursor, unseen: tests}
+	if len(tests) == 0 {
+		return e
+	}
+	var model *Model
+	for _, p := range []*Predictor{last, now} {
+		if p != nil && p.Model != nil && p.Model.nextRow <= tests[0].Row() {
+			model = p.Model
+		}
+	}
+	if last == nil || last.Snapshot.Tally.NextRow != cursor.Row || len(tests) > stepAfter(last.Snapshot.Categories) {
+		e.teach(e.now.Categories, nil, tests, model)
+		return e
+	}
+	// The previous commit's counts are ready made.
+	e.student, e.step, e.replaced = New(last.Snapshot, model, last), len(tests), map[string]bool{}
+	for ref := range labelled(e.now.Documents.RemovedSince(last.Snapshot.Documents)) {
+		e.replaced[ref.ID()] = true
+	}
+	return e
+}
+
+func stepAfter(known counts.Categories) int {
+	documents := 0
+	for _, category := range known {
+		documents += category.Documents
+	}
+	return max(1, documents/4)
+}
+
+// teach makes the student one with these categories, changed by some documents.
+func (e *exam) teach(categories counts.Categories, added, removed []counts.Ref, model *Model) {
+	known := *e.now
+	known.Categories = categories.With(slices.Values(added), slices.Values(removed), len(known.Terms.Sums))
+	e.student, e.step = newBefore(e.unseen[0].Row(), &known, model, nil), stepAfter(known.Categories)
+}
+
+// next predicts the next document, and records whether that was right. It may overwrite text.
+func (e *exam) next(document *counts.Document, text []bag.Posting) schema.Verdict {
+	if e.asked == e.step {
+		e.teach(e.student.Snapshot.Categories, e.unseen[:e.asked], nil, e.student.Model)
+		e.unseen, e.asked = e.unseen[e.asked:], 0
+	}
+	e.asked++
+	if then := e.student.Snapshot.Terms; then != e.now.Terms {
+		// An id that has passed to a new term must not bring the old one's counts.
+		text = slices.DeleteFunc(text, func(p bag.Posting) bool { return !holds(then, p.Term, e.now.Terms.Names[p.Term].Term) })
+	}
+	verdict, model := e.student.auto(text, 0), e.student.Model
+	// A document that is sent again is no test, and nor is one that came before any other.
+	if len(verdict.Predicted) > 0 && !e.replaced[document.ID] && (model == nil || !model.learnt(document.ID, document.Labels)) {
+		e.cursor.record(verdict.Predicted, document.Labels)
+	}
+	return verdict
+}

@@ -1,0 +1,104 @@
+package categories
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+type state struct {
+	model query.ModelSlot[Model]
+
+	building sync.Mutex
+	// predictor is the last one built, which the queries and the predictions share.
+	predictor *Predictor
+	// analyzers keep their stems from one query to the next.
+	analyzers sync.Pool
+
+	// predicted is the predictor of this scorer's last predictions.
+	predicted atomic.Pointer[Predictor]
+}
+
+var classifierKind = query.ModelKind[Model]{
+	Name:     "classifier",
+	Settings: func(schema.Corpus) string { return Format },
+	Need:     store.NeedCategories,
+	Fit: func(ctx context.Context, _ schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
+		return Fit(ctx, snapshot, previous, workers)
+	},
+	Encode: (*Model).Encode,
+	Decode: Decode,
+}
+
+// classifier returns the stored model, or nil. Take the snapshot after it, so that the model is never the newer.
+func classifier(ctx context.Context, c *query.Corpus) (*Model, error) {
+	latest, err := query.State[state](c).model.Latest(ctx, c, classifierKind)
+	if latest == nil {
+		return nil, err
+	}
+	return latest.Fit, nil
+}
+
+// refitClassifier fits and stores a model if the labelled documents have changed, and reports whether they had.
+func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) (bool, error) {
+	model, err := classifier(ctx, c)
+	if err != nil {
+		return false, err
+	}
+	snapshot, err := c.Reader.Snapshot(ctx, store.NeedDocuments)
+	if err != nil || model == nil && snapshot.Tally.Categories == 0 || model != nil && !model.Stale(snapshot) {
+		return false, err
+	}
+	_, err = query.State[state](c).model.Current(ctx, c, classifierKind, how)
+	return true, err
+}
+
+func predictorOf(c *query.Corpus, snapshot *counts.Snapshot, model *Model) *Predictor {
+	kept := query.State[state](c)
+	kept.building.Lock()
+	defer kept.building.Unlock()
+	kept.predictor = New(snapshot, model, kept.predictor)
+	return kept.predictor
+}
+
+// fromPredictor is [query.FromSnapshot] for the queries that classify.
+func fromPredictor[R any](ctx context.Context, c *query.Corpus, fresh bool, compute func(*Predictor) (*R, error)) (*R, error) {
+	if fresh {
+		if _, err := refitClassifier(ctx, c, query.Awaited); err != nil {
+			return nil, err
+		}
+	}
+	model, err := classifier(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return query.FromSnapshot(ctx, c, store.NeedCategories, func(s *counts.Snapshot) (*R, error) { return compute(predictorOf(c, s, model)) })
+}
+
+// describesClassifier reports whether a result tells of the model that is stored now.
+func describesClassifier(ctx context.Context, c *query.Corpus, result *schema.Categories) (bool, error) {
+	model, err := classifier(ctx, c)
+	return model == nil || result.Model != nil && result.Model.AsOf == model.AsOf(), err
+}
+
+// runClassifier refits. It is a job of its own so that the categories never wait for a fit.
+func runClassifier(ctx context.Context, c *query.Corpus, _ int) error {
+	refitted, err := refitClassifier(ctx, c, query.InBackground)
+	if job := c.Settings().Jobs[schema.JobCategories]; refitted && err == nil && !job.Off {
+		return Categories.Publish(ctx, c, job.Size)
+	}
+	return err
+}
+
+func classifierPosition(ctx context.Context, c *query.Corpus) (uint64, error) {
+	model, err := classifier(ctx, c)
+	if model == nil {
+		return 0, err
+	}
+	return model.AsOf(), nil
+}

@@ -1,0 +1,137 @@
+package categories
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+)
+
+// Format names the layout of an encoded [Model], and the meaning of its numbers.
+// A scorer that finds another fits again.
+const Format = "classifier-1"
+
+// summary is the one row of the table classifier.fit.
+type summary struct {
+	asOf, documents, nextRow                          uint64
+	tooLarge, multiLabel, plainPruned, weightedPruned uint8
+	cost, blend, threshold, thresholdSlope            float64
+	heldOut, changes                                  uint64
+}
+
+func itself[T any](value *T) *T { return value }
+
+var (
+	modelMagic = columnar.Magic{'F', 'Q', 'C', 'M'}
+
+	summaryTable = columnar.NewTable("classifier.fit",
+		columnar.Number(func(s *summary) *uint64 { return &s.asOf }),
+		columnar.Number(func(s *summary) *uint64 { return &s.documents }),
+		columnar.Number(func(s *summary) *uint64 { return &s.nextRow }),
+		columnar.Number(func(s *summary) *uint8 { return &s.tooLarge }),
+		columnar.Number(func(s *summary) *uint8 { return &s.multiLabel }),
+		columnar.Number(func(s *summary) *uint8 { return &s.plainPruned }),
+		columnar.Number(func(s *summary) *uint8 { return &s.weightedPruned }),
+		columnar.Number(func(s *summary) *float64 { return &s.cost }),
+		columnar.Number(func(s *summary) *float64 { return &s.blend }),
+		columnar.Number(func(s *summary) *float64 { return &s.threshold }),
+		columnar.Number(func(s *summary) *float64 { return &s.thresholdSlope }),
+		columnar.Number(func(s *summary) *uint64 { return &s.heldOut }),
+		columnar.Number(func(s *summary) *uint64 { return &s.changes }))
+	calibrationTable = columnar.NewTable("classifier.calibration", columnar.Number(itself[float64]))
+	labelTable       = columnar.NewTable("classifier.labels", columnar.String(itself[string]))
+	termTable        = columnar.NewTable("classifier.terms", columnar.String(itself[string]))
+	keyTable         = columnar.NewTable("classifier.keys", columnar.Number(itself[uint64]))
+	integerTable     = columnar.NewTable("classifier.integers", columnar.Number(itself[uint32]))
+	floatTable       = columnar.NewTable("classifier.floats", columnar.Number(itself[float32]))
+)
+
+// part ties one table of the envelope to one slice.
+type part struct {
+	write func() arrow.Record
+	read  func(arrow.Record) error
+}
+
+func partOf[R any](table columnar.Table[R], rows *[]R) part {
+	return part{
+		write: func() arrow.Record { return table.Record(*rows) },
+		read: func(record arrow.Record) (err error) {
+			*rows, err = table.Rows(record)
+			return err
+		},
+	}
+}
+
+// parts lists the envelope's tables in order.
+func (m *Model) parts(summaries *[]summary, calibration *[]float64) []part {
+	parts := []part{
+		partOf(summaryTable, summaries), partOf(calibrationTable, calibration),
+		partOf(labelTable, &m.fit.Labels), partOf(integerTable, &m.fit.Sizes),
+		partOf(termTable, &m.terms), partOf(integerTable, &m.fit.Terms), partOf(floatTable, &m.fit.IDF),
+		partOf(keyTable, &m.fit.Keys),
+	}
+	for _, machine := range []*classify.Machine{&m.fit.Plain, &m.fit.Weighted} {
+		parts = append(parts, partOf(floatTable, &machine.Bias))
+		for _, matrix := range []*classify.Sparse{&machine.Weights, &machine.Duals} {
+			parts = append(parts, partOf(integerTable, &matrix.Starts), partOf(integerTable, &matrix.Columns), partOf(floatTable, &matrix.Values))
+		}
+	}
+	return parts
+}
+
+func flag(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// Encode returns the model as Arrow tables in an envelope.
+func (m *Model) Encode() ([]byte, error) {
+	fit := &m.fit
+	summaries, calibration := []summary{{
+		asOf: m.asOf, documents: m.documents, nextRow: m.nextRow,
+		tooLarge: flag(fit.TooLarge), multiLabel: flag(fit.MultiLabel), plainPruned: flag(fit.Plain.Pruned), weightedPruned: flag(fit.Weighted.Pruned),
+		cost: fit.C, blend: fit.Blend, threshold: fit.Threshold, thresholdSlope: fit.ThresholdSlope,
+		heldOut: uint64(fit.HeldOut), changes: uint64(fit.Changes),
+	}}, fit.Calibration[:]
+	var tables []arrow.Record
+	for _, p := range m.parts(&summaries, &calibration) {
+		tables = append(tables, p.write())
+	}
+	return columnar.Seal(modelMagic, tables...)
+}
+
+// Decode reads what [Model.Encode] wrote.
+func Decode(data []byte) (*Model, error) {
+	var (
+		m           = new(Model)
+		summaries   []summary
+		calibration []float64
+	)
+	parts := m.parts(&summaries, &calibration)
+	tables, err := columnar.Open(modelMagic, data, len(parts))
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range parts {
+		err = errors.Join(err, p.read(tables[i]))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(summaries) != 1 || len(calibration) != classify.CalibrationSize || len(m.terms) != len(m.fit.Terms) {
+		return nil, fmt.Errorf("%w: its tables have the wrong lengths", classify.ErrDamagedModel)
+	}
+	s := summaries[0]
+	m.asOf, m.documents, m.nextRow = s.asOf, s.documents, s.nextRow
+	m.fit.TooLarge, m.fit.Plain.Pruned, m.fit.Weighted.Pruned = s.tooLarge != 0, s.plainPruned != 0, s.weightedPruned != 0
+	m.fit.Constants = classify.Constants{
+		C: s.cost, Blend: s.blend, MultiLabel: s.multiLabel != 0, Threshold: s.threshold, ThresholdSlope: s.thresholdSlope,
+		Calibration: [classify.CalibrationSize]float64(calibration), HeldOut: int(s.heldOut), Changes: int(s.changes),
+	}
+	return m, m.fit.Validate()
+}

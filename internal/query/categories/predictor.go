@@ -1,0 +1,115 @@
+package categories
+
+import (
+	"encoding/json"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Predictor classifies by one snapshot's counts and a model that is no newer. It is safe for concurrent use.
+type Predictor struct {
+	Snapshot *counts.Snapshot
+	// Model is nil if the counts decide alone.
+	Model *Model
+
+	counts     *classify.Counts
+	classifier *classify.Classifier
+}
+
+// New returns the predictor for a snapshot with its categories. It keeps what
+// it can of last, which may be nil: a commit that changes no labelled document costs nothing.
+func New(snapshot *counts.Snapshot, model *Model, last *Predictor) *Predictor {
+	return newBefore(snapshot.Tally.NextRow, snapshot, model, last)
+}
+
+// newBefore is [New], but heeds only the corrections before a row.
+func newBefore(row uint64, snapshot *counts.Snapshot, model *Model, last *Predictor) *Predictor {
+	p := &Predictor{Snapshot: snapshot, Model: model}
+	if last == nil || !sameTable(last.Snapshot.Categories, snapshot.Categories) {
+		p.counts = classify.NewCounts(snapshot.Categories)
+	} else if p.counts = last.counts; last.Model == model {
+		p.classifier = last.classifier
+		return p
+	}
+	if model == nil {
+		p.classifier = classify.New(p.counts, nil, nil)
+	} else {
+		p.classifier = classify.New(p.counts, &model.fit, model.termIDs(snapshot.Terms)).WithCorrections(model.corrections(snapshot, row))
+	}
+	return p
+}
+
+func sameTable(a, b counts.Categories) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
+}
+
+func (p *Predictor) modelAsOf() uint64 {
+	if p.Model == nil || len(p.Model.fit.Labels) == 0 {
+		return 0
+	}
+	return p.Model.asOf
+}
+
+func verdictOf(a classify.Answer) schema.Verdict {
+	return schema.Verdict{Predicted: a.Predicted, Confidence: a.Confidence, Reason: string(a.Reason), Message: a.Reason.Message()}
+}
+
+// auto classifies by the default method. minConfidence must be valid.
+func (p *Predictor) auto(text []bag.Posting, minConfidence float64) schema.Verdict {
+	a, _ := p.classifier.Classify(text, classify.Options{Top: 1, MinConfidence: minConfidence}) // Only invalid options fail.
+	return verdictOf(a)
+}
+
+// describe returns a stored document's prediction, less the verdict.
+func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keywords int) schema.Prediction {
+	prediction := schema.Prediction{ID: document.ID, Seq: document.Seq, Preview: document.Preview, Labels: document.Labels}
+	if document.Meta != "" {
+		prediction.Meta = json.RawMessage(document.Meta)
+	}
+	// The keywords are the best terms by Aizawa's Eq. 19.
+	terms, scores := p.Snapshot.Terms, make([]float64, len(text))
+	for i, posting := range text {
+		count := uint64(posting.Count)
+		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums[posting.Term].Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
+	}
+	for _, i := range topk.Of(scores, keywords, func(i int) string { return terms.Names[text[i].Term].Term }) {
+		prediction.Keywords = append(prediction.Keywords, terms.Names[text[i].Term].Display)
+	}
+	return prediction
+}
+
+// Stored predicts the stored documents that a query chooses, oldest first.
+func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Prediction, error) {
+	if err := (classify.Options{MinConfidence: q.MinConfidence}).Validate(); err != nil {
+		return nil, badRequest(err)
+	}
+	var (
+		predictions []schema.Prediction
+		text        []bag.Posting
+		found       bool
+	)
+	for ref := range query.Tagged(p.Snapshot, q.Tag) {
+		if q.ID != nil && ref.ID() != string(*q.ID) {
+			continue
+		}
+		found = true
+		if document := ref.Document(); !q.Unlabelled || len(document.Labels) == 0 {
+			text = ref.Postings(text[:0])
+			prediction := p.describe(&document, text, keywords)
+			prediction.Verdict, prediction.ModelAsOf = p.auto(text, q.MinConfidence), p.modelAsOf()
+			predictions = append(predictions, prediction)
+		}
+	}
+	if q.ID != nil && !found {
+		return nil, query.NoDocument(string(*q.ID))
+	}
+	return predictions, nil
+}
+
+func badRequest(err error) error { return schema.Errorf(schema.CodeBadRequest, "%.300s", err) }

@@ -1,0 +1,115 @@
+// Package categories fits the category models to a corpus, classifies texts by them, and
+// predicts documents as they arrive.
+package categories
+
+import (
+	"context"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Categories lists the categories, with their terms and the classifier's state.
+var Categories = query.Question[schema.CategoriesQuery, schema.Categories]{
+	Name: schema.JobCategories, Summary: "Categories, their terms and the running accuracy", Example: `{"top":5}`, Answer: answerCategories,
+	List: query.Nested(
+		func(r *schema.Categories) *[]schema.Category { return &r.Categories },
+		func(c *schema.Category) *[]schema.Term { return &c.Terms },
+		func(c *schema.Category) string { return c.Label }),
+	Score: &query.Score[schema.Categories]{
+		Defaults: query.Every(2*time.Second, 20), Current: describesClassifier,
+		Compute: func(ctx context.Context, c *query.Corpus, size int) (*schema.Categories, error) {
+			return answerCategories(ctx, c, schema.CategoriesQuery{List: schema.List{Top: &size}})
+		},
+		View: func(page *render.Page, r *schema.Categories, top int) {
+			r.Categories = query.First(r.Categories, top)
+			page.CategoriesAndModel(r)
+		},
+	},
+}
+
+// The questions that the classifier answers.
+var (
+	Classify = query.Question[schema.ClassifyQuery, schema.Classifications]{
+		Name: "classify", Summary: "Classify a text or several documents", Example: `{"text":"Heavy rain and gales tonight","explain":true}`, Answer: answerClassify,
+		List: query.Flat(func(r *schema.Classifications) *[]schema.Classification { return &r.Results }),
+		Jobs: []query.Job{{Name: schema.JobClassifier, Defaults: query.Every(10*time.Second, 0), Run: runClassifier, Position: classifierPosition}},
+	}
+	Predict = query.Question[schema.PredictQuery, schema.Predictions]{
+		Name: "predict", Summary: "Classify stored documents", Example: `{"id":"n001"}`, Answer: answerPredict, List: predictionList,
+	}
+	Predictions = query.Question[schema.List, schema.Predictions]{
+		Name: "predictions", Summary: "The latest predictions", Example: `{"top":5}`, Answer: answerPredictions, List: predictionList,
+		Jobs: []query.Job{{
+			Name: schema.JobPredictions, Defaults: query.Every(0, 5), Start: predictionLog.Start, Run: runPredictions, Position: predictionsPosition,
+		}},
+		Events: []query.Subject{query.NewSubject(schema.SubjectPredictions, func(page *render.Page, p *schema.Prediction, _ int) { page.Prediction(*p) })},
+	}
+
+	predictionList = query.Flat(func(r *schema.Predictions) *[]schema.Prediction { return &r.Predictions })
+)
+
+func answerCategories(ctx context.Context, c *query.Corpus, q schema.CategoriesQuery) (*schema.Categories, error) {
+	analyzer, err := c.Analyzer()
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := awaitPredictions(ctx, c, q.Query)
+	if err != nil {
+		return nil, err
+	}
+	model, err := classifier(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return query.FromSnapshot(ctx, c, store.NeedCategories, func(s *counts.Snapshot) (*schema.Categories, error) {
+		reply, err := terms.ByCategory(s, analyzer, q)
+		if err != nil {
+			return nil, err
+		}
+		if model != nil {
+			reply.Model = model.Describe(s)
+		}
+		if cursor != nil {
+			reply.RunningAccuracy = cursor.Accuracy()
+		}
+		if q.Replay && (reply.RunningAccuracy == nil || cursor.Unscored(s)) {
+			reply.RunningAccuracy = Replay(s)
+		}
+		return reply, nil
+	})
+}
+
+func answerClassify(ctx context.Context, c *query.Corpus, q schema.ClassifyQuery) (*schema.Classifications, error) {
+	options, err := Options(q)
+	if err != nil {
+		return nil, err
+	}
+	analyzer, pooled := query.State[state](c).analyzers.Get().(*analysis.Analyzer)
+	if !pooled {
+		if analyzer, err = c.Analyzer(); err != nil {
+			return nil, err
+		}
+	}
+	reply, err := fromPredictor(ctx, c, q.Fresh && options.Method.Fitted(), func(p *Predictor) (*schema.Classifications, error) {
+		return p.Classify(q, analyzer, c.Settings().Limits)
+	})
+	query.State[state](c).analyzers.Put(analyzer) // Not deferred: a panic may have left it broken.
+	return reply, err
+}
+
+func answerPredict(ctx context.Context, c *query.Corpus, q schema.PredictQuery) (*schema.Predictions, error) {
+	return fromPredictor(ctx, c, q.Fresh, func(p *Predictor) (*schema.Predictions, error) {
+		predictions, err := p.Stored(q, c.Settings().Jobs[schema.JobPredictions].Size)
+		for i := range predictions {
+			predictions[i].Header = c.Header(p.Snapshot.Tally.AsOf)
+		}
+		return &schema.Predictions{Predictions: predictions}, err
+	})
+}

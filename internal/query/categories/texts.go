@@ -1,0 +1,160 @@
+package categories
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/document"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// The limits of one request, which bound its reply.
+const (
+	MaxDocuments = 10_000
+	MaxScores    = 1_000_000
+)
+
+const explainedTerms = 10
+
+// Options returns how a query asks to classify, or what is wrong with that.
+func Options(q schema.ClassifyQuery) (classify.Options, error) {
+	top, err := query.Top(q.List)
+	if err != nil {
+		return classify.Options{}, err
+	}
+	o := classify.Options{
+		Method: classify.Method(q.Method), Smoothing: classify.Smoothing(q.Smoothing), MixtureWeight: q.MixtureWeight,
+		Top: top, MinConfidence: q.MinConfidence,
+	}
+	if q.Explain {
+		o.Explain = explainedTerms
+	}
+	if err := o.Validate(); err != nil {
+		return o, badRequest(err)
+	}
+	if o.MixtureWeight != nil && !UsesMixture(q) {
+		return o, badRequest(errors.New("the mixture weight would change nothing: it needs mixture smoothing and fq-sigma, fq-pi, n-bayes or tfidf-cos"))
+	}
+	return o, nil
+}
+
+// UsesMixture reports whether a query's scores depend on the mixture weight.
+func UsesMixture(q schema.ClassifyQuery) bool {
+	return classify.Method(q.Method).Smoothed() && (q.Smoothing == "" || q.Smoothing == string(classify.Mixture))
+}
+
+// BatchSize returns how many documents one request may hold.
+func BatchSize(top, categories int) int {
+	if top == 0 || top > categories {
+		top = categories
+	}
+	return min(MaxDocuments, max(1, MaxScores/max(1, top)))
+}
+
+// Parse reads one document to classify. Its time is of no account, so it is never too far ahead.
+func Parse(parser *document.Parser, data []byte) (document.Line, error) {
+	line, err := parser.Parse(data, time.UnixMicro(math.MaxInt64/2))
+	if err == nil && line.Op != document.Put {
+		err = errors.New(`the line has no "text" to classify: feed corrections and removals instead`)
+	}
+	return line, err
+}
+
+// Classify answers a query about texts that are not stored.
+func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer, limits schema.Limits) (*schema.Classifications, error) {
+	options, err := Options(q)
+	if err != nil {
+		return nil, err
+	}
+	switch limit := BatchSize(options.Top, len(p.Snapshot.Categories)); {
+	case (q.Text == nil) == (q.Documents == nil):
+		return nil, schema.Errorf(schema.CodeBadRequest, `give either "text" or "documents"`)
+	case len(q.Documents) > limit:
+		return nil, schema.Errorf(schema.CodeTooLarge, "the request has %d documents, and the limit at this top is %d: send them in parts", len(q.Documents), limit)
+	}
+	reply := new(schema.Classifications)
+	if options.Method.Fitted() {
+		reply.ModelAsOf = p.modelAsOf()
+	}
+	if reply.MixtureWeight = q.MixtureWeight; UsesMixture(q) && q.MixtureWeight == nil && len(p.Snapshot.Categories) > 0 {
+		reply.MixtureWeight = new(p.counts.MixtureWeight())
+	}
+	r := &reading{Predictor: p, options: options, analyzer: analyzer}
+	if q.Text != nil {
+		reply.Classification = new(r.classify(document.Line{Text: []byte(*q.Text)}))
+		return reply, nil
+	}
+	parser := document.NewParser(limits)
+	reply.Results = make([]schema.Classification, len(q.Documents))
+	for i, data := range q.Documents {
+		line, err := Parse(parser, data)
+		if err != nil {
+			return nil, schema.Errorf(schema.CodeBadRequest, "document %d: %v", i+1, err)
+		}
+		reply.Results[i] = r.classify(line)
+	}
+	return reply, nil
+}
+
+// reading holds the buffers of one query.
+type reading struct {
+	*Predictor
+	options  classify.Options
+	analyzer *analysis.Analyzer
+
+	tokens []analysis.Token
+	ids    []uint32
+	text   []bag.Posting
+}
+
+func (r *reading) classify(line document.Line) schema.Classification {
+	a, _ := r.classifier.Classify(r.postings(line), r.options) // Only invalid options fail.
+	result := schema.Classification{ID: line.ID, Verdict: verdictOf(a), Scores: make([]schema.LabelScore, len(a.Scores))}
+	if line.Meta != "" {
+		result.Meta = json.RawMessage(line.Meta)
+	}
+	for i, score := range a.Scores {
+		result.Scores[i] = schema.LabelScore(score)
+	}
+	if e := a.Explanation; e != nil {
+		result.Explanation = &schema.Explanation{Label: e.Label}
+		if len(r.Snapshot.Categories) > 1 {
+			result.Explanation.Rival = &e.Rival
+		}
+		for _, evidence := range e.Terms {
+			name := r.Snapshot.Terms.Names[evidence.Term]
+			result.Explanation.Terms = append(result.Explanation.Terms, schema.Evidence{
+				Term: name.Term, Display: name.Display, Count: evidence.Count, Weight: evidence.Weight, RivalWeight: evidence.RivalWeight,
+			})
+		}
+	}
+	return result
+}
+
+// postings counts the terms of a text that the corpus has. They are valid until the next call.
+func (r *reading) postings(line document.Line) []bag.Posting {
+	r.tokens, _ = r.analyzer.Scan(r.tokens[:0], line.Title)
+	r.tokens, _ = r.analyzer.Scan(r.tokens, line.Text)
+	r.ids, r.text = r.ids[:0], r.text[:0]
+	for _, token := range r.tokens {
+		if id, known := r.Snapshot.Terms.ID(r.analyzer.Term(token.Term)); known {
+			r.ids = append(r.ids, id)
+		}
+	}
+	r.analyzer.Trim()
+	slices.Sort(r.ids)
+	for i, id := range r.ids {
+		if i == 0 || id != r.ids[i-1] {
+			r.text = append(r.text, bag.Posting{Term: id})
+		}
+		r.text[len(r.text)-1].Count++
+	}
+	return r.text
+}

@@ -1,0 +1,98 @@
+package query
+
+import (
+	"context"
+	"reflect"
+	"runtime"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/internal/text/batch"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Corpus is what a scorer holds of one corpus.
+type Corpus struct {
+	*store.Corpus
+	Reader *store.Reader
+	Log    zerolog.Logger
+	// Alive ends when the corpus is dropped or the process stops.
+	Alive context.Context
+	// Service is false in a short command, which nobody relies on for events.
+	Service bool
+
+	states sync.Map // by reflect.Type
+}
+
+// State returns what a package of questions keeps for a corpus between calls. It begins as T's zero value.
+func State[T any](c *Corpus) *T {
+	state, found := c.states.Load(reflect.TypeFor[T]())
+	if !found {
+		state, _ = c.states.LoadOrStore(reflect.TypeFor[T](), new(T))
+	}
+	return state.(*T)
+}
+
+// Analyzer returns a new analyzer with the corpus's settings, for one goroutine.
+func (c *Corpus) Analyzer() (*analysis.Analyzer, error) { return batch.NewAnalyzer(c.Settings()) }
+
+// CommittedHeader returns the header of an answer that reads no counts.
+func (c *Corpus) CommittedHeader(ctx context.Context) (schema.Header, error) {
+	manifest, err := c.Counts.Manifest(ctx)
+	return c.Header(manifest.Tally.AsOf), err
+}
+
+// computing bounds the queries that compute at once, and so the memory that they take.
+var computing = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+
+// FromSnapshot returns what compute makes of the newest snapshot, under that snapshot's header.
+func FromSnapshot[R any](ctx context.Context, c *Corpus, need store.Need, compute func(*counts.Snapshot) (*R, error)) (*R, error) {
+	snapshot, err := c.Reader.Snapshot(ctx, need)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case computing <- struct{}{}:
+		defer func() { <-computing }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	reply, err := compute(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	*Header(reply) = c.Header(snapshot.Tally.AsOf)
+	return reply, nil
+}
+
+// WithAnalyzer is [FromSnapshot] for an answer that also reads words of its request.
+func WithAnalyzer[Q, R any](ctx context.Context, c *Corpus, need store.Need, q Q, compute func(*counts.Snapshot, *analysis.Analyzer, Q) (*R, error)) (*R, error) {
+	analyzer, err := c.Analyzer()
+	if err != nil {
+		return nil, err
+	}
+	return FromSnapshot(ctx, c, need, func(s *counts.Snapshot) (*R, error) { return compute(s, analyzer, q) })
+}
+
+// catchUp waits for the commit of every message that a query must include.
+func (c *Corpus) catchUp(ctx context.Context, q schema.Query) error {
+	if q.MinAsOf != nil && *q.MinAsOf == 0 {
+		return nil
+	}
+	_, wanted, err := c.Docs.Extent(ctx)
+	if err != nil {
+		return err
+	}
+	if q.MinAsOf != nil {
+		if *q.MinAsOf > wanted {
+			return schema.Errorf(schema.CodeBadRequest, "min_as_of is %d, but the stream ends at %d: give a confirmed sequence", *q.MinAsOf, wanted)
+		}
+		wanted = *q.MinAsOf
+	}
+	_, err = c.Counts.WaitFor(ctx, wanted)
+	return err
+}

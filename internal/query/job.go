@@ -1,0 +1,85 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/metrics"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Job is work that one scorer at a time does for a corpus, as commits arrive.
+type Job struct {
+	Name string
+	// Defaults hold until a corpus's settings say otherwise.
+	Defaults schema.Job
+	// Applies, if set, says whether a corpus has this job at all.
+	Applies func(schema.Corpus) bool
+	// Settings, if set, names the settings that a result depends on, besides its size. A change runs the job again.
+	Settings func(schema.Corpus) string
+	// Start, if set, is told where a service first served a corpus. It may be called again.
+	Start func(context.Context, *store.Corpus, Origin) error
+	// Run works from the newest snapshot, and publishes a result of this size.
+	Run func(ctx context.Context, c *Corpus, size int) error
+	// Position returns the as_of that the job has dealt with, whichever scorer ran it.
+	Position func(context.Context, *Corpus) (uint64, error)
+}
+
+// Score is a [Job] that publishes a reply of type R on a scores subject.
+type Score[R any] struct {
+	Defaults schema.Job
+	Applies  func(schema.Corpus) bool
+	Settings func(schema.Corpus) string
+	// Compute returns a result with a list of this size.
+	Compute func(ctx context.Context, c *Corpus, size int) (*R, error)
+	// Current, if set, reports whether a result still stands, for one that depends on more than the counts.
+	Current func(context.Context, *Corpus, *R) (bool, error)
+	View    func(page *render.Page, result *R, top int)
+}
+
+// Every returns a job's settings: a list of this size, at most once in this period.
+func Every(period time.Duration, size int) schema.Job {
+	return schema.Job{Period: schema.Duration(period), Size: size}
+}
+
+// Publish computes the question's score, cuts it to fit one message, and publishes it. If the result
+// ceased to be current meanwhile, it may have overwritten a better one, and so it is done again.
+func (q Question[Q, R]) Publish(ctx context.Context, c *Corpus, size int) error {
+	for {
+		result, err := q.Score.Compute(ctx, c, size)
+		if err != nil {
+			return err
+		}
+		data, _, err := q.Pages(result).Page(0, min(PageBytes, c.MessageBytes()), func(header *schema.Header, _ int) { header.Truncated = true })
+		if err != nil {
+			return err
+		}
+		metrics.Results.WithLabelValues(c.Name(), q.Name).Inc()
+		if err := c.Results.Publish(ctx, q.Name, Header(result).AsOf, data); err != nil || q.Score.Current == nil {
+			return err
+		}
+		if current, err := q.Score.Current(ctx, c, result); current || err != nil {
+			return err
+		}
+	}
+}
+
+// published returns the as_of of the last score, or 0 if that is not current.
+func (q Question[Q, R]) published(ctx context.Context, c *Corpus) (uint64, error) {
+	last, err := c.Results.Last(ctx, q.Name)
+	if err != nil || q.Score.Current == nil {
+		return last.AsOf, err
+	}
+	result := new(R)
+	if json.Unmarshal(last.Data, result) != nil {
+		return 0, nil
+	}
+	if current, err := q.Score.Current(ctx, c, result); !current {
+		return 0, err
+	}
+	return last.AsOf, nil
+}

@@ -1,0 +1,162 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Urgency says who waits for a fit.
+type Urgency int
+
+const (
+	// InBackground leaves a core for term scores and queries.
+	InBackground Urgency = iota
+	// Awaited takes every core.
+	Awaited
+)
+
+// fitting lets one heavy computation run at a time in a process.
+var fitting = make(chan struct{}, 1)
+
+// Heavy runs work when no other heavy work does, and tells it how many goroutines to use.
+func Heavy(ctx context.Context, how Urgency, work func(workers int) error) error {
+	select {
+	case fitting <- struct{}{}:
+		defer func() { <-fitting }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if how == Awaited {
+		return work(runtime.GOMAXPROCS(0))
+	}
+	return work(max(runtime.GOMAXPROCS(0)-1, 1))
+}
+
+// ModelKind says how to fit and store one kind of model.
+type ModelKind[M any] struct {
+	Name string
+	// Settings names the model's format and all else, besides the counts, that a fit depends on.
+	Settings func(schema.Corpus) string
+	Need     store.Need
+	// Fit may start from previous, which is nil if there is none, and may have had other settings.
+	Fit    func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *M, workers int) (*M, error)
+	Encode func(*M) ([]byte, error)
+	Decode func([]byte) (*M, error)
+}
+
+// Fitted is a model that every scorer shares. It never changes.
+type Fitted[M any] struct {
+	store.Model
+	Fit *M
+}
+
+// ModelSlot holds a scorer's copy of a corpus's latest model of one kind.
+type ModelSlot[M any] struct {
+	loading sync.Mutex
+	held    atomic.Pointer[Fitted[M]]
+}
+
+// Latest returns the stored model, or nil if there is none for the corpus's settings.
+func (s *ModelSlot[M]) Latest(ctx context.Context, c *Corpus, kind ModelKind[M]) (*Fitted[M], error) {
+	pointer, err := c.Models.Latest(ctx, kind.Name)
+	if err != nil || pointer.Object == "" || pointer.Settings != kind.Settings(c.Settings()) {
+		return nil, err
+	}
+	if held := s.held.Load(); held != nil && held.Object == pointer.Object {
+		return held, nil
+	}
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	if held := s.held.Load(); held != nil && held.Object == pointer.Object {
+		return held, nil
+	}
+	data, err := c.Models.Load(ctx, pointer)
+	if err != nil && !errors.Is(err, store.ErrModelUnusable) {
+		return nil, err
+	}
+	loaded := &Fitted[M]{Model: pointer}
+	if err == nil {
+		loaded.Fit, err = kind.Decode(data)
+	}
+	if err != nil {
+		c.Log.Warn().Err(err).Str("model", kind.Name).Msg("the stored model is passed over, and will be fitted again")
+		return nil, nil
+	}
+	s.held.Store(loaded)
+	return loaded, nil
+}
+
+// Current returns a model of at least the counts that are committed now. It fits and stores one if it must.
+func (s *ModelSlot[M]) Current(ctx context.Context, c *Corpus, kind ModelKind[M], how Urgency) (*Fitted[M], error) {
+	manifest, err := c.Counts.Manifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var latest *Fitted[M]
+	settled := func() bool {
+		var pointer store.Model
+		if pointer, err = c.Models.Latest(ctx, kind.Name); err != nil || pointer.AsOf < manifest.Tally.AsOf {
+			return err != nil
+		}
+		latest, err = s.Latest(ctx, c, kind)
+		return err != nil || latest != nil && latest.AsOf >= manifest.Tally.AsOf
+	}
+	if settled() {
+		return latest, err
+	}
+	failure := Heavy(ctx, how, func(workers int) error {
+		if !settled() { // The work that this waited for may have been the same fit.
+			latest, err = s.refit(ctx, c, kind, workers)
+		}
+		return err
+	})
+	return latest, failure
+}
+
+func (s *ModelSlot[M]) refit(ctx context.Context, c *Corpus, kind ModelKind[M], workers int) (*Fitted[M], error) {
+	var loading errgroup.Group
+	loading.Go(func() error {
+		_, err := s.Latest(ctx, c, kind)
+		return err
+	})
+	snapshot, err := c.Reader.Snapshot(ctx, kind.Need)
+	if err = cmp.Or(err, loading.Wait()); err != nil {
+		return nil, err
+	}
+	var previous *M
+	if held := s.held.Load(); held != nil {
+		previous = held.Fit
+	}
+	settings := c.Settings()
+	model, err := kind.Fit(ctx, settings, snapshot, previous, workers)
+	if err != nil {
+		return nil, err
+	}
+	data, err := kind.Encode(model)
+	if err != nil {
+		return nil, err
+	}
+	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), snapshot.Tally.AsOf, data)
+	if err != nil {
+		return nil, err
+	}
+	if pointer.AsOf != snapshot.Tally.AsOf { // Another scorer stored a newer one.
+		if newer, err := s.Latest(ctx, c, kind); newer != nil || err != nil {
+			return newer, err
+		}
+		pointer = store.Model{AsOf: snapshot.Tally.AsOf, Settings: pointer.Settings}
+	}
+	result := &Fitted[M]{Model: pointer, Fit: model}
+	s.held.Store(result)
+	return result, nil
+}

@@ -1,0 +1,152 @@
+package phrases
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Table keeps a corpus's pairs from one snapshot to the next. The zero
+// value is empty. It is not for concurrent use, and snapshots must come in order.
+type Table struct {
+	pairs   counts.Pairs
+	counted counts.Documents
+}
+
+// Phrases ranks pairs of terms by √f times Eq. 19's logarithm over word × next
+// word. The root lets tightly bound pairs compete with merely frequent ones.
+func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.PhrasesQuery) (*schema.Phrases, error) {
+	top, err := query.Top(q.List)
+	if err != nil {
+		return nil, err
+	}
+	pairs, scope, slots := &t.pairs, phraseScope(snapshot, q), len(snapshot.Terms.Sums)
+	if q.Tag != "" || q.Category != nil {
+		pairs = new(counts.Pairs)
+		pairs.Change(scope, slices.Values([]counts.Ref{}), slots)
+	} else {
+		pairs.Change(snapshot.Documents.AddedSince(&t.counted), snapshot.Documents.RemovedSince(&t.counted), slots)
+		t.counted = *snapshot.Documents
+	}
+	if q.Category != nil {
+		if _, found := snapshot.Categories.Find(string(*q.Category)); !found {
+			return nil, query.NoCategory(string(*q.Category))
+		}
+	}
+
+	names := snapshot.Terms.Names
+	name := func(pair counts.Pair) string { return names[pair.First].Term + " " + names[pair.Second].Term }
+	candidates, best := bestPairs(pairs, query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms), top, name)
+	reply, votes := &schema.Phrases{Terms: []schema.Phrase{}}, map[counts.Pair]*spellingVote{}
+	for _, entry := range best {
+		pair := candidates[entry.Item]
+		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(pair), Score: entry.Score, Frequency: pairs.Counts[pair]})
+		votes[pair] = &spellingVote{wanted: min(pairs.Counts[pair], spellingSample)}
+	}
+	if len(best) == 0 && q.Tag != "" {
+		reply.Reason = fmt.Sprintf("no document with the tag %.60q has two terms side by side", q.Tag)
+	}
+	countVotes(votes, scope, names)
+	for at, entry := range best {
+		reply.Terms[at].Display = votes[candidates[entry.Item]].winner()
+	}
+	return reply, nil
+}
+
+func phraseScope(snapshot *counts.Snapshot, q schema.PhrasesQuery) iter.Seq[counts.Ref] {
+	return func(yield func(counts.Ref) bool) {
+		var labels []string
+		for ref := range query.Tagged(snapshot, q.Tag) {
+			if q.Category != nil {
+				if labels = ref.Labels(labels[:0]); !slices.Contains(labels, string(*q.Category)) {
+					continue
+				}
+			}
+			if !yield(ref) {
+				return
+			}
+		}
+	}
+}
+
+// bestPairs returns the top pairs, each as its place among the candidates.
+func bestPairs(pairs *counts.Pairs, hidden map[uint32]bool, top int, name func(counts.Pair) string) (candidates []counts.Pair, best []topk.Entry) {
+	list := topk.Signed(top, func(a, b int) int { return strings.Compare(name(candidates[a]), name(candidates[b])) })
+	logTotal := math.Log(float64(pairs.Total))
+	for pair, count := range pairs.Counts {
+		// The logarithm cannot pass ln F, which soon rules out the millions of rare pairs.
+		weight := math.Sqrt(float64(count))
+		if weight*logTotal < list.Floor() || hidden[pair.First] || hidden[pair.Second] {
+			continue
+		}
+		if score := weight * aizawa.CellInformation(count, pairs.AsFirst[pair.First], pairs.AsSecond[pair.Second], pairs.Total); score >= list.Floor() {
+			candidates = append(candidates, pair)
+			list.Add(len(candidates)-1, score)
+		}
+	}
+	return candidates, list.Best()
+}
+
+// spellingSample is how many of a phrase's occurrences choose its display form.
+const spellingSample = 25
+
+type spellingVote struct {
+	wanted uint64
+	cast   []string
+}
+
+// winner returns the commonest spelling, and of those the first in byte order.
+func (v *spellingVote) winner() (spelling string) {
+	slices.Sort(v.cast)
+	for start, most, i := 0, 0, 0; i < len(v.cast); i++ {
+		if v.cast[i] != v.cast[start] {
+			start = i
+		}
+		if i-start >= most {
+			spelling, most = v.cast[i], i-start+1
+		}
+	}
+	return spelling
+}
+
+// countVotes reads documents until every phrase has been seen as often as it wants.
+func countVotes(votes map[counts.Pair]*spellingVote, documents iter.Seq[counts.Ref], names []counts.Name) {
+	var reader counts.PairReader
+	begins := make([]bool, len(names))
+	for pair := range votes {
+		begins[pair.First] = true
+	}
+	open := len(votes)
+	for ref := range documents {
+		if open == 0 {
+			return
+		}
+		for pair, words := range reader.Of(ref) {
+			if !begins[pair.First] {
+				continue
+			}
+			if vote := votes[pair]; vote != nil && vote.wanted > 0 {
+				vote.cast = append(vote.cast, spell(words, names[pair.First].Term, names[pair.Second].Term))
+				if vote.wanted--; vote.wanted == 0 {
+					open--
+				}
+			}
+		}
+	}
+}
+
+var joiners = [...]string{analysis.Space: " ", analysis.Hyphen: "-", analysis.Touching: ""}
+
+func spell(words []bag.Word, first, second string) string {
+	return string(words[1].AppendForm(append(words[0].AppendForm(nil, first), joiners[words[1].Join]...), second))
+}

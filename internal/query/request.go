@@ -1,0 +1,113 @@
+package query
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Top returns the length of list that a request asks for, where 0 means all.
+func Top(list schema.List) (int, error) {
+	if list.Top == nil {
+		return schema.DefaultTop, nil
+	}
+	if *list.Top < 0 {
+		return 0, schema.Errorf(schema.CodeBadRequest, "top is %d: give a positive number, or 0 for all", *list.Top)
+	}
+	return *list.Top, nil
+}
+
+// CheckChoice allows the empty value, which stands for the default.
+func CheckChoice(key, value string, choices ...string) error {
+	if value == "" || slices.Contains(choices, value) {
+		return nil
+	}
+	return schema.Errorf(schema.CodeBadRequest, "%s is %.60q: give one of %s", key, value, strings.Join(choices, ", "))
+}
+
+// Excluded returns the ids of the terms to hide. A word may be given as written or as indexed.
+func Excluded(terms *counts.Terms, analyzer *analysis.Analyzer, words []string) map[uint32]bool {
+	ids := map[uint32]bool{}
+	for _, word := range words {
+		for _, term := range append(analyzer.Terms(word), word) {
+			if id, found := terms.ID(term); found {
+				ids[id] = true
+			}
+		}
+	}
+	return ids
+}
+
+// NoDocument is the failure for an id that no document has.
+func NoDocument(id string) error {
+	return schema.Errorf(schema.CodeNotFound, "there is no document %.200q: `fqstream documents` lists the ids", id)
+}
+
+// NoCategory is the failure for a label that no document has.
+func NoCategory(label string) error {
+	return schema.Errorf(schema.CodeNotFound, "there is no category %.200q: `fqstream categories` lists them", label)
+}
+
+// Tagged yields the documents with this tag, or all of them if it is empty.
+func Tagged(snapshot *counts.Snapshot, tag string) iter.Seq[counts.Ref] {
+	return func(yield func(counts.Ref) bool) {
+		for ref := range snapshot.Documents.All() {
+			if ref.HasTag(tag) && !yield(ref) {
+				return
+			}
+		}
+	}
+}
+
+// MostItems bounds the lists of an answer that has several, all of which a scorer holds until they are read.
+const MostItems = 1_000_000
+
+// decode refuses unknown keys, since a misspelt one would silently change the answer.
+func decode[Q any](body []byte, request *Q) error {
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(body, request, json.RejectUnknownMembers(true))
+	if err == nil {
+		return nil
+	}
+	semantic, isJSON := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !isJSON:
+		return schema.Errorf(schema.CodeBadRequest, "the request is not valid JSON: %.200s", err)
+	case errors.Is(err, json.ErrUnknownName):
+		return schema.Errorf(schema.CodeBadRequest, "the request has the unknown key %.60q: use the command's flags, with _ for -", semantic.JSONPointer.LastToken())
+	case semantic.JSONPointer == "":
+		return schema.Errorf(schema.CodeBadRequest, "the request must be a JSON object")
+	}
+	return schema.Errorf(schema.CodeBadRequest, "the request's %.60q is wrong: give %s", semantic.JSONPointer[1:], describe(semantic.GoType))
+}
+
+func describe(goType reflect.Type) string {
+	if goType == nil {
+		return "another value"
+	}
+	switch goType.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	case reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}

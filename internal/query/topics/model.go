@@ -1,0 +1,101 @@
+package topics
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/query"
+)
+
+// Model is an LSI fit that outlives its snapshot. It is safe for concurrent use.
+type Model struct {
+	*lsi.Model
+	// names holds each column's term, since an id may pass to another term.
+	names []string
+	// tag, if not empty, is that of the only documents that the model knows.
+	tag string
+
+	vectors counts.PerSegment[lsi.Vectors]
+	folded  atomic.Bool
+
+	mu      sync.Mutex
+	boundTo *counts.Terms
+	bound   *lsi.Space
+}
+
+// Fitter is [lsi.Fit], or a function that does more or less than it.
+type Fitter func(context.Context, bag.Documents, lsi.Options) (*lsi.Space, error)
+
+// Weigh is the [Fitter] that decomposes nothing. It is enough for weights and for cosine search.
+func Weigh(ctx context.Context, documents bag.Documents, o lsi.Options) (*lsi.Space, error) {
+	return lsi.Weigh(ctx, documents, o.Scheme)
+}
+
+// Fit returns the model of the documents with this tag, or of all if it is empty.
+func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
+	if tag == "" {
+		o.Totals = totals(snapshot.Terms)
+	}
+	space, err := counts.Checked(refs(slices.Collect(query.Tagged(snapshot, tag))), snapshot.Terms, func(documents bag.Documents) (*lsi.Space, error) {
+		return fit(ctx, documents, o)
+	})
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Model: space.Model, names: make([]string, len(space.Terms)), tag: tag, boundTo: snapshot.Terms, bound: space}
+	for column, id := range space.Terms {
+		m.names[column] = snapshot.Terms.Names[id].Term
+	}
+	return m, nil
+}
+
+// Measure is [lsi.Measure] of all the documents.
+func Measure(ctx context.Context, snapshot *counts.Snapshot, o lsi.Options) (*lsi.Dimensions, error) {
+	o.Totals = totals(snapshot.Terms)
+	return counts.Checked(refs(slices.Collect(query.Tagged(snapshot, ""))), snapshot.Terms, func(documents bag.Documents) (*lsi.Dimensions, error) {
+		return lsi.Measure(ctx, documents, o)
+	})
+}
+
+func totals(terms *counts.Terms) []lsi.Totals {
+	all := make([]lsi.Totals, len(terms.Sums))
+	for id, sums := range terms.Sums {
+		all[id] = lsi.Totals{Documents: int(sums.Documents), Frequency: sums.Frequency}
+	}
+	return all
+}
+
+// Bind returns the model's space under a snapshot's term ids.
+func (m *Model) Bind(terms *counts.Terms) *lsi.Space {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.boundTo != terms {
+		ids := make([]uint32, len(m.names))
+		for column, name := range m.names {
+			id, found := terms.ID(name)
+			if !found {
+				id = lsi.NoTerm
+			}
+			ids[column] = id
+		}
+		m.boundTo, m.bound = terms, m.Model.Bind(ids)
+	}
+	return m.bound
+}
+
+// Bytes is about what the model takes with its documents folded in.
+func (m *Model) Bytes() int {
+	const perRow = 32
+	return (len(m.names) + m.Documents) * (4*m.Rank() + perRow)
+}
+
+type refs []counts.Ref
+
+func (r refs) Len() int { return len(r) }
+
+func (r refs) Postings(dst []bag.Posting, row int) []bag.Posting { return r[row].Postings(dst) }

@@ -1,0 +1,70 @@
+package topics
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+)
+
+// Typical returns, for each of the first dimensions, the documents whose weighted rows have the largest
+// cosine with its loadings, and then those with the most negative: at most limit of each, strongest first.
+// The view need not be folded.
+func (v *View) Typical(ctx context.Context, limit, dimensions int) ([][]retrieval.Hit, error) {
+	if dimensions == 0 {
+		return nil, nil
+	}
+	var places []retrieval.Ref
+	for i, part := range v.Snapshot.Documents.Parts() {
+		for row := range part.Segment.Len() {
+			if part.Live(row) {
+				places = append(places, retrieval.Ref{Segment: i, Row: row})
+			}
+		}
+	}
+	byID := func(a, b int) int { return strings.Compare(v.Document(places[a]).ID(), v.Document(places[b]).ID()) }
+	above, below := make([]*topk.List, dimensions), make([]*topk.List, dimensions)
+	// Most cosines are too weak for either end, and floors says so at a glance.
+	floors := slices.Repeat([]float32{lsi.Negligible}, dimensions)
+	for j := range dimensions {
+		above[j], below[j] = topk.New(limit, byID), topk.New(limit, byID)
+	}
+	err := v.eachCosines(ctx, places, dimensions, func(i int, cosines []float32) {
+		for j, cosine := range cosines {
+			if cosine*cosine >= floors[j]*floors[j] {
+				above[j].Add(i, float64(cosine))
+				below[j].Add(i, -float64(cosine))
+				floors[j] = max(floors[j], float32(min(above[j].Floor(), below[j].Floor())))
+			}
+		}
+	})
+	typical := make([][]retrieval.Hit, dimensions)
+	for j := range typical {
+		for _, entry := range above[j].Best() {
+			typical[j] = append(typical[j], retrieval.Hit{Ref: places[entry.Item], Score: entry.Score})
+		}
+		for _, entry := range below[j].Best() {
+			typical[j] = append(typical[j], retrieval.Hit{Ref: places[entry.Item], Score: -entry.Score})
+		}
+	}
+	return typical, err
+}
+
+func (v *View) eachCosines(ctx context.Context, places []retrieval.Ref, dimensions int, visit func(i int, cosines []float32)) error {
+	if v.Vectors == nil {
+		documents := make(refs, len(places))
+		for i, place := range places {
+			documents[i] = v.Document(place)
+		}
+		return v.EachCosines(ctx, documents, dimensions, visit)
+	}
+	cosines := make([]float32, dimensions)
+	for i, place := range places {
+		v.Vectors[place.Segment].Cosines(cosines, place.Row)
+		visit(i, cosines)
+	}
+	return nil
+}

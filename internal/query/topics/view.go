@@ -1,0 +1,107 @@
+package topics
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/retrieval"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// View is one snapshot as a model sees it, with the newer documents folded in.
+type View struct {
+	Snapshot *counts.Snapshot
+	// Space is nil if there is no model.
+	*lsi.Space
+	ModelAsOf uint64
+
+	// Vectors has an entry for each part of the snapshot, or is nil.
+	Vectors []*lsi.Vectors
+}
+
+// View binds the model to a snapshot, and folds in the segments that it has not met.
+func (m *Model) View(ctx context.Context, snapshot *counts.Snapshot, workers int) (*View, error) {
+	view := m.Unfolded(snapshot)
+	// A removed row may hold ids that now mean other terms, but it is never looked at again.
+	vectors, err := m.vectors.Of(snapshot.Documents, 1, func(segment *counts.Segment) (*lsi.Vectors, error) {
+		return view.FoldAll(ctx, counts.Rows{Segment: segment, Tag: m.tag}, workers)
+	})
+	if err != nil {
+		return nil, err
+	}
+	view.Vectors = vectors
+	m.folded.Store(true)
+	return view, nil
+}
+
+// Unfolded is [Model.View] with no document vectors: enough for topics, their typical documents, and related terms.
+func (m *Model) Unfolded(snapshot *counts.Snapshot) *View {
+	return &View{Snapshot: snapshot, Space: m.Bind(snapshot.Terms)}
+}
+
+// Folded reports whether [Model.View] has only the newest documents left to fold in.
+func (m *Model) Folded() bool { return m.folded.Load() }
+
+// Document returns the document at a searcher's place.
+func (v *View) Document(place retrieval.Ref) counts.Ref {
+	return counts.Ref{Segment: v.Snapshot.Documents.Parts()[place.Segment].Segment, Index: place.Row}
+}
+
+// Place is the inverse of [View.Document].
+func (v *View) Place(ref counts.Ref) retrieval.Ref {
+	segment := slices.IndexFunc(v.Snapshot.Documents.Parts(), func(part counts.Part) bool { return part.Segment == ref.Segment })
+	return retrieval.Ref{Segment: segment, Row: ref.Index}
+}
+
+// Direction returns a document's vector at unit length, or nil if it lies outside the space.
+func (v *View) Direction(ref counts.Ref) []float32 {
+	vectors := v.Vectors[v.Place(ref).Segment]
+	if vectors.Reach[ref.Index] == 0 {
+		return nil
+	}
+	return vectors.Directions.Row(ref.Index)
+}
+
+// DocumentVectors yields each live document with its row of U·Σ.
+func (v *View) DocumentVectors() iter.Seq2[counts.Ref, []float32] {
+	return func(yield func(counts.Ref, []float32) bool) {
+		for ref := range v.Snapshot.Documents.All() {
+			if !yield(ref, v.DocumentVector(v.Vectors[v.Place(ref).Segment], ref.Index)) {
+				return
+			}
+		}
+	}
+}
+
+// TermVectors yields the id of each live term that the model has, with its row of V·Σ.
+func (v *View) TermVectors() iter.Seq2[uint32, []float32] {
+	return func(yield func(uint32, []float32) bool) {
+		for id := range uint32(len(v.Snapshot.Terms.Names)) {
+			if column, found := v.Column(id); found && !yield(id, v.TermVector(column)) {
+				return
+			}
+		}
+	}
+}
+
+// Hits describes documents that were found. It never returns nil, since a reply tells an empty list from none.
+func (v *View) Hits(found []retrieval.Hit) []schema.Hit {
+	hits := make([]schema.Hit, len(found))
+	for i, hit := range found {
+		document := v.Document(hit.Ref).Document()
+		hits[i] = schema.Hit{ID: document.ID, Score: hit.Score, Preview: document.Preview, Labels: document.Labels}
+		if document.Meta != "" {
+			hits[i].Meta = []byte(document.Meta)
+		}
+	}
+	return hits
+}
+
+// LeftOut names the words that the model lacks.
+func (v *View) LeftOut() string {
+	return fmt.Sprintf("words that are new, have no weight, or are in fewer than %d documents", v.MinDF)
+}

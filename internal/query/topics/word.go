@@ -1,0 +1,93 @@
+package topics
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/schema"
+)
+
+const unheld = "no document holds the word"
+
+// oneTerm returns the term of a word. A word whose term no document holds may be an indexed form already.
+func oneTerm(terms *counts.Terms, analyzer *analysis.Analyzer, word string) (term string, id uint32, held bool, err error) {
+	analyzed := analyzer.Terms(word)
+	if len(analyzed) == 1 {
+		if id, held = terms.ID(analyzed[0]); held {
+			return analyzed[0], id, true, nil
+		}
+	}
+	switch id, held = terms.ID(word); {
+	case held:
+		return word, id, true, nil
+	case len(analyzed) == 0:
+		return "", 0, false, schema.Errorf(schema.CodeBadRequest, "%.60q is not a term: give a word that is not a stop word", word)
+	case len(analyzed) > 1:
+		return "", 0, false, schema.Errorf(schema.CodeBadRequest, "%.60q is %d terms (%.200s): give one", word, len(analyzed), strings.Join(analyzed, ", "))
+	}
+	return analyzed[0], 0, false, nil
+}
+
+// NearestTerms returns the terms nearest to one.
+func NearestTerms(view *View, analyzer *analysis.Analyzer, q schema.RelatedQuery, top int) (*schema.Related, error) {
+	terms := view.Snapshot.Terms
+	term, id, held, err := oneTerm(terms, analyzer, q.Term)
+	reply := &schema.Related{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, Term: term}
+	if !held {
+		reply.Reason = unheld
+		return reply, err
+	}
+	nearest, inside := view.Related(id, termList(terms, query.Excluded(terms, analyzer, q.ExcludeTerms), top))
+	switch {
+	case view.Rank() == 0:
+		reply.Reason = view.Reason()
+	case !inside:
+		reply.Reason = "the word lies outside the model, which lacks " + view.LeftOut()
+	case len(nearest) == 0:
+		reply.Reason = "no other term is like it"
+	}
+	for _, other := range nearest {
+		name, sums := terms.Names[other.Term], terms.Sums[other.Term]
+		reply.Terms = append(reply.Terms, schema.Term{
+			Term: name.Term, Display: name.Display, Score: other.Score, Frequency: sums.Frequency, Documents: sums.Documents,
+		})
+	}
+	return reply, nil
+}
+
+// column returns a term's column of the matrix. It costs one pass over the postings.
+func column(snapshot *counts.Snapshot, weighed *Model, analyzer *analysis.Analyzer, word string, top int) (*schema.Weights, error) {
+	term, id, held, err := oneTerm(snapshot.Terms, analyzer, word)
+	reply := &schema.Weights{Matrix: Matrix(weighed.Scheme), Term: term}
+	if !held {
+		reply.Reason = unheld
+		return reply, err
+	}
+	space := weighed.Bind(snapshot.Terms)
+	if _, found := space.Column(id); !found {
+		reply.Reason = fmt.Sprintf("the word is in fewer than %d documents; lower min-df", space.MinDF)
+		return reply, nil
+	}
+	var (
+		entries  []schema.Weight
+		weights  []float64
+		postings []bag.Posting
+	)
+	for ref := range snapshot.Documents.All() {
+		postings = ref.Postings(postings[:0])
+		if at := slices.IndexFunc(postings, func(p bag.Posting) bool { return p.Term == id }); at >= 0 {
+			weight := space.Weight(id, postings)
+			entries, weights = append(entries, schema.Weight{ID: ref.ID(), Count: postings[at].Count, Weight: weight}), append(weights, weight)
+		}
+	}
+	for _, i := range topk.Of(weights, top, func(i int) string { return entries[i].ID }) {
+		reply.Weights = append(reply.Weights, entries[i])
+	}
+	return reply, nil
+}

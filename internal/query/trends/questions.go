@@ -1,0 +1,66 @@
+// Package trends finds the terms that are rising, and gives an alert when one starts to.
+package trends
+
+import (
+	"context"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// Trends is the question of which terms are rising.
+var Trends = query.Question[schema.TrendsQuery, schema.Trends]{
+	Name: schema.JobTrends, Summary: "Rising terms", Example: `{"recent":"3d"}`, Answer: answerTrends,
+	List: query.Chosen[schema.Trends](func(reply *schema.Trends) query.List[schema.Trends] {
+		if reply.Alerts != nil {
+			return query.Flat(func(r *schema.Trends) *[]schema.Alert { return &r.Alerts })
+		}
+		return query.Flat(func(r *schema.Trends) *[]schema.Trend { return &r.Terms })
+	}),
+	Score: &query.Score[schema.Trends]{
+		Defaults: query.Every(2*time.Second, 50),
+		Settings: func(corpus schema.Corpus) string { return corpus.Trends.Recent.String() },
+		Compute: func(ctx context.Context, c *query.Corpus, size int) (*schema.Trends, error) {
+			return answerTrends(ctx, c, schema.TrendsQuery{List: schema.List{Top: &size}})
+		},
+		View: func(page *render.Page, r *schema.Trends, top int) {
+			r.Terms = query.First(r.Terms, top)
+			page.Trends(r)
+		},
+	},
+}
+
+// Alerts lists the latest events of the alerts job.
+var Alerts = query.Question[schema.List, schema.Alerts]{
+	Name: "alerts", Summary: "The latest alerts", Example: `{"top":5}`, Answer: answerAlerts,
+	List: query.Flat(func(r *schema.Alerts) *[]schema.Alert { return &r.Alerts }),
+	Jobs: []query.Job{{Name: schema.JobAlerts, Defaults: query.Every(0, 3), Start: alertLog.Start, Run: publishAlerts, Position: alertsPosition}},
+	Events: []query.Subject{query.NewSubject(schema.SubjectAlerts, func(page *render.Page, event *schema.AlertEvent, top int) {
+		event.Examples = query.First(event.Examples, top)
+		page.Alert(event.Alert)
+	})},
+}
+
+func answerTrends(ctx context.Context, c *query.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+	return query.WithAnalyzer(ctx, c, store.NeedDocuments, q, func(s *counts.Snapshot, analyzer *analysis.Analyzer, q schema.TrendsQuery) (*schema.Trends, error) {
+		return report(s, analyzer, c.Settings(), q)
+	})
+}
+
+func answerAlerts(ctx context.Context, c *query.Corpus, q schema.List) (*schema.Alerts, error) {
+	top, err := query.Top(q)
+	if err != nil {
+		return nil, err
+	}
+	events, err := c.Logs[schema.SubjectAlerts].Last(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	header, err := c.CommittedHeader(ctx)
+	return &schema.Alerts{Header: header, Alerts: alertLog.Decode(events)}, err
+}

@@ -1,0 +1,63 @@
+package trends
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// report lists the terms that are rising, or the alerts that the stored documents give.
+func report(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+	top, topErr := query.Top(q.List)
+	settings, settingsErr := Settings(corpus.Trends, q.Recent, q.Sensitivity)
+	if err := cmp.Or(topErr, settingsErr); err != nil {
+		return nil, err
+	}
+	scope := Scope{Category: (*string)(q.Category), Tag: q.Tag, Hidden: query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms)}
+	if q.Category != nil && scope.Empty(snapshot) {
+		return nil, query.NoCategory(*scope.Category)
+	}
+	rising := func(top int) *schema.Trends {
+		reply := Rising(snapshot, scope, time.Duration(settings.Recent), top)
+		reply.Reason = cmp.Or(blameWindow(snapshot.Tally, corpus.Counting, reply), reply.Reason)
+		return reply
+	}
+	if !q.History {
+		return rising(top), nil
+	}
+	reply := rising(1)
+	reply.Terms, reply.Series = []schema.Trend{}, nil
+	_, reply.Alerts = NewRule(settings, corpus.Jobs[schema.JobAlerts].Size).Advance(snapshot, scope, Start())
+	switch {
+	case len(reply.Alerts) > 0:
+		reply.Reason = ""
+	case reply.PastDocuments > 0:
+		reply.Reason = fmt.Sprintf("no term has risen enough for an alert at %s sensitivity", settings.Sensitivity)
+	}
+	if q.Top != nil && top > 0 {
+		reply.Alerts = reply.Alerts[max(0, len(reply.Alerts)-top):]
+	}
+	return reply, nil
+}
+
+// blameWindow gives the reason for having no past, if waiting for more documents would not help.
+func blameWindow(tally counts.Tally, counting schema.Counting, reply *schema.Trends) string {
+	if reply.PastDocuments > 0 || reply.RecentDocuments == 0 {
+		return ""
+	}
+	window := tally.WindowInForce(counting)
+	cause := shortWindow(window, time.Duration(reply.Period))
+	if cause == "" && uint64(reply.RecentDocuments) == window.Documents {
+		cause = fmt.Sprintf("the last %s fills the window of %d documents; shorten --recent or raise --window-documents, with `fqstream config set`",
+			reply.Period, window.Documents)
+	}
+	if cause == "" {
+		return ""
+	}
+	return "there is no past to compare with: " + cause
+}

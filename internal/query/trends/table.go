@@ -1,0 +1,137 @@
+package trends
+
+import (
+	"math"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/aizawa"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// period counts the documents that hold each term. A term counts once in a
+// document, so that no single document makes a trend.
+type period struct {
+	holders   []uint32 // by term id
+	cells     uint64   // the sum of holders
+	terms     int      // with any holder
+	documents int
+}
+
+func (p *period) add(postings []bag.Posting) {
+	for _, posting := range postings {
+		if p.holders[posting.Term]++; p.holders[posting.Term] == 1 {
+			p.terms++
+		}
+	}
+	p.cells += uint64(len(postings))
+	p.documents++
+}
+
+func (p *period) remove(postings []bag.Posting) {
+	for _, posting := range postings {
+		if p.holders[posting.Term]--; p.holders[posting.Term] == 0 {
+			p.terms--
+		}
+	}
+	p.cells -= uint64(len(postings))
+	p.documents--
+}
+
+// table is term × period.
+type table struct {
+	recent, past period
+	names        []counts.Name
+	postings     []bag.Posting
+}
+
+// divide returns the table whose recent period holds the scope's documents from start on, and those documents.
+func divide(s *counts.Snapshot, scope Scope, start int64) (*table, []counts.Ref) {
+	slots := len(s.Terms.Sums)
+	t := &table{recent: period{holders: make([]uint32, slots)}, past: period{holders: make([]uint32, slots)}, names: s.Terms.Names}
+	from := start
+	if !scope.whole() {
+		from = beginning
+	}
+	var recent []counts.Ref
+	for ref := range scope.since(s, from) {
+		if ref.Time() < start {
+			t.past.add(t.read(ref))
+			continue
+		}
+		t.recent.add(t.read(ref))
+		recent = append(recent, ref)
+	}
+	if scope.whole() {
+		t.past.documents = int(s.Tally.Documents) - len(recent)
+		for id := range slots {
+			if holders := s.Terms.Sums[id].Documents - t.recent.holders[id]; holders > 0 {
+				t.past.holders[id] = holders
+				t.past.cells += uint64(holders)
+				t.past.terms++
+			}
+		}
+	}
+	return t, recent
+}
+
+// read returns a document's postings, valid until the next call.
+func (t *table) read(ref counts.Ref) []bag.Posting {
+	t.postings = ref.Postings(t.postings[:0])
+	return t.postings
+}
+
+// exceeds reports whether a term's share of the recent period is more than factor times its share of the past.
+func (t *table) exceeds(id uint32, factor float64) bool {
+	return float64(t.recent.holders[id])*float64(t.past.cells) > factor*float64(t.past.holders[id])*float64(t.recent.cells)
+}
+
+// information returns Eq. 19's logarithm for a term's cell in one period: ln(count/expected).
+func (t *table) information(id uint32, p *period) float64 {
+	return aizawa.CellInformation(uint64(p.holders[id]), t.row(id), p.cells, t.recent.cells+t.past.cells)
+}
+
+func (t *table) row(id uint32) uint64 {
+	return uint64(t.recent.holders[id]) + uint64(t.past.holders[id])
+}
+
+// score ranks a term that n recent documents hold:
+//
+//	ln(1 + n) · ln(n/expected)
+//
+// With n in place of its logarithm, the commonest words would lead on the slightest rise.
+func (t *table) score(id uint32) float64 {
+	return math.Log1p(float64(t.recent.holders[id])) * t.information(id, &t.recent)
+}
+
+// evidence returns the feature quantity of a term's row, times the table's sum:
+//
+//	Σ_periods count · ln(count/expected)
+//
+// By Chernoff's bound, documents that fell into the periods at random would
+// give a rise as great with a probability below exp(−evidence).
+func (t *table) evidence(id uint32) float64 {
+	return max(0, float64(t.recent.holders[id])*t.information(id, &t.recent)+float64(t.past.holders[id])*t.information(id, &t.past))
+}
+
+// trend describes a term that has risen, but for its examples and series.
+func (t *table) trend(id uint32) schema.Trend {
+	return schema.Trend{
+		Term: t.names[id].Term, Display: t.names[id].Display, Score: t.score(id), Recent: t.recent.holders[id],
+		Expected: float64(t.row(id)) * float64(t.recent.cells) / float64(t.recent.cells+t.past.cells), Evidence: t.evidence(id),
+	}
+}
+
+// ranked returns the top of these terms by score, or all of them if top is 0.
+func (t *table) ranked(ids []uint32, top int) []uint32 {
+	scores := make([]float64, len(ids))
+	for i, id := range ids {
+		scores[i] = t.score(id)
+	}
+	var best []uint32
+	for _, i := range topk.Of(scores, top, func(i int) string { return t.names[ids[i]].Term }) {
+		best = append(best, ids[i])
+	}
+	return best
+}
