@@ -5,7 +5,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 )
 
@@ -32,5 +31,5 @@ func NewClient(ctx context.Context, conn *nats.Conn, corpus string) (*Client, er
 }
 
 func (c *Client) open(ctx context.Context) (*store.Corpus, error) {
-	return remote.Retry(ctx, c.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) { return c.catalog.Open(ctx, c.corpus) })
+	return store.Retry(ctx, c.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) { return c.catalog.Open(ctx, c.corpus) })
 }

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -60,7 +58,12 @@ func (c *backupCommand) Run(a *app) error {
 	if err := checkReplaceable(c.File); err != nil {
 		return err
 	}
-	if err := writeWhole(c.File, write); err != nil {
+	file, err := createOutput(c.File, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.discard()
+	if err := file.fill(write); err != nil {
 		return err
 	}
 	show(a, result, func(result copied) { a.page.Line("Copied %s.", result) })
@@ -83,26 +86,6 @@ func checkReplaceable(path string) error {
 	defer func() { _ = file.Close() }() // It was only read.
 	if _, err := backup.Open(file); errors.Is(err, backup.ErrNotBackup) {
 		return fmt.Errorf("%s exists and is not a backup: choose another name, or remove it", path)
-	}
-	return nil
-}
-
-// writeWhole gives a file its name only once it is complete and on disk.
-func writeWhole(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name()) // The first failure is the one to report.
-		return err
-	}
-	// A power cut could otherwise undo the renaming. Not every system can sync a folder.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_, _ = folder.Sync(), folder.Close()
 	}
 	return nil
 }

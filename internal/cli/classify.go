@@ -9,12 +9,6 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-type classifyCommands struct {
-	Classify    classifyCommand    `cmd:"" group:"ask" help:"Say which category a text, or each document of a file, belongs to."`
-	Predict     predictCommand     `cmd:"" group:"ask" help:"Classify the documents that are already stored."`
-	Predictions predictionsCommand `cmd:"" group:"ask" help:"List the service's latest predictions."`
-}
-
 type categoriesCommand struct {
 	Replay  bool         `help:"Work out the running accuracy from counts, if no service has scored the newest documents."`
 	Exclude excludeFlags `embed:""`
@@ -26,16 +20,9 @@ func (categoriesCommand) Help() string {
 }
 
 func (c *categoriesCommand) Run(a *app) error {
-	var reply *schema.Categories
-	err := a.connected(toRead, func(s *session) (err error) {
-		replay := freshFlags{Fresh: c.Replay}.wanted(s)
-		reply, err = ask(s, categories.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms, Replay: replay})
-		return err
-	})
-	if err == nil {
-		show(a, reply, a.page.CategoriesAndModel)
-	}
-	return err
+	return askInSession(a, categories.Categories, func(s *session) schema.CategoriesQuery {
+		return schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms, Replay: freshFlags{Fresh: c.Replay}.wanted(s)}
+	}, a.page.CategoriesAndModel)
 }
 
 type confidenceFlags struct {
@@ -93,16 +80,10 @@ func (c *classifyCommand) Run(a *app) error {
 	if c.Text == nil {
 		return c.classifyFiles(a, query)
 	}
-	var reply *schema.Classifications
-	err := a.connected(toRead, func(s *session) (err error) {
+	return askInSession(a, categories.Classify, func(s *session) schema.ClassifyQuery {
 		query.Fresh = c.Method.Fresh.wanted(s)
-		reply, err = ask(s, categories.Classify, query)
-		return err
-	})
-	if err == nil {
-		show(a, reply, func(r *schema.Classifications) { a.page.Classification(r.Classification) })
-	}
-	return err
+		return query
+	}, func(r *schema.Classifications) { a.page.Classification(r.Classification) })
 }
 
 // classifyFiles writes answers as they come, so that it can follow a pipe.

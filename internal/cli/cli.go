@@ -40,32 +40,43 @@ type commands struct {
 	Rejected rejectedCommand `cmd:"" group:"feed" help:"List the lines that were refused, and why."`
 	Analyze  analyzeCommand  `cmd:"" group:"feed" help:"Show the terms of a text."`
 
-	Stats      statsCommand      `cmd:"" group:"ask" help:"Show a corpus's totals."`
-	Terms      termsCommand      `cmd:"" group:"ask" help:"Rank representative terms."`
-	Categories categoriesCommand `cmd:"" group:"ask" help:"Show each category's size and terms."`
-	Phrases    phrasesCommand    `cmd:"" group:"ask" help:"Rank the pairs of words that go together."`
-	Classify   classifyCommands  `embed:""`
-	Latent     latentCommands    `embed:""`
-	Trends     trendCommands     `embed:""`
-	Eval       evalCommand       `cmd:"" group:"ask" help:"Measure quality on your own test data."`
-	Watch      watchCommand      `cmd:"" group:"ask" help:"Follow scores as they change."`
+	Stats       statsCommand       `cmd:"" group:"ask" help:"Show a corpus's totals."`
+	Terms       termsCommand       `cmd:"" group:"ask" help:"Rank representative terms."`
+	Categories  categoriesCommand  `cmd:"" group:"ask" help:"Show each category's size and terms."`
+	Phrases     phrasesCommand     `cmd:"" group:"ask" help:"Rank the pairs of words that go together."`
+	Classify    classifyCommand    `cmd:"" group:"ask" help:"Say which category a text, or each document of a file, belongs to."`
+	Predict     predictCommand     `cmd:"" group:"ask" help:"Classify the documents that are already stored."`
+	Predictions predictionsCommand `cmd:"" group:"ask" help:"List the service's latest predictions."`
+	Dimensions  dimensionsCommand  `cmd:"" group:"ask" help:"Estimate how many latent dimensions the corpus has."`
+	Topics      topicsCommand      `cmd:"" group:"ask" help:"Show the topics of the LSI model."`
+	Search      searchCommand      `cmd:"" group:"ask" help:"Find documents."`
+	Similar     similarCommand     `cmd:"" group:"ask" help:"Find the documents nearest to one."`
+	Related     relatedCommand     `cmd:"" group:"ask" help:"Find the terms nearest to one."`
+	Trends      trendsCommand      `cmd:"" group:"ask" help:"Show the terms that are rising."`
+	Alerts      alertsCommand      `cmd:"" group:"ask" help:"List the latest alerts that a running service published."`
+	Eval        evalCommand        `cmd:"" group:"ask" help:"Measure quality on your own test data."`
+	Watch       watchCommand       `cmd:"" group:"ask" help:"Follow scores as they change."`
 
-	Create     createCommand      `cmd:"" group:"manage" help:"Make a corpus."`
-	Corpora    corporaCommand     `cmd:"" group:"manage" help:"List the corpora."`
-	Config     configCommand      `cmd:"" group:"manage" help:"Show or change a corpus's settings."`
-	Drop       dropCommand        `cmd:"" group:"manage" help:"Remove a corpus and all that it holds."`
-	Operations operationsCommands `embed:""`
-	Export     exportCommands     `embed:""`
-	Version    versionCommand     `cmd:"" group:"manage" help:"Show the version of the program and of its formats."`
+	Create  createCommand  `cmd:"" group:"manage" help:"Make a corpus."`
+	Corpora corporaCommand `cmd:"" group:"manage" help:"List the corpora."`
+	Config  configCommand  `cmd:"" group:"manage" help:"Show or change a corpus's settings."`
+	Drop    dropCommand    `cmd:"" group:"manage" help:"Remove a corpus and all that it holds."`
+	Status  statusCommand  `cmd:"" group:"manage" help:"Show the workers, each stage's lag, the models' ages and the storage."`
+	Backup  backupCommand  `cmd:"" group:"manage" help:"Copy a corpus to a file, while it is being fed if need be."`
+	Restore restoreCommand `cmd:"" group:"manage" help:"Make a corpus from a backup."`
+	Verify  verifyCommand  `cmd:"" group:"manage" help:"Check every stored object, and recount from the postings."`
+	Probe   probeCommand   `cmd:"" group:"manage" help:"Ask a process whether it is ready, for a container's health check."`
+	Export  exportCommand  `cmd:"" group:"manage" help:"Write a table as Arrow, CSV or JSON Lines."`
+	Version versionCommand `cmd:"" group:"manage" help:"Show the version of the program and of its formats."`
 
 	Documents documentsCommand `cmd:"" group:"papers" help:"Rank documents by feature quantity."`
 	Compare   compareCommand   `cmd:"" group:"papers" help:"Compare tf-idf with tfkli, by term frequency."`
-	Weights   weightsCommands  `embed:""`
+	Weights   weightsCommand   `cmd:"" group:"papers" help:"Show a term's weight in each document."`
 }
 
 type evalCommand struct {
-	Categories evalCategoriesCommands `embed:""`
-	Search     evalSearchCommands     `embed:""`
+	Categories evalCategoriesCommand `cmd:"" help:"Classify labelled documents, and report how well that went."`
+	Search     evalSearchCommand     `cmd:"" help:"Measure search against relevance judgments."`
 }
 
 func (commands) Help() string {

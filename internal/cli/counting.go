@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts/head"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -91,7 +90,7 @@ func (f countingFlags) changeWindow(s *session, corpus *store.Corpus) error {
 		return fmt.Errorf("change the window: %w", err)
 	}
 	defer s.status.Spin("changing the window")()
-	_, err = remote.Committed(s.ctx, corpus, seq)
+	_, err = corpus.Counts.Committed(s.ctx, seq)
 	return err
 }
 

@@ -10,10 +10,6 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-type evalCategoriesCommands struct {
-	Categories evalCategoriesCommand `cmd:"" help:"Classify labelled documents, and report how well that went."`
-}
-
 type evalCategoriesCommand struct {
 	Input   inputFlags  `embed:""`
 	Method  methodFlags `embed:""`

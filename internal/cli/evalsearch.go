@@ -10,10 +10,6 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-type evalSearchCommands struct {
-	Search evalSearchCommand `cmd:"" help:"Measure search against relevance judgments."`
-}
-
 type evalSearchCommand struct {
 	Queries string       `arg:"" help:"The queries, as for search --queries."`
 	Qrels   string       `arg:"" help:"TREC judgments: lines of query id, 0, document id and grade."`

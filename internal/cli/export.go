@@ -19,10 +19,6 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-type exportCommands struct {
-	Export exportCommand `cmd:"" group:"manage" help:"Write a table as Arrow, CSV or JSON Lines."`
-}
-
 type exportCommand struct {
 	Table  string     `arg:"" enum:"documents,terms,counts,document-vectors,term-vectors" help:"documents, terms, counts, document-vectors or term-vectors."`
 	Format string     `enum:",arrow,csv,jsonl" default:"" placeholder:"arrow|csv|jsonl" help:"By default the output's extension decides, and otherwise it is jsonl."`
@@ -71,7 +67,7 @@ func (c *exportCommand) Run(a *app) error {
 	}
 	fill := writeStandardOutput
 	if c.toFile() {
-		file, err := createOutput(c.Output)
+		file, err := createOutput(c.Output, 0o666)
 		if err != nil {
 			return err
 		}

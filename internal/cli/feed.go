@@ -15,7 +15,6 @@ import (
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/operations"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -136,7 +135,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	}
 
 	defer s.status.Spin("counting")()
-	after, err := remote.Committed(s.ctx, corpus, progress.LastSeq)
+	after, err := corpus.Counts.Committed(s.ctx, progress.LastSeq)
 	if err != nil {
 		return fed{}, err
 	}
@@ -222,16 +221,12 @@ func (c *deleteCommand) Run(a *app) error {
 		Accepted int `json:"accepted"`
 	}
 	result := deleted{Accepted: len(c.IDs)}
-	err := a.connected(toRead, func(s *session) error {
-		corpus, err := s.open()
-		if err != nil {
-			return err
-		}
+	err := a.withCorpus(func(s *session, corpus *store.Corpus) error {
 		seq, err := c.publish(s.ctx, corpus)
 		if err != nil {
 			return err
 		}
-		manifest, err := remote.Committed(s.ctx, corpus, seq)
+		manifest, err := corpus.Counts.Committed(s.ctx, seq)
 		result.Header = corpus.Header(manifest.Tally.AsOf)
 		return err
 	})
@@ -271,4 +266,17 @@ type rejectedCommand struct {
 
 func (c *rejectedCommand) Run(a *app) error {
 	return askAndShow(a, operations.Rejected, c.List.list(), a.page.Rejections)
+}
+
+// inputFlags name the documents that a command reads, and say how to read them.
+type inputFlags struct {
+	Paths []string       `arg:"" name:"path" help:"Files or folders of JSON Lines, JSON, CSV, TSV or text, gzipped or not; - is standard input."`
+	Files source.Options `embed:""`
+}
+
+func (f inputFlags) open(a *app) (*source.Source, error) {
+	if err := f.Files.Validate(); err != nil {
+		return nil, usageError("%v", err)
+	}
+	return source.Open(f.Paths, a.stdin, f.Files)
 }

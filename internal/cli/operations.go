@@ -10,19 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
-
-type operationsCommands struct {
-	Status  statusCommand  `cmd:"" group:"manage" help:"Show the workers, each stage's lag, the models' ages and the storage."`
-	Backup  backupCommand  `cmd:"" group:"manage" help:"Copy a corpus to a file, while it is being fed if need be."`
-	Restore restoreCommand `cmd:"" group:"manage" help:"Make a corpus from a backup."`
-	Verify  verifyCommand  `cmd:"" group:"manage" help:"Check every stored object, and recount from the postings."`
-	Probe   probeCommand   `cmd:"" group:"manage" help:"Ask a process whether it is ready, for a container's health check."`
-}
 
 type statusCommand struct {
 	MaxLag *lagLimit `placeholder:"SPAN|N" help:"Exit with 1 if a stage is further behind than this time, such as 30s, or this many messages."`
@@ -97,11 +88,11 @@ func (*verifyCommand) Run(a *app) error {
 	err := a.withCorpus(func(s *session, corpus *store.Corpus) (err error) {
 		defer s.status.Spin("recounting")()
 		// Damage stops the aggregator, and then what it last committed is what there is to verify.
-		_, err = remote.CaughtUp(s.ctx, corpus)
+		_, err = corpus.Counts.CaughtUp(s.ctx)
 		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !store.Permanent(err) {
 			return err
 		}
-		report, err = remote.Retry(a.ctx, s.conn, corpus.Counts.Verify)
+		report, err = store.Retry(a.ctx, s.conn, corpus.Counts.Verify)
 		return err
 	})
 	if err != nil {
@@ -135,15 +126,4 @@ func (c *probeCommand) Run(a *app) error {
 	}
 	show(a, probed{true}, func(probed) { a.page.Line("Ready.") })
 	return nil
-}
-
-// withCorpus runs work on the command's corpus, which must exist.
-func (a *app) withCorpus(work func(*session, *store.Corpus) error) error {
-	return a.connected(toRead, func(s *session) error {
-		corpus, err := s.open()
-		if err != nil {
-			return err
-		}
-		return work(s, corpus)
-	})
 }

@@ -17,9 +17,9 @@ type outputFile struct {
 	target string
 }
 
-// createOutput fails early, before the work whose result the file is to hold.
-func createOutput(path string) (*outputFile, error) {
-	output, mode := &outputFile{target: path}, os.FileMode(0o666)
+// createOutput fails early, before the work whose result the file is to hold. A new file gets this mode.
+func createOutput(path string, mode os.FileMode) (*outputFile, error) {
+	output := &outputFile{target: path}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		output.target = resolved
 	}
@@ -36,12 +36,20 @@ func createOutput(path string) (*outputFile, error) {
 	return output, nil
 }
 
-// fill writes the file and puts it in its place.
+// fill writes the file, and gives it its name once it is complete and on disk.
 func (f *outputFile) fill(write func(io.Writer) error) error {
-	if err := cmp.Or(write(f.File), f.Close()); err != nil || f.target == "" {
+	if f.target == "" {
+		return cmp.Or(write(f.File), f.Close())
+	}
+	if err := cmp.Or(write(f.File), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), f.target)
+	err := os.Rename(f.Name(), f.target)
+	// A power cut could otherwise undo the renaming. Not every system can sync a folder.
+	if folder, err := os.Open(filepath.Dir(f.target)); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return err
 }
 
 // discard removes the file unless it has been filled.

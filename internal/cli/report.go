@@ -20,7 +20,7 @@ func createPage(path string) (*outputFile, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && extension != ".html" && extension != ".htm" {
 		return nil, usageError("--html would overwrite %s, which is not a page: give it a name that ends in .html", path)
 	}
-	return createOutput(path)
+	return createOutput(path, 0o666)
 }
 
 func (c *runCommand) savePage(s *session, r report, file *outputFile) error {

@@ -147,10 +147,6 @@ func (c *relatedCommand) Run(a *app) error {
 	}, a.page.Related)
 }
 
-type weightsCommands struct {
-	Weights weightsCommand `cmd:"" group:"papers" help:"Show a term's weight in each document."`
-}
-
 type weightsCommand struct {
 	Term   string      `arg:"" help:"A word."`
 	List   listFlags   `embed:""`

@@ -86,7 +86,7 @@ func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*embedded.Attac
 
 // retry runs a call to the broker that is harmless to repeat.
 func retry[T any](s *session, attempt func(context.Context) (T, error)) (T, error) {
-	return remote.Retry(s.ctx, s.conn, attempt)
+	return store.Retry(s.ctx, s.conn, attempt)
 }
 
 // open returns the command's corpus, which must exist.
@@ -116,4 +116,26 @@ func askInSession[Q query.Request, R any](a *app, question query.Question[Q, R],
 		show(a, reply, forPeople)
 	}
 	return err
+}
+
+// withCorpus runs work on the command's corpus, which must exist.
+func (a *app) withCorpus(work func(*session, *store.Corpus) error) error {
+	return a.connected(toRead, func(s *session) error {
+		corpus, err := s.open()
+		if err != nil {
+			return err
+		}
+		return work(s, corpus)
+	})
+}
+
+// freshFlags belong to the commands that answer from a fitted model.
+type freshFlags struct {
+	Fresh bool `help:"Refit the model first, if it is out of date."`
+}
+
+// wanted reports whether a query should refit. A command that runs the broker
+// itself always does, since no service has been keeping the model current.
+func (f freshFlags) wanted(s *session) bool {
+	return f.Fresh || s.attachment != nil && s.attachment.Holds()
 }

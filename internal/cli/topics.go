@@ -9,14 +9,6 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-type latentCommands struct {
-	Dimensions dimensionsCommand `cmd:"" group:"ask" help:"Estimate how many latent dimensions the corpus has."`
-	Topics     topicsCommand     `cmd:"" group:"ask" help:"Show the topics of the LSI model."`
-	Search     searchCommand     `cmd:"" group:"ask" help:"Find documents."`
-	Similar    similarCommand    `cmd:"" group:"ask" help:"Find the documents nearest to one."`
-	Related    relatedCommand    `cmd:"" group:"ask" help:"Find the terms nearest to one."`
-}
-
 // matrixFlags say how counts are weighted. They are zero where they were left out.
 type matrixFlags struct {
 	Weighting string `placeholder:"NAME" group:"model" help:"none, tf-idf, log-idf (a new corpus's), gf-idf, gf-idf-printed or log-entropy."`

@@ -5,11 +5,6 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-type trendCommands struct {
-	Trends trendsCommand `cmd:"" group:"ask" help:"Show the terms that are rising."`
-	Alerts alertsCommand `cmd:"" group:"ask" help:"List the latest alerts that a running service published."`
-}
-
 type trendsCommand struct {
 	Recent      *schema.Duration `placeholder:"SPAN" help:"Compare this much time before the watermark with all before it. The default is the corpus's setting."`
 	Category    *string          `placeholder:"LABEL" help:"Compare one category with its own past."`

@@ -11,7 +11,6 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/feed"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -100,7 +99,7 @@ func TestRetryRepeatsOnlyWhatMayPass(t *testing.T) {
 		errors.New("unknown"):                           1,
 	} {
 		attempts := 0
-		_, err := remote.Retry(t.Context(), conn, func(context.Context) (int, error) {
+		_, err := store.Retry(t.Context(), conn, func(context.Context) (int, error) {
 			if attempts++; attempts < 3 {
 				return 0, failure
 			}
@@ -114,7 +113,7 @@ func TestRetryRepeatsOnlyWhatMayPass(t *testing.T) {
 
 func TestRetryAbandonsAnAttemptWhoseConnectionBreaks(t *testing.T) {
 	conn, attempts := testbed.Env(t, testbed.Broker(t)).Catalog.Conn(), 0
-	_, err := remote.Retry(t.Context(), conn, func(ctx context.Context) (int, error) {
+	_, err := store.Retry(t.Context(), conn, func(ctx context.Context) (int, error) {
 		if attempts++; attempts > 1 {
 			return 0, nil
 		}
@@ -130,7 +129,7 @@ func TestRetryAbandonsAnAttemptWhoseConnectionBreaks(t *testing.T) {
 func TestRetryEndsWithTheCauseOfItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cause := errors.New("interrupted")
-	_, err := remote.Retry(ctx, testbed.Env(t, testbed.Broker(t)).Catalog.Conn(), func(context.Context) (int, error) {
+	_, err := store.Retry(ctx, testbed.Env(t, testbed.Broker(t)).Catalog.Conn(), func(context.Context) (int, error) {
 		cancel(cause)
 		return 0, nats.ErrTimeout
 	})

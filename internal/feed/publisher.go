@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -172,7 +171,7 @@ func (p *Publisher) publish(ctx context.Context, id string, message []byte) (uin
 	const fullPoll = 50 * time.Millisecond
 	var asOf uint64
 	for moved := time.Now(); ; {
-		seq, err := remote.Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Docs.Publish(ctx, id, message) })
+		seq, err := store.Retry(ctx, p.corpus.Conn(), func(ctx context.Context) (uint64, error) { return p.corpus.Docs.Publish(ctx, id, message) })
 		if !errors.Is(err, store.ErrFull) {
 			return seq, err
 		}

@@ -1,3 +1,5 @@
+// Package remote asks queries and follows subjects, and rides out a broker's
+// restart or a worker's failure while it does.
 package remote
 
 import (
@@ -13,6 +15,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -81,7 +84,7 @@ func Request(ctx context.Context, conn *nats.Conn, corpus, command string, body 
 	}
 	subject := schema.Subject(corpus, schema.SubjectQuery, command)
 	timeLimit, unheardSince := firstTimeLimit, time.Time{}
-	return retryOn(ctx, conn, subject, func(ctx context.Context) ([]byte, error) {
+	return store.RetryOn(ctx, conn, subject, func(ctx context.Context) ([]byte, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeLimit)
 		defer cancel()
 		reply, err := conn.RequestWithContext(ctx, subject, body)

@@ -53,7 +53,7 @@ func Follow(ctx context.Context, catalog *store.Catalog, corpus, subject string)
 		}
 	})
 	if err == nil {
-		_, err = Retry(ctx, conn, func(context.Context) (struct{}, error) { return struct{}{}, conn.Flush() })
+		_, err = store.Retry(ctx, conn, func(context.Context) (struct{}, error) { return struct{}{}, conn.Flush() })
 	}
 	if err != nil {
 		f.Close()
@@ -92,7 +92,7 @@ func (f *Follower) receive(ctx context.Context) ([]byte, error) {
 		return nil, ErrBehind
 	}
 	if f.stale && f.catalog.Conn().IsConnected() {
-		data, err := Retry(ctx, f.catalog.Conn(), f.stored)
+		data, err := store.Retry(ctx, f.catalog.Conn(), f.stored)
 		f.stale = err != nil
 		return data, err
 	}

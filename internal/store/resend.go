@@ -25,8 +25,8 @@ func LeaveIfSilent(conn *nats.Conn, err error) {
 	}
 }
 
-// Leaderless reports whether an error says that a cluster has yet to elect a leader.
-func Leaderless(err error) bool { return hasCode(err, codeNoLeader) || hasCode(err, codeOffline) }
+// leaderless reports whether an error says that a cluster has yet to elect a leader.
+func leaderless(err error) bool { return hasCode(err, codeNoLeader) || hasCode(err, codeOffline) }
 
 // resend makes a request that is harmless to repeat, and makes it again every
 // second until one copy is answered. A cluster drops what it is sent while it has
@@ -45,7 +45,7 @@ func resend[T any](ctx context.Context, size int, request func(context.Context) 
 	answers := make(chan answer)
 	for {
 		go func() {
-			if value, err := request(ctx); !errors.Is(err, errUndecided) && !Leaderless(err) {
+			if value, err := request(ctx); !errors.Is(err, errUndecided) && !leaderless(err) {
 				select {
 				case answers <- answer{value, err}:
 				case <-ctx.Done():

@@ -13,7 +13,6 @@ import (
 
 	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/feed/source"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
@@ -23,7 +22,7 @@ import (
 const listedRejections = 100
 
 func (g *gateway) open(r *http.Request) (*store.Corpus, error) {
-	return remote.Retry(r.Context(), g.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) {
+	return store.Retry(r.Context(), g.catalog.Conn(), func(ctx context.Context) (*store.Corpus, error) {
 		return g.catalog.Open(ctx, r.PathValue("corpus"))
 	})
 }

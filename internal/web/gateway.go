@@ -85,7 +85,7 @@ func (g *gateway) admitted(room *semaphore.Weighted, kind string, next handler) 
 }
 
 func (g *gateway) listCorpora(w http.ResponseWriter, r *http.Request) error {
-	names, err := remote.Retry(r.Context(), g.catalog.Conn(), g.catalog.Names)
+	names, err := store.Retry(r.Context(), g.catalog.Conn(), g.catalog.Names)
 	if err != nil {
 		return err
 	}

@@ -134,3 +134,11 @@ func flatten[R, T any](rows []R, field func(*R) *[]T) (offsets []int32, items []
 	}
 	return offsets, items
 }
+
+// Bit returns a boolean as the number that a table stores for it.
+func Bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
+}

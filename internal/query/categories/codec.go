@@ -82,19 +82,12 @@ func (m *Model) parts(summaries *[]summary, calibration *[]float64) []part {
 	return parts
 }
 
-func flag(set bool) uint8 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 // Encode returns the model as Arrow tables in an envelope.
 func (m *Model) Encode() ([]byte, error) {
 	fit := &m.fit
 	summaries, calibration := []summary{{
 		asOf: m.asOf, documents: m.documents, nextRow: m.nextRow,
-		tooLarge: flag(fit.TooLarge), multiLabel: flag(fit.MultiLabel), plainPruned: flag(fit.Plain.Pruned), weightedPruned: flag(fit.Weighted.Pruned),
+		tooLarge: columnar.Bit(fit.TooLarge), multiLabel: columnar.Bit(fit.MultiLabel), plainPruned: columnar.Bit(fit.Plain.Pruned), weightedPruned: columnar.Bit(fit.Weighted.Pruned),
 		cost: fit.C, blend: fit.Blend, threshold: fit.Threshold, thresholdSlope: fit.ThresholdSlope,
 		heldOut: uint64(fit.HeldOut), changes: uint64(fit.Changes),
 	}}, fit.Calibration[:]

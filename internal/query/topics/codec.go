@@ -21,18 +21,11 @@ type schemeRow struct {
 }
 
 func rowOf(s lsi.Scheme) schemeRow {
-	return schemeRow{string(s.Weighting), uint64(s.MinDF), bit(s.Normalize)}
+	return schemeRow{string(s.Weighting), uint64(s.MinDF), columnar.Bit(s.Normalize)}
 }
 
 func (r schemeRow) scheme() lsi.Scheme {
 	return lsi.Scheme{Weighting: lsi.Weighting(r.weighting), MinDF: int(r.minDF), Normalize: r.normalize != 0}
-}
-
-func bit(set bool) uint8 {
-	if set {
-		return 1
-	}
-	return 0
 }
 
 type fitRow struct {
@@ -85,7 +78,7 @@ var (
 func (m *Model) Encode() ([]byte, error) {
 	fit := fitRow{
 		schemeRow: rowOf(m.Scheme), documents: uint64(m.Documents), wanted: uint64(m.Wanted), rule: string(m.Rule),
-		estimated: bit(m.Estimated), capped: bit(m.Capped), lastTopic: m.LastTopicID, drift: m.Drift, agreement: m.Agreement,
+		estimated: columnar.Bit(m.Estimated), capped: columnar.Bit(m.Capped), lastTopic: m.LastTopicID, drift: m.Drift, agreement: m.Agreement,
 	}
 	terms, topics := make([]termRow, len(m.names)), make([]topicRow, m.Rank())
 	for i, name := range m.names {

@@ -43,7 +43,7 @@ var (
 func EncodeDimensions(d *lsi.Dimensions) ([]byte, error) {
 	cuts := cutsRow{
 		schemeRow: rowOf(d.Scheme), documents: uint64(d.Documents), terms: uint64(d.Terms),
-		pl: uint64(d.PL), amdl: uint64(d.AMDL), pa: uint64(d.PA), estimated: bit(d.Estimated), reason: d.Reason,
+		pl: uint64(d.PL), amdl: uint64(d.AMDL), pa: uint64(d.PA), estimated: columnar.Bit(d.Estimated), reason: d.Reason,
 	}
 	scree := make([]screeRow, len(d.Scree))
 	for i, point := range d.Scree {

@@ -52,7 +52,7 @@ func Attach(ctx context.Context, options Options) (*Attachment, error) {
 }
 
 func (a *Attachment) connect() error {
-	conn, err := nats.Connect("nats://store", broker.Lasting(a.options.Log), nats.SkipHostLookup(),
+	conn, err := nats.Connect("nats://store", broker.Lasting(a.options.Log), a.options.named(), nats.SkipHostLookup(),
 		nats.SetCustomDialer(storeDialer{a}), nats.TokenHandler(func() string { return a.currentHolder().Token }))
 	if err != nil {
 		return err

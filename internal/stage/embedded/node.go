@@ -1,6 +1,9 @@
 package embedded
 
 import (
+	"slices"
+
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/fqstream/fqstream/internal/stage"
@@ -10,10 +13,20 @@ import (
 // Options describe an embedded broker and the stages that run on it.
 type Options struct {
 	broker.Options
-	// Brief marks a short command, which runs background jobs only while another process is connected.
+	// Brief marks a short command, which needs no background job. It runs them only for a guest that may.
 	Brief bool
 	// Broken is stage.Env.Broken.
 	Broken func(corpus string, err error)
+}
+
+// briefName is how a short command's connections tell the store's holder that they need no job.
+const briefName = "fqstream (brief)"
+
+func (o Options) named() nats.Option {
+	if o.Brief {
+		return nats.Name(briefName)
+	}
+	return nats.Name("fqstream")
 }
 
 // Node is an embedded broker with the three stages.
@@ -39,7 +52,7 @@ func Start(options Options) (*Node, error) {
 }
 
 func (n *Node) startStages(options Options) (err error) {
-	if n.Conn, err = nats.Connect(n.Broker.Address, nats.InProcessServer(n.Broker), nats.Token(n.Broker.Token), broker.Lasting(options.Log)); err != nil {
+	if n.Conn, err = nats.Connect(n.Broker.Address, nats.InProcessServer(n.Broker), nats.Token(n.Broker.Token), broker.Lasting(options.Log), options.named()); err != nil {
 		return err
 	}
 	env, err := stage.NewEnv(n.Conn, options.Log)
@@ -47,14 +60,21 @@ func (n *Node) startStages(options Options) (err error) {
 		return err
 	}
 	if env.Broken = options.Broken; options.Brief {
-		env.Unattended = func() bool { return !n.hasGuests() }
+		env.Unattended = func() bool { return !n.hasAudience() }
 	}
 	n.Stages, err = StartStages(env)
 	return err
 }
 
-// hasGuests reports whether anything but the stages and the command that started them is connected.
-func (n *Node) hasGuests() bool { return n.Broker.Clients() > 2 }
+// hasAudience reports whether anyone may be listening for scores: a subscriber that is not a short command.
+func (n *Node) hasAudience() bool {
+	return slices.ContainsFunc(n.Broker.Connections(), func(c *server.ConnInfo) bool { return c.Name != briefName && c.NumSubs > 0 })
+}
+
+// hasGuests reports whether another process is connected.
+func (n *Node) hasGuests() bool {
+	return slices.ContainsFunc(n.Broker.Connections(), func(c *server.ConnInfo) bool { return c.IP != "" })
+}
 
 // Close stops the stages and the broker. Whatever is confirmed but not yet committed is counted at the next start.
 func (n *Node) Close() {

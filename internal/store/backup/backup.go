@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -27,7 +26,7 @@ type header struct {
 // Write copies a corpus as of one commit, which includes all that was confirmed
 // before the call, and returns that commit's manifest. Feeding may go on meanwhile.
 func Write(ctx context.Context, corpus *store.Corpus, out io.Writer) (store.Manifest, error) {
-	manifest, err := remote.CaughtUp(ctx, corpus)
+	manifest, err := corpus.Counts.CaughtUp(ctx)
 	if err != nil {
 		return store.Manifest{}, err
 	}
@@ -61,9 +60,9 @@ func writeObjects(ctx context.Context, corpus *store.Corpus, manifest store.Mani
 		if left = left[1:]; written[name] {
 			continue
 		}
-		data, err := remote.Retry(ctx, corpus.Conn(), func(ctx context.Context) ([]byte, error) { return corpus.Counts.Object(ctx, name) })
+		data, err := store.Retry(ctx, corpus.Conn(), func(ctx context.Context) ([]byte, error) { return corpus.Counts.Object(ctx, name) })
 		if errors.Is(err, columnar.ErrDamaged) {
-			if newer, readErr := remote.Retry(ctx, corpus.Conn(), corpus.Counts.Manifest); readErr == nil && !slices.Contains(newer.Objects(), name) {
+			if newer, readErr := store.Retry(ctx, corpus.Conn(), corpus.Counts.Manifest); readErr == nil && !slices.Contains(newer.Objects(), name) {
 				manifest, left = newer, newer.Objects()
 				continue
 			}

@@ -14,7 +14,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/aggregate"
 	"github.com/fqstream/fqstream/internal/stage/ingest"
@@ -60,7 +59,7 @@ func (f *fixture) feed(corpus *store.Corpus) store.Manifest {
 	if f.log = append(f.log, message); err != nil || seq != uint64(len(f.log)) {
 		f.t.Fatalf("message %d got sequence %d: %v", len(f.log), seq, err)
 	}
-	manifest, err := remote.Committed(f.t.Context(), corpus, seq)
+	manifest, err := corpus.Counts.Committed(f.t.Context(), seq)
 	testbed.Must(f.t, err)
 	return manifest
 }

@@ -147,8 +147,14 @@ func (e *Embedded) announce(token string) error {
 // InProcessConn connects to the broker without a socket, which spares the kernel two copies of every message.
 func (e *Embedded) InProcessConn() (net.Conn, error) { return e.server.InProcessConn() }
 
-// Clients returns the number of open connections.
-func (e *Embedded) Clients() int { return e.server.NumClients() }
+// Connections describes the open connections. Those from this process have no IP address.
+func (e *Embedded) Connections() []*server.ConnInfo {
+	report, err := e.server.Connz(nil)
+	if err != nil {
+		return nil // Only wrong options fail.
+	}
+	return report.Conns
+}
 
 // Close stops the broker and unlocks the store.
 func (e *Embedded) Close() {

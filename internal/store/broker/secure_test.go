@@ -132,7 +132,7 @@ func TestForbiddenCallsFailWithTheReason(t *testing.T) {
 			t.Errorf("the producer's query gave %v", err)
 		}
 	}
-	if _, err = remote.Retry(ctx, conn, catalog.Names); !errors.Is(err, nats.ErrPermissionViolation) {
+	if _, err = store.Retry(ctx, conn, catalog.Names); !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("the producer's use of JetStream gave %v", err)
 	}
 }

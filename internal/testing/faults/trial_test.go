@@ -50,7 +50,7 @@ type trial struct {
 
 func must[T any](r *trial, attempt func(context.Context) (T, error)) T {
 	r.t.Helper()
-	result, err := remote.Retry(r.t.Context(), r.corpus.Conn(), attempt)
+	result, err := store.Retry(r.t.Context(), r.corpus.Conn(), attempt)
 	testbed.Must(r.t, err)
 	return result
 }

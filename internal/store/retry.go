@@ -1,6 +1,4 @@
-// Package remote asks queries and follows subjects, and rides out a broker's
-// restart or a worker's failure while it does.
-package remote
+package store
 
 import (
 	"context"
@@ -12,7 +10,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -27,11 +24,11 @@ var errDisconnected = errors.New("the connection to the broker was lost")
 // long. It cancels an attempt whose connection breaks, or that JetStream is closed to.
 // Repeating attempt must be harmless.
 func Retry[T any](ctx context.Context, conn *nats.Conn, attempt func(context.Context) (T, error)) (T, error) {
-	return retryOn(ctx, conn, jetStreamAPI, attempt)
+	return RetryOn(ctx, conn, jetStreamAPI, attempt)
 }
 
-// retryOn is [Retry] for an attempt that publishes on subjects with this prefix.
-func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attempt func(context.Context) (T, error)) (T, error) {
+// RetryOn is [Retry] for an attempt that publishes on subjects with this prefix.
+func RetryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attempt func(context.Context) (T, error)) (T, error) {
 	const firstPause, longestPause = 20 * time.Millisecond, 500 * time.Millisecond
 	var failingSince time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
@@ -43,7 +40,7 @@ func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attemp
 		if err == nil || !transient(err) || conn.IsClosed() {
 			return result, err
 		}
-		store.LeaveIfSilent(conn, err)
+		LeaveIfSilent(conn, err)
 		if failingSince.IsZero() || time.Since(began) > outageLimit {
 			failingSince = time.Now()
 		}
@@ -59,15 +56,15 @@ func retryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attemp
 }
 
 // CaughtUp waits until the corpus's counts include all that is confirmed now, and returns their manifest.
-func CaughtUp(ctx context.Context, corpus *store.Corpus) (store.Manifest, error) {
-	confirmed, err := Retry(ctx, corpus.Conn(), func(ctx context.Context) (uint64, error) {
-		_, last, err := corpus.Docs.Extent(ctx)
+func (c Counts) CaughtUp(ctx context.Context) (Manifest, error) {
+	confirmed, err := Retry(ctx, c.corpus.Conn(), func(ctx context.Context) (uint64, error) {
+		_, last, err := c.corpus.Docs.Extent(ctx)
 		return last, err
 	})
 	if err != nil {
-		return store.Manifest{}, err
+		return Manifest{}, err
 	}
-	return Committed(ctx, corpus, confirmed)
+	return c.Committed(ctx, confirmed)
 }
 
 // whileAnswerable cancels an attempt as soon as it is known that no reply will come.
@@ -115,10 +112,10 @@ func transient(err error) bool {
 			return true
 		}
 	}
-	return store.Leaderless(err)
+	return leaderless(err)
 }
 
 // Committed waits until the corpus's counts include this sequence, and returns their manifest.
-func Committed(ctx context.Context, corpus *store.Corpus, seq uint64) (store.Manifest, error) {
-	return Retry(ctx, corpus.Conn(), func(ctx context.Context) (store.Manifest, error) { return corpus.Counts.WaitFor(ctx, seq) })
+func (c Counts) Committed(ctx context.Context, seq uint64) (Manifest, error) {
+	return Retry(ctx, c.corpus.Conn(), func(ctx context.Context) (Manifest, error) { return c.WaitFor(ctx, seq) })
 }
