@@ -95,48 +95,32 @@ var dimensionsKind = query.ModelKind[lsi.Dimensions]{
 	Decode: DecodeDimensions,
 }
 
-func spaceKind(c *query.Corpus) query.ModelKind[Model] {
-	return query.ModelKind[Model]{
-		Name:     "lsi",
-		Settings: ownModelKey,
-		Need:     store.NeedDocuments,
-		Fit: func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
-			return fitOwn(ctx, c, settings, snapshot, previous, workers)
-		},
-		Encode: (*Model).Encode,
-		Decode: Decode,
-	}
-}
-
-func fitOwn(ctx context.Context, c *query.Corpus, settings schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
-	options := ownOptions(settings)
-	if previous != nil {
-		options.Previous = previous.Bind(snapshot.Terms)
-		// A large refit takes over the memory of loading, and leaves its own for storing:
-		// a collection costs far less than fresh pages do.
-		if previous.Bytes() >= largeModelBytes {
-			runtime.GC()
-			defer runtime.GC()
+// spaceKind is the corpus's own model. A fit in the background also folds the documents in before it
+// is shared, so that no search waits for that. A query that awaits a fit folds in only what it needs.
+func spaceKind(c *query.Corpus, how query.Urgency) query.ModelKind[Model] {
+	refit := func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
+		options := ownOptions(settings)
+		if previous != nil {
+			options.Previous = previous.Bind(snapshot.Terms)
+			// A large refit takes over the memory of loading, and leaves its own for storing:
+			// a collection costs far less than fresh pages do.
+			if previous.Bytes() >= largeModelBytes {
+				runtime.GC()
+				defer runtime.GC()
+			}
 		}
+		model, err := fit(ctx, c, snapshot, "", ToBlend, options, workers)
+		if err == nil && how == query.InBackground {
+			_, err = model.View(ctx, snapshot, workers)
+		}
+		return model, err
 	}
-	return fit(ctx, c, snapshot, "", ToBlend, options, workers)
+	return query.ModelKind[Model]{Name: "lsi", Settings: ownModelKey, Need: store.NeedDocuments, Fit: refit, Encode: (*Model).Encode, Decode: Decode}
 }
 
 // currentSpace returns the corpus's own model of at least the counts that are committed now.
-// A fit in the background also folds the documents in before it is shared, so that no search
-// waits for that. A query that awaits a fit folds in only what it needs.
 func currentSpace(ctx context.Context, c *query.Corpus, how query.Urgency) (*query.Fitted[Model], error) {
-	kind := spaceKind(c)
-	if how == query.InBackground {
-		kind.Fit = func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
-			model, err := fitOwn(ctx, c, settings, snapshot, previous, workers)
-			if err == nil {
-				_, err = model.View(ctx, snapshot, workers)
-			}
-			return model, err
-		}
-	}
-	return query.State[state](c).space.Current(ctx, c, kind, how)
+	return query.State[state](c).space.Current(ctx, c, spaceKind(c, how), how)
 }
 
 func fit(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, tag string, how Use, options lsi.Options, workers int) (*Model, error) {
@@ -189,7 +173,7 @@ func ModelFor(ctx context.Context, c *query.Corpus, choice schema.ModelChoice, h
 	own := keyOf(options) == keyOf(ownOptions(settings))
 	if own && tag == "" && !choice.Fresh {
 		// A model of no dimensions was fitted too early to be of use.
-		if latest, err := query.State[state](c).space.Latest(ctx, c, spaceKind(c)); err != nil || latest != nil && latest.Fit.Rank() > 0 {
+		if latest, err := query.State[state](c).space.Latest(ctx, c, spaceKind(c, query.Awaited)); err != nil || latest != nil && latest.Fit.Rank() > 0 {
 			return latest, err
 		}
 		if how == ToBlend {
