@@ -203,21 +203,6 @@ func (c *Catalog) settle(ctx context.Context, found entry) error {
 	return fmt.Errorf("the phase %q of corpus %q was %w", found.Phase, found.Name, columnar.ErrTooNew)
 }
 
-// replicate makes the catalog at least as available as a corpus with this many replicas.
-func (c *Catalog) replicate(ctx context.Context, replicas int) error {
-	info, err := c.entries.info(ctx, "")
-	if ignoreMissing(err) != nil || err == nil && info.Config.Replicas >= replicas {
-		return err
-	}
-	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: c.entries.name, Subjects: []string{catalogPrefix + "*"}, MaxMsgsPerSubject: 1, Replicas: replicas,
-	})
-	if err != nil {
-		return err
-	}
-	return c.provisionLeases(ctx)
-}
-
 func (c *Catalog) finishCreating(ctx context.Context, found entry) error {
 	if err := c.corpus(found).layout.provision(ctx, 0); err != nil {
 		// Settings that the broker refuses must not keep the name from better ones.
@@ -287,24 +272,3 @@ func (c *Catalog) finishDropping(ctx context.Context, found entry) error {
 
 // NewID returns 60 random bits as text that is safe in subjects and stream names.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
-
-// explain adds the remedy to the broker's errors that a user can mend.
-func explain(err error) error {
-	switch {
-	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled),
-		errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return schema.Errorf(schema.CodeUnavailable, "JetStream does not answer on this broker: start nats-server with -js")
-	case hasCode(err, codeNoStorage):
-		return errors.New("the broker cannot reserve that much storage: lower --max-bytes, or raise its max_file_store")
-	case hasCode(err, codeNoPeers):
-		return fmt.Errorf("the cluster has too few servers with room for it: lower --replicas or --max-bytes, or wait until all have started (%w)", err)
-	case hasCode(err, codeNotClustered):
-		return errors.New("this broker is not a cluster: use --replicas 1")
-	}
-	return err
-}
-
-// Permanent reports whether trying again would meet the same error.
-func Permanent(err error) bool {
-	return errors.Is(err, columnar.ErrDamaged) || errors.Is(err, columnar.ErrTooNew)
-}

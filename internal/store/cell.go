@@ -82,28 +82,3 @@ func (c cell) clear(ctx context.Context, revision uint64) error {
 	})
 	return err
 }
-
-// JetStream's error codes that the client library does not name.
-const (
-	codeNoPeers           jetstream.ErrorCode = 10005
-	codeNoLeader          jetstream.ErrorCode = 10008
-	codeOffline           jetstream.ErrorCode = 10118
-	codeNoStorage         jetstream.ErrorCode = 10047
-	codeSubjectsOverlap   jetstream.ErrorCode = 10065
-	codeNotClustered      jetstream.ErrorCode = 10074
-	codeStreamFull        jetstream.ErrorCode = 10077
-	codeDuplicateUnderWay jetstream.ErrorCode = 10158
-)
-
-func hasCode(err error, code jetstream.ErrorCode) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.ErrorCode == code
-}
-
-// ignoreMissing treats a stream that is not there as success.
-func ignoreMissing(err error) error {
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil
-	}
-	return err
-}

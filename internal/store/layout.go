@@ -142,3 +142,18 @@ func (l layout) resize(ctx context.Context) error {
 	}
 	return nil
 }
+
+// replicate makes the catalog at least as available as a corpus with this many replicas.
+func (c *Catalog) replicate(ctx context.Context, replicas int) error {
+	info, err := c.entries.info(ctx, "")
+	if ignoreMissing(err) != nil || err == nil && info.Config.Replicas >= replicas {
+		return err
+	}
+	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: c.entries.name, Subjects: []string{catalogPrefix + "*"}, MaxMsgsPerSubject: 1, Replicas: replicas,
+	})
+	if err != nil {
+		return err
+	}
+	return c.provisionLeases(ctx)
+}
