@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,22 +21,19 @@ type object = map[string]any
 
 // Files returns the contents of the generated files, by their paths from the root of the module.
 func Files(root string) (map[string][]byte, error) {
-	messages, err := define(root+"/schema", "#/$defs/")
-	if err != nil {
-		return nil, err
-	}
-	components, err := define(root+"/schema", "#/components/schemas/")
+	messages, err := define(root + "/schema")
 	if err != nil {
 		return nil, err
 	}
 	files := map[string][]byte{"internal/web/static/messages.d.ts": declarations(messages)}
-	for path, document := range map[string]object{"schema/messages.schema.json": jsonSchema(messages), "schema/openapi.json": openAPI(components)} {
-		data, err := json.Marshal(document, json.Deterministic(true), jsontext.WithIndent(" "))
+	for path, document := range map[string]object{"schema/messages.schema.json": jsonSchema(messages), "schema/openapi.json": openAPI(messages)} {
+		data, err := json.Marshal(document, json.Deterministic(true), jsontext.ReorderRawObjects(true), jsontext.WithIndent(" "))
 		if err != nil {
 			return nil, err
 		}
 		files[path] = append(data, '\n')
 	}
+	files["schema/openapi.json"] = bytes.ReplaceAll(files["schema/openapi.json"], []byte(prefix), []byte("#/components/schemas/"))
 	return files, nil
 }
 
@@ -62,7 +60,7 @@ func responses(description string, content object) object {
 }
 
 func openAPI(d *definitions) object {
-	ref := func(name string) *node { return &node{Ref: d.prefix + name} }
+	ref := func(name string) *node { return &node{Ref: prefix + name} }
 	corpus := []object{{"$ref": "#/components/parameters/corpus"}}
 	text := object{"text/plain": object{"schema": typed("string")}}
 	probe := func(name, summary string) object {
@@ -97,8 +95,8 @@ func openAPI(d *definitions) object {
 	for _, q := range questions.All {
 		paths["/v1/corpora/{corpus}/"+q.Name] = object{"parameters": corpus, "post": object{
 			"operationId": q.Name, "summary": q.Summary,
-			"requestBody": object{"content": object{"application/json": object{"schema": d.of(q.Request), "example": jsontext.Value(q.Example)}}},
-			"responses":   responses("The answer, or its first page if it has a `cursor`.", asJSON(d.of(q.Reply))),
+			"requestBody": object{"content": object{"application/json": object{"schema": ref(q.Request.Name()), "example": jsontext.Value(q.Example)}}},
+			"responses":   responses("The answer, or its first page if it has a `cursor`.", asJSON(ref(q.Reply.Name()))),
 		}}
 	}
 	return object{
@@ -136,27 +134,27 @@ func declarations(d *definitions) []byte {
 
 func (d *definitions) scriptType(n *node) string {
 	var parts []string
-	switch values, isMap := n.Others.(*node); {
+	switch {
 	case n.Ref != "":
-		return scriptName(strings.TrimPrefix(n.Ref, d.prefix))
+		return scriptName(strings.TrimPrefix(n.Ref, prefix))
 	case n.Const != nil:
-		return string(n.Const)
+		return fmt.Sprintf("%#v", n.Const)
 	case n.Items != nil:
 		return d.scriptType(n.Items) + "[]"
-	case isMap:
-		return "Record<string, " + d.scriptType(values) + ">"
+	case n.Properties == nil && n.AdditionalProperties != nil:
+		return "Record<string, " + d.scriptType(n.AdditionalProperties) + ">"
 	case n.AnyOf != nil:
 		for _, choice := range n.AnyOf {
 			parts = append(parts, d.scriptType(choice))
 		}
 		return "(" + strings.Join(parts, " | ") + ")"
 	case n.Properties != nil:
-		for _, key := range slices.Sorted(maps.Keys(n.Properties)) {
+		for _, key := range slices.Sorted(n.Properties.KeysFromOldest()) {
 			separator := "?: "
 			if slices.Contains(n.Required, key) {
 				separator = ": "
 			}
-			parts = append(parts, key+separator+d.scriptType(n.Properties[key]))
+			parts = append(parts, key+separator+d.scriptType(n.Properties.Value(key)))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case n.Type == "integer":

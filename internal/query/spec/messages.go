@@ -3,8 +3,6 @@ package spec
 import (
 	"reflect"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -16,17 +14,17 @@ const lineName = "DocumentLine"
 var documentLine = &node{
 	Description: "One line of a message on the docs subject: a document, a change of its labels, or its removal. Unknown keys are ignored.",
 	AnyOf: []*node{
-		{Type: "object", Required: []string{"text"}, Properties: map[string]*node{
-			"id":     nameNode.said("A known id replaces its document. With none, the document gets a fresh one."),
-			"text":   typed("string").said("It may be empty."),
-			"title":  typed("string").said("It is counted with the text."),
-			"labels": listOf(nameNode).said("True categories, which train the classifiers."),
-			"label":  nameNode.said("One label, instead of `labels`."),
-			"tags":   listOf(nameNode).said("They only filter."),
-			"time":   either(typed("string"), typed("number")).said("RFC 3339, or Unix seconds or milliseconds."),
+		objectOf([]string{"text"}, map[string]*node{
+			"id":     said(nameNode(), "A known id replaces its document. With none, the document gets a fresh one."),
+			"text":   said(typed("string"), "It may be empty."),
+			"title":  said(typed("string"), "It is counted with the text."),
+			"labels": said(listOf(nameNode()), "True categories, which train the classifiers."),
+			"label":  said(nameNode(), "One label, instead of `labels`."),
+			"tags":   said(listOf(nameNode()), "They only filter."),
+			"time":   said(either(typed("string"), typed("number")), "RFC 3339, or Unix seconds or milliseconds."),
 			"meta":   {Description: "Any small value. It comes back untouched in hits and predictions."},
-		}},
-		{Type: "object", Required: []string{"id", "relabel"}, Properties: map[string]*node{"id": nameNode, "relabel": listOf(nameNode)}},
-		{Type: "object", Required: []string{"id", "delete"}, Properties: map[string]*node{"id": nameNode, "delete": {Const: jsontext.Value("true")}}},
+		}),
+		objectOf([]string{"id", "relabel"}, map[string]*node{"id": nameNode(), "relabel": listOf(nameNode())}),
+		objectOf([]string{"id", "delete"}, map[string]*node{"id": nameNode(), "delete": {Const: true}}),
 	},
 }
