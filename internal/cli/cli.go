@@ -65,6 +65,7 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" group:"manage" help:"Copy a corpus to a file, while it is being fed if need be."`
 	Restore restoreCommand `cmd:"" group:"manage" help:"Make a corpus from a backup."`
 	Verify  verifyCommand  `cmd:"" group:"manage" help:"Check every stored object, and recount from the postings."`
+	Repair  repairCommand  `cmd:"" group:"manage" help:"Rebuild a damaged corpus from what remains, and say what is lost."`
 	Probe   probeCommand   `cmd:"" group:"manage" help:"Ask a process whether it is ready, for a container's health check."`
 	Export  exportCommand  `cmd:"" group:"manage" help:"Write a table as Arrow, CSV or JSON Lines."`
 	Version versionCommand `cmd:"" group:"manage" help:"Show the version of the program and of its formats."`

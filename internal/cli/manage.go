@@ -160,6 +160,8 @@ type corpusSummary struct {
 	Language    string `json:"language"`
 	Documents   uint64 `json:"documents"`
 	Terms       uint64 `json:"terms"`
+	// Problem says why the corpus cannot be read.
+	Problem string `json:"problem,omitzero"`
 }
 
 type corpusList struct {
@@ -169,7 +171,8 @@ type corpusList struct {
 func (*corporaCommand) Run(a *app) error {
 	var list corpusList
 	err := a.connected(toRead, func(s *session) (err error) {
-		list.Corpora, err = retry(s, func(ctx context.Context) ([]corpusSummary, error) { return summarize(ctx, s.catalog) })
+		// The session's own context ends if the default corpus is damaged.
+		list.Corpora, err = store.Retry(a.ctx, s.conn, func(ctx context.Context) ([]corpusSummary, error) { return summarize(ctx, s.catalog) })
 		return err
 	})
 	if err != nil && !errors.Is(err, errNoStore) {
@@ -182,6 +185,10 @@ func (*corporaCommand) Run(a *app) error {
 		}
 		var rows [][]string
 		for _, c := range list.Corpora {
+			if c.Problem != "" {
+				defer a.page.Line("%s", c.Problem)
+				continue
+			}
 			rows = append(rows, []string{c.Name, c.Language, render.Count(c.Documents), render.Count(c.Terms), render.Count(c.AsOf)})
 		}
 		a.page.Table([]render.Column{
@@ -198,19 +205,20 @@ func summarize(ctx context.Context, catalog *store.Catalog) ([]corpusSummary, er
 	}
 	var summaries []corpusSummary
 	for _, name := range names {
+		var manifest store.Manifest
 		corpus, err := catalog.Open(ctx, name)
-		if schema.HasCode(err, schema.CodeNotFound) {
-			continue
+		if err == nil {
+			manifest, err = corpus.Counts.Manifest(ctx)
 		}
-		if err != nil {
+		switch {
+		case store.Permanent(err):
+			summaries = append(summaries, corpusSummary{Name: name, Problem: err.Error()})
+		case err == nil:
+			settings, tally := corpus.Settings(), manifest.Tally
+			summaries = append(summaries, corpusSummary{name, settings.Incarnation, tally.AsOf, settings.Analyzer.Language, tally.Documents, tally.Terms, ""})
+		case !schema.HasCode(err, schema.CodeNotFound):
 			return nil, err
 		}
-		manifest, err := corpus.Counts.Manifest(ctx)
-		if err != nil {
-			return nil, err
-		}
-		settings, tally := corpus.Settings(), manifest.Tally
-		summaries = append(summaries, corpusSummary{name, settings.Incarnation, tally.AsOf, settings.Analyzer.Language, tally.Documents, tally.Terms})
 	}
 	return summaries, nil
 }

@@ -99,7 +99,7 @@ func (*verifyCommand) Run(a *app) error {
 		return err
 	}
 	if show(a, report, a.page.Verification); !report.OK {
-		return errors.New("the corpus is damaged: drop it, and restore a backup or feed it again")
+		return errors.New("the corpus is damaged: `fqstream repair` recovers what it can, and acknowledges what is lost")
 	}
 	return nil
 }

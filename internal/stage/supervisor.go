@@ -112,7 +112,7 @@ type supervisor struct {
 	name     string
 	stage    Stage
 	revision string
-	running  map[string]*running // by incarnation
+	running  map[string]*running // by generation
 	sessions sync.WaitGroup
 }
 
@@ -140,23 +140,25 @@ func (s *supervisor) follow(ctx context.Context) error {
 		}
 		if store.Permanent(err) {
 			s.env.Log.Error().Err(err).Str("corpus", name).Msg("not serving this corpus")
+			if err := store.Quarantine(ctx, err); err != nil {
+				return err
+			}
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		settings := corpus.Settings()
-		current[settings.Incarnation] = true
-		if r := s.running[settings.Incarnation]; r != nil {
+		current[corpus.Generation()] = true
+		if r := s.running[corpus.Generation()]; r != nil {
 			r.corpus.Refresh(corpus)
 		} else {
 			s.start(ctx, corpus)
 		}
 	}
-	for incarnation, r := range s.running {
-		if !current[incarnation] {
+	for generation, r := range s.running {
+		if !current[generation] {
 			r.stop()
-			delete(s.running, incarnation)
+			delete(s.running, generation)
 		}
 	}
 	s.revision = revision
@@ -167,7 +169,7 @@ func (s *supervisor) start(ctx context.Context, corpus *store.Corpus) {
 	const firstPause, longestPause = 100 * time.Millisecond, 2 * time.Second
 	ctx, stop := context.WithCancel(ctx)
 	r := &running{corpus: corpus, stop: stop, restart: make(chan struct{}, 1)}
-	s.running[corpus.Settings().Incarnation] = r
+	s.running[corpus.Generation()] = r
 	failures := failureLog{log: s.env.Log.With().Str("corpus", corpus.Name()).Logger()}
 	failures.log.Debug().Msg("serving")
 	session := s.stage(ctx, corpus)

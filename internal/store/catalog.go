@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -52,27 +53,44 @@ const (
 
 type entry struct {
 	schema.Corpus
-	Phase    string `json:"phase"`
+	Phase string `json:"phase"`
+	// Repairs counts the times that [Catalog.Repair] has changed the corpus.
+	Repairs  int `json:"repairs,omitzero"`
 	revision uint64
 }
 
 func (c *Catalog) cell(name string) cell { return cell{c.entries, catalogPrefix + name} }
 
-// read returns a corpus's entry, which has no phase if there is none.
+// read returns a corpus's entry, which has no phase if there is none. It never takes a lost one for that.
 func (c *Catalog) read(ctx context.Context, name string) (entry, error) {
 	if err := schema.CheckCorpusName(name); err != nil {
 		return entry{}, err
 	}
-	data, revision, err := c.cell(name).read(ctx)
-	if revision == 0 {
-		return entry{}, explain(ignoreMissing(err))
+	for {
+		data, revision, err := c.cell(name).read(ctx)
+		if ignoreMissing(err) != nil {
+			return entry{}, explain(err)
+		}
+		found := entry{revision: revision}
+		var unreadable error
+		if revision != 0 {
+			if err := DecodeVersioned(data, schema.CorpusVersion, &found); err != nil {
+				found, unreadable = entry{revision: revision}, fmt.Errorf("the settings of corpus %q: %w", name, err)
+			}
+			found.Corpus = c.withDefaults(found.Corpus)
+		}
+		if found.Phase == phaseReady || errors.Is(unreadable, columnar.ErrTooNew) {
+			return found, unreadable
+		}
+		orphan, err := c.orphan(ctx, name, found)
+		if err != nil || orphan == nil {
+			return found, cmp.Or(explain(err), unreadable)
+		}
+		// It may have been made just after the entry was read.
+		if _, now, err := c.cell(name).read(ctx); ignoreMissing(err) != nil || now == revision {
+			return entry{}, cmp.Or(ignoreMissing(err), error(orphan.damaged("the catalog has lost its entry")))
+		}
 	}
-	found := entry{revision: revision}
-	if err := DecodeVersioned(data, schema.CorpusVersion, &found); err != nil {
-		return entry{}, fmt.Errorf("the settings of corpus %q: %w", name, err)
-	}
-	found.Corpus = c.withDefaults(found.Corpus)
-	return found, nil
 }
 
 // DecodeVersioned reads stored JSON. It checks the version first, since a later one may have another shape.
@@ -99,7 +117,9 @@ func (c *Catalog) write(ctx context.Context, e *entry, phase string) error {
 	if err != nil {
 		return err
 	}
-	e.revision = revision
+	if e.revision = revision; phase == phaseReady {
+		_ = c.corpus(*e).copyEntry(ctx) // The change is made. An aggregator makes up for a failure here.
+	}
 	return c.Conn().Publish(catalogChanged, nil)
 }
 
@@ -134,23 +154,32 @@ func (c *Catalog) notFound(ctx context.Context, name string) error {
 		name, strings.Join(names, ", "))
 }
 
-// Names lists the corpora, including any that are being made or removed.
+// Names lists the corpora, including any that are being made or removed, or that have lost their entry.
 func (c *Catalog) Names(ctx context.Context) ([]string, error) {
 	names, err := c.entries.subjects(ctx, catalogPrefix+"*")
-	if err != nil {
-		return nil, explain(ignoreMissing(err))
+	if ignoreMissing(err) != nil {
+		return nil, explain(err)
 	}
 	for i := range names {
 		names[i] = strings.TrimPrefix(names[i], catalogPrefix)
 	}
-	return names, nil
+	incarnations, err := c.incarnations(ctx)
+	for name := range incarnations {
+		if !slices.Contains(names, name) {
+			if _, err := c.read(ctx, name); Permanent(err) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names, explain(err)
 }
 
 // Revision changes whenever a corpus is made, changed or removed.
 func (c *Catalog) Revision(ctx context.Context) (string, error) {
 	info, err := c.entries.info(ctx, "")
 	if err != nil {
-		return "", explain(ignoreMissing(err))
+		return "none", explain(ignoreMissing(err))
 	}
 	return fmt.Sprint(info.Created.UnixNano(), info.State.LastSeq, info.State.Msgs), nil
 }
@@ -174,6 +203,8 @@ func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *C
 	for {
 		found, err := c.read(ctx, settings.Name)
 		switch {
+		case Permanent(err):
+			return nil, false, err
 		case err != nil:
 		case found.Phase == phaseReady:
 			return c.corpus(found), found.Incarnation == settings.Incarnation, nil
@@ -221,6 +252,9 @@ func (c *Catalog) Update(ctx context.Context, name string, change func(*schema.C
 		if err != nil {
 			return nil, err
 		}
+		if err := c.corpus(found).Health.inspectEntry(ctx); err != nil {
+			return nil, err
+		}
 		storage := found.Storage
 		if err := change(&found.Corpus); err != nil {
 			return nil, err
@@ -241,6 +275,10 @@ func (c *Catalog) Update(ctx context.Context, name string, change func(*schema.C
 func (c *Catalog) Drop(ctx context.Context, name string) error {
 	for {
 		found, err := c.read(ctx, name)
+		if lost, isDamage := errors.AsType[*damage](err); isDamage {
+			found, err = *lost.corpus.entry.Load(), c.replicate(ctx, 1)
+			found.Version, found.Phase = schema.CorpusVersion, phaseDropping
+		}
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 
@@ -41,6 +43,10 @@ type Corpus struct {
 	js      jetstream.JetStream
 	entry   atomic.Pointer[entry]
 	layout  layout
+	// inspected is the connection, counted from 1, on which the corpus was last found sound.
+	inspected atomic.Uint64
+	// claimed says that the corpus has been seen with a manifest.
+	claimed atomic.Bool
 	// state holds the manifest, the results, and the pointers to models.
 	state *stream
 	// Term parts are soon replaced. Among the segments, they would leave holes that the broker is slow to free.
@@ -98,17 +104,6 @@ func (c *Corpus) isCurrent(ctx context.Context) bool {
 	return err == nil && found.Incarnation == c.Settings().Incarnation && found.Phase != phaseDropping
 }
 
-// orDropped replaces an error with its cause if that is the corpus's removal.
-func (c *Corpus) orDropped(ctx context.Context, err error) error {
-	if ctx.Err() != nil || !c.Conn().IsConnected() {
-		return err
-	}
-	if found, readErr := c.catalog.read(ctx, c.Name()); readErr == nil && (found.Incarnation != c.Settings().Incarnation || found.Phase != phaseReady) {
-		return schema.Errorf(schema.CodeNotFound, "corpus %q was dropped", c.Name())
-	}
-	return err
-}
-
 // Config returns the corpus's settings, with the clock and the window that are in force.
 func (c *Corpus) Config(ctx context.Context) (schema.Config, error) {
 	manifest, err := c.Counts.Manifest(ctx)
@@ -117,4 +112,39 @@ func (c *Corpus) Config(ctx context.Context) (schema.Config, error) {
 		Header: c.Header(tally.AsOf), Settings: settings,
 		Clock: cmp.Or(tally.Clock, settings.Counting.Clock), Window: tally.WindowInForce(settings.Counting),
 	}, err
+}
+
+// checkCurrent fails if the catalog no longer has this incarnation.
+func (c *Corpus) checkCurrent(ctx context.Context) error {
+	found, err := c.catalog.read(ctx, c.Name())
+	if err == nil && (found.Incarnation != c.Settings().Incarnation || found.Phase != phaseReady) {
+		return schema.Errorf(schema.CodeNotFound, "corpus %q was dropped", c.Name())
+	}
+	return err
+}
+
+// orDropped replaces an error with its cause if that is the corpus's removal, or its damage.
+func (c *Corpus) orDropped(ctx context.Context, err error) error {
+	if ctx.Err() != nil || !c.Conn().IsConnected() || Permanent(err) {
+		return err
+	}
+	cause := c.checkCurrent(ctx)
+	switch {
+	case cause != nil:
+	case errors.Is(err, jetstream.ErrNoStreamResponse):
+		cause = c.Health.inspectStreams(ctx)
+	case hasCode(err, codeMessageTooLarge):
+		if found := c.Health.quarantine(ctx); found != nil {
+			return found
+		}
+	}
+	if Permanent(cause) || schema.HasCode(cause, schema.CodeNotFound) {
+		return cause
+	}
+	return err
+}
+
+// Generation changes when the corpus is made anew or repaired. What a worker holds of an earlier one is of no use.
+func (c *Corpus) Generation() string {
+	return fmt.Sprint(c.Settings().Incarnation, ".", c.entry.Load().Repairs)
 }

@@ -99,6 +99,9 @@ func (l layout) createStream(ctx context.Context, config jetstream.StreamConfig)
 	if hasCode(err, codeSubjectsOverlap) && l.removeLeftover(ctx, config.Subjects[0]) {
 		_, err = l.corpus.js.CreateStream(ctx, config)
 	}
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return nil // A repair makes only what is missing.
+	}
 	return err
 }
 

@@ -1,10 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
@@ -26,6 +31,8 @@ type Manifest struct {
 	TermParts []string     `json:"term_parts"`
 	Segments  []string     `json:"segments"`
 	History   History      `json:"history,omitempty"`
+	// KnownGaps is how many of the tally's gaps a repair has reported.
+	KnownGaps uint64 `json:"known_gaps,omitzero"`
 
 	revision uint64
 	stored   time.Time // by the broker's clock
@@ -36,14 +43,31 @@ type Counts struct{ corpus *Corpus }
 
 func (c Counts) cell() cell { return cell{c.corpus.state, c.corpus.subject(subjectManifest)} }
 
-// Manifest reads the last committed manifest, which is empty before the first commit.
+// Manifest reads the last committed manifest, which is empty before the first commit. It never takes a lost one for that.
 func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
+	if err := c.corpus.Health.Check(ctx); err != nil {
+		return Manifest{}, err
+	}
+	claimed := c.corpus.claimed.Load()
+	manifest, err := c.read(ctx)
+	if err == nil && manifest.revision != 0 {
+		c.corpus.claimed.Store(true)
+	} else if err == nil && claimed || errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = cmp.Or(c.corpus.Health.inspect(ctx), err)
+	}
+	return manifest, err
+}
+
+// read returns the stored manifest, whatever else the store says. One that cannot be read still has its revision.
+func (c Counts) read(ctx context.Context) (Manifest, error) {
 	message, err := c.cell().message(ctx)
 	if err != nil || message.Sequence == 0 {
 		return Manifest{}, err
 	}
 	manifest := Manifest{revision: message.Sequence, stored: message.Time}
-	if err := DecodeVersioned(message.Data, schema.ManifestVersion, &manifest); err != nil {
+	if err := DecodeVersioned(message.Data, schema.ManifestVersion, &manifest); errors.Is(err, columnar.ErrDamaged) {
+		return Manifest{revision: message.Sequence}, c.corpus.damaged("its manifest cannot be read")
+	} else if err != nil {
 		return Manifest{}, fmt.Errorf("the manifest of corpus %q: %w", c.corpus.Name(), err)
 	}
 	if len(manifest.Features) > 0 {
@@ -96,6 +120,9 @@ func (c Counts) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 			return Manifest{}, context.Cause(ctx)
 		case <-committed:
 		case <-time.After(poll):
+			if found := c.corpus.Health.quarantine(ctx); found != nil {
+				return Manifest{}, found
+			}
 		}
 	}
 }
@@ -106,4 +133,32 @@ func (c Counts) bucketOf(name string) *Bucket {
 		return c.corpus.terms
 	}
 	return c.corpus.segments
+}
+
+func (m Manifest) unknownGaps() uint64 { return m.Tally.Gaps - min(m.KnownGaps, m.Tally.Gaps) }
+
+// objects lists the stored segments and term parts, in the order of their writing.
+func (c Counts) objects(ctx context.Context) ([]string, error) {
+	segments, segmentsErr := c.corpus.segments.names(ctx)
+	termParts, err := c.corpus.terms.names(ctx)
+	names := slices.DeleteFunc(slices.Concat(segments, termParts), func(name string) bool {
+		epoch, _ := objectNumber(name)
+		return epoch == 0
+	})
+	slices.SortFunc(names, byWriting)
+	return names, cmp.Or(segmentsErr, err)
+}
+
+// objectNumber reads an object's name: its writer's epoch, and its place among that writer's. Both are 0 in a name that is not ours.
+func objectNumber(name string) (epoch, number uint64) {
+	if _, err := fmt.Sscanf(name, "%d-%d.", &epoch, &number); err != nil {
+		return 0, 0
+	}
+	return epoch, number
+}
+
+func byWriting(a, b string) int {
+	epochA, numberA := objectNumber(a)
+	epochB, numberB := objectNumber(b)
+	return cmp.Or(cmp.Compare(epochA, epochB), cmp.Compare(numberA, numberB))
 }

@@ -179,10 +179,13 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([]byte) (T, error)) (piece T, err error) {
 	data, err := corpus.Counts.bucketOf(name).get(ctx, name)
 	if errors.Is(err, errNoObject) {
-		err = fmt.Errorf("%w: %w", columnar.ErrDamaged, err)
+		return piece, &damage{corpus: corpus, cause: "its object " + name + " is missing", object: name, missing: true}
 	}
 	if err == nil {
 		piece, err = decode(data)
+	}
+	if errors.Is(err, columnar.ErrDamaged) {
+		return piece, &damage{corpus: corpus, cause: fmt.Sprintf("its object %s is %v", name, err), object: name}
 	}
 	if err != nil {
 		err = fmt.Errorf("object %s of corpus %q: %w", name, corpus.Name(), err)

@@ -105,7 +105,7 @@ func (l layout) fill(ctx context.Context, contents Contents) error {
 	if _, err := l.corpus.Counts.cell().swap(ctx, 0, data); err != nil {
 		return err
 	}
-	manifest, err := l.corpus.Counts.Manifest(ctx)
+	manifest, err := l.corpus.Counts.read(ctx)
 	if err != nil {
 		return err
 	}

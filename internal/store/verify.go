@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
@@ -12,46 +15,66 @@ import (
 // Verify reads every object of the last commit afresh, and compares its counts with a recount of its postings.
 func (c Counts) Verify(ctx context.Context) (*schema.Verification, error) {
 	for {
-		manifest, err := c.Manifest(ctx)
+		if err := c.corpus.Health.inspect(ctx); errors.Is(err, columnar.ErrDamaged) {
+			return &schema.Verification{Header: c.corpus.Header(0), Problems: []string{err.Error()}}, nil
+		} else if err != nil {
+			return nil, err
+		}
+		manifest, err := c.read(ctx)
 		if err != nil {
 			return nil, err
 		}
-		checkpoint, damage := counts.Checkpoint{Tally: manifest.Tally}, map[string]error{}
-		if checkpoint.TermParts, err = loadEach(ctx, c.corpus, manifest.TermParts, counts.DecodeTermPart, damage); err != nil {
+		report, err := c.recount(ctx, manifest)
+		if err != nil {
 			return nil, err
 		}
-		if checkpoint.Segments, err = loadEach(ctx, c.corpus, manifest.Segments, counts.DecodeSegment, damage); err != nil {
-			return nil, err
+		if !report.OK && c.outdated(ctx, manifest) {
+			continue
 		}
-		report := &schema.Verification{Header: c.corpus.Header(manifest.Tally.AsOf), Objects: len(manifest.Objects())}
-		if len(damage) == 0 {
-			recount := counts.Verify(checkpoint)
-			report.Documents, report.Terms, report.Tokens = recount.Documents, recount.Terms, recount.Tokens
-			report.OK, report.Problems = len(recount.Problems) == 0, recount.Problems
-			return report, nil
+		if gaps := manifest.unknownGaps(); gaps > 0 {
+			report.OK = false
+			report.Problems = append(report.Problems, fmt.Sprintf("%d of the confirmed messages left the stream before they were counted", gaps))
 		}
-		// An object that compaction has deleted since is no damage.
-		if manifest, err = c.Manifest(ctx); err != nil {
-			return nil, err
-		}
-		for _, name := range manifest.Objects() {
-			if err := damage[name]; err != nil {
-				report.Problems = append(report.Problems, err.Error())
-			}
-		}
-		if len(report.Problems) > 0 {
-			return report, nil
-		}
+		return report, nil
 	}
 }
 
-// loadEach goes on past a damaged object, and notes it by name.
-func loadEach[T any](ctx context.Context, c *Corpus, names []string, decode func([]byte) (T, error), damage map[string]error) ([]T, error) {
+// outdated reports whether a manifest has lost an object that the current one no longer needs. That is compaction, and no damage.
+func (c Counts) outdated(ctx context.Context, manifest Manifest) bool {
+	stored, listErr := c.objects(ctx)
+	current, err := c.read(ctx)
+	return cmp.Or(listErr, err) == nil && slices.ContainsFunc(manifest.Objects(), func(name string) bool {
+		return !slices.Contains(stored, name) && !slices.Contains(current.Objects(), name)
+	})
+}
+
+// recount reports on the objects and the counts of one manifest.
+func (c Counts) recount(ctx context.Context, manifest Manifest) (*schema.Verification, error) {
+	checkpoint, faults, err := c.checkpoint(ctx, manifest)
+	report := &schema.Verification{Header: c.corpus.Header(manifest.Tally.AsOf), Objects: len(manifest.Objects()), Problems: faults}
+	if err == nil && len(faults) == 0 {
+		recount := counts.Verify(checkpoint)
+		report.Documents, report.Terms, report.Tokens = recount.Documents, recount.Terms, recount.Tokens
+		report.OK, report.Problems = len(recount.Problems) == 0, recount.Problems
+	}
+	return report, err
+}
+
+// checkpoint loads what a manifest names. It goes on past a damaged object, and says what is wrong with each.
+func (c Counts) checkpoint(ctx context.Context, manifest Manifest) (checkpoint counts.Checkpoint, faults []string, err error) {
+	checkpoint.Tally = manifest.Tally
+	if checkpoint.TermParts, err = loadEach(ctx, c.corpus, manifest.TermParts, counts.DecodeTermPart, &faults); err == nil {
+		checkpoint.Segments, err = loadEach(ctx, c.corpus, manifest.Segments, counts.DecodeSegment, &faults)
+	}
+	return checkpoint, faults, err
+}
+
+func loadEach[T any](ctx context.Context, c *Corpus, names []string, decode func([]byte) (T, error), faults *[]string) ([]T, error) {
 	var pieces []T
 	for _, name := range names {
 		piece, err := load(ctx, c, name, decode)
-		if errors.Is(err, columnar.ErrDamaged) {
-			damage[name] = err
+		if found, isDamage := errors.AsType[*damage](err); isDamage {
+			*faults = append(*faults, found.cause)
 		} else if err != nil {
 			return nil, err
 		}

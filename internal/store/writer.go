@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func (c Counts) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
 	w := &Writer{corpus: c.corpus}
 	for claimed := false; !claimed; {
 		var err error
-		if w.manifest, err = c.Manifest(ctx); err != nil {
+		if w.manifest, err = c.corpus.Health.Guard(ctx); err != nil {
 			return nil, counts.Checkpoint{}, err
 		}
 		next := w.manifest
@@ -85,7 +86,7 @@ func (w *Writer) swap(ctx context.Context, next Manifest) error {
 		return nil
 	}
 	// A write whose reply was lost may have succeeded.
-	stored, readErr := w.corpus.Counts.Manifest(ctx)
+	stored, readErr := w.corpus.Counts.read(ctx)
 	switch {
 	case readErr == nil && stored.Writer == next.Writer && stored.Commit == next.Commit:
 		w.manifest = stored
@@ -96,8 +97,8 @@ func (w *Writer) swap(ctx context.Context, next Manifest) error {
 	return fmt.Errorf("write the manifest: %w", err)
 }
 
-// Commit stores the checkpoint's new pieces, then its manifest, and then frees
-// the messages that it includes. Only the manifest's write changes what readers see.
+// Commit stores the checkpoint's new pieces, then its manifest and a spare of that, and then
+// frees the messages that it includes. Only the manifest's write changes what readers see.
 func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error {
 	next, names := w.manifest, map[piece]string{}
 	next.Commit, next.Tally = next.Commit+1, checkpoint.Tally
@@ -127,7 +128,7 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	if err := w.step("purge"); err != nil {
 		return err
 	}
-	return w.corpus.Docs.PurgeCommitted(ctx, w.manifest)
+	return w.corpus.Counts.Settle(ctx, w.manifest)
 }
 
 // The kinds of piece, which end their objects' names.
@@ -170,24 +171,13 @@ func (w *Writer) step(name string) error {
 // retireInherited retires what earlier writers left. No later manifest can name
 // an object of a lower epoch that this one does not.
 func (w *Writer) retireInherited(ctx context.Context) error {
-	segments, err := w.corpus.segments.names(ctx)
-	if err != nil {
-		return err
-	}
-	termParts, err := w.corpus.terms.names(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Concat(segments, termParts) {
-		var epoch uint64
-		if _, err := fmt.Sscanf(name, "%d-", &epoch); err != nil || epoch >= w.manifest.Epoch {
-			continue
-		}
-		if !slices.Contains(w.manifest.TermParts, name) && !slices.Contains(w.manifest.Segments, name) {
+	stored, err := w.corpus.Counts.objects(ctx)
+	for _, name := range stored {
+		if epoch, _ := objectNumber(name); err == nil && epoch < w.manifest.Epoch && !slices.Contains(w.manifest.Objects(), name) {
 			w.retire(name)
 		}
 	}
-	return nil
+	return err
 }
 
 func (w *Writer) retire(name string) {
@@ -221,5 +211,11 @@ func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
 
 // CollectOrphans deletes the chunks of puts that were interrupted at least minAge ago.
 func (w *Writer) CollectOrphans(ctx context.Context, minAge time.Duration) error {
+	// The chunks of an object that has lost its description would look like those.
+	manifest, err := w.corpus.Counts.Manifest(ctx)
+	stored, listErr := w.corpus.Counts.objects(ctx)
+	if err = cmp.Or(err, listErr); err != nil || slices.ContainsFunc(manifest.Objects(), func(name string) bool { return !slices.Contains(stored, name) }) {
+		return err
+	}
 	return errors.Join(w.corpus.segments.removeOrphanChunks(ctx, minAge), w.corpus.terms.removeOrphanChunks(ctx, minAge))
 }

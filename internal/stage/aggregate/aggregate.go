@@ -57,7 +57,7 @@ func lead(ctx context.Context, env stage.Env, share *share, corpus *store.Corpus
 		log.Info().Str("reason", err.Error()).Msg("standing by")
 		return nil
 	}
-	return err
+	return errors.Join(err, store.Quarantine(ctx, err))
 }
 
 func standBy(ctx context.Context, lease *store.Lease, share *share) error {

@@ -50,9 +50,12 @@ func tidy(ctx context.Context, corpus *store.Corpus, writer *store.Writer, log z
 	// A command ends as soon as its commit is signalled, which may cut off that commit's purge.
 	manifest, err := corpus.Counts.Manifest(ctx)
 	if err == nil {
-		err = corpus.Docs.PurgeCommitted(ctx, manifest)
+		err = corpus.Counts.Settle(ctx, manifest)
 	}
-	if err = errors.Join(err, writer.Collect(ctx, 0)); err != nil {
+	if err == nil {
+		err = writer.Collect(ctx, 0)
+	}
+	if err != nil {
 		log.Debug().Err(err).Msg("left what is no longer needed for the next writer")
 	}
 }

@@ -88,16 +88,12 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 // awaitWork returns when there is something to count, so that a corpus that is
 // only being read is neither loaded nor written to.
 func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arrival) (arrival, error) {
-	manifest, err := corpus.Counts.Manifest(ctx)
+	manifest, err := corpus.Health.Guard(ctx)
 	if err != nil {
 		return arrival{}, err
 	}
 	for began := time.Now(); ; {
-		first, last, err := corpus.Docs.Extent(ctx)
-		if err == nil && first <= manifest.Tally.AsOf {
-			// The last writer stopped before its purge, and a full stream would stay full.
-			err = corpus.Docs.PurgeCommitted(ctx, manifest)
-		}
+		_, last, err := corpus.Docs.Extent(ctx)
 		if err != nil || last > manifest.Tally.AsOf {
 			return arrival{}, err
 		}

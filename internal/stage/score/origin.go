@@ -29,10 +29,10 @@ func startAllLogs(ctx context.Context, env stage.Env) error {
 	return failures
 }
 
-// startLogs starts a corpus's logs, unless that has been done.
+// startLogs starts a corpus's logs, unless that has been done. It fails if the corpus is damaged.
 func (s *scorer) startLogs(ctx context.Context, c *corpus) error {
-	if !c.Service || c.started.Load() {
-		return nil
+	if err := c.Health.Check(ctx); err != nil || !c.Service || c.started.Load() {
+		return err
 	}
 	err := startLogsOf(ctx, c.Corpus.Corpus, s.startedAll)
 	c.started.Store(err == nil)

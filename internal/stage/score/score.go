@@ -89,7 +89,7 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 		s.mu.Lock()
 		c := s.corpora[name]
 		s.mu.Unlock()
-		if c != nil && c.Settings().Incarnation == current.Settings().Incarnation {
+		if c != nil && c.Generation() == current.Generation() {
 			c.Refresh(current)
 			return c, s.startLogs(ctx, c)
 		}
