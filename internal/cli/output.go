@@ -17,7 +17,7 @@ type outputFile struct {
 	target string
 }
 
-// createOutput fails early, before the work whose result the file is to hold. A new file gets this mode.
+// createOutput fails early, before the work whose result the file is to hold. The file has at most this mode.
 func createOutput(path string, mode os.FileMode) (*outputFile, error) {
 	output := &outputFile{target: path}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -25,7 +25,7 @@ func createOutput(path string, mode os.FileMode) (*outputFile, error) {
 	}
 	name := output.target + "." + store.NewID() + ".part"
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		mode = info.Mode().Perm()
+		mode &= info.Mode().Perm()
 	} else if err == nil {
 		output.target, name = "", path
 	}

@@ -20,7 +20,7 @@ type PerSegment[T any] struct {
 	derived map[weak.Pointer[Segment]]*T
 }
 
-// Of returns a value for each of the table's parts, and derives the missing ones, that many at once.
+// Of returns a value for each of the table's parts, and derives the missing ones, up to atOnce in parallel.
 func (p *PerSegment[T]) Of(documents *Documents, atOnce int, derive func(*Segment) (*T, error)) ([]*T, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -54,7 +54,8 @@ func (l Log[C, E]) Cursor(ctx context.Context, c *Corpus) (*C, error) {
 	return cursor, nil
 }
 
-// Append writes encoded events, and then the cursor that covers them. See [store.Log.Append] for after.
+// Append writes encoded events, and then the cursor that covers them. If after is not nil, it
+// fails when anyone else has written since that tail was read.
 func (l Log[C, E]) Append(ctx context.Context, c *Corpus, after *store.Tail, events [][]byte, cursor *C) error {
 	data, err := Encode(cursor)
 	if err == nil {

@@ -38,7 +38,8 @@ type Score[R any] struct {
 	Compute func(ctx context.Context, c *Corpus, size int) (*R, error)
 	// Current, if set, reports whether a result still stands, for one that depends on more than the counts.
 	Current func(context.Context, *Corpus, *R) (bool, error)
-	View    func(page *render.Page, result *R, top int)
+	// View writes a result for `watch`, with at most top items. Every score needs one.
+	View func(page *render.Page, result *R, top int)
 }
 
 // Every returns a job's settings: a list of this size, at most once in this period.

@@ -81,6 +81,9 @@ type Subject struct {
 
 // NewSubject returns a subject whose messages are of type M.
 func NewSubject[M any](name string, view func(page *render.Page, message *M, top int)) Subject {
+	if view == nil {
+		panic("query: the subject " + name + " has no view")
+	}
 	return Subject{name, reflect.TypeFor[M](), func(page *render.Page, data []byte, top int) error {
 		var message M
 		err := json.Unmarshal(data, &message)

@@ -7,7 +7,7 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// DefaultSettings returns the settings of a new corpus that changes none, but for its jobs.
+// DefaultSettings returns a new corpus's default settings, with no jobs; questions.NewCorpus adds them.
 func DefaultSettings(name string, analyzer schema.Analyzer) schema.Corpus {
 	return schema.Corpus{
 		Name: name, Analyzer: analyzer, Limits: document.DefaultLimits, Jobs: map[string]schema.Job{},
@@ -16,8 +16,7 @@ func DefaultSettings(name string, analyzer schema.Analyzer) schema.Corpus {
 	}
 }
 
-// WithJobs returns the catalog as one who knows the scorers' jobs reads it: a corpus that was
-// stored without settings for some of them has these.
+// WithJobs returns a copy of the catalog that fills in these defaults for any job that a stored corpus lacks.
 func (c Catalog) WithJobs(defaults map[string]schema.Job) *Catalog {
 	c.jobs = defaults
 	return &c

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +37,22 @@ func (l *Log) config(replicas int) jetstream.StreamConfig {
 	})
 }
 
+// Started reports whether the log has a first cursor.
+func (l *Log) Started(ctx context.Context) (bool, error) {
+	cursor, _, err := l.start.read(ctx)
+	return isCursor(cursor), err
+}
+
+// isCursor passes over the note, with no version, that an earlier release left in place of a restored corpus's first cursor.
+func isCursor(data []byte) bool { return bytes.Contains(data, []byte(`"version"`)) }
+
 // Start gives the log its first cursor, unless it has one.
 func (l *Log) Start(ctx context.Context, cursor []byte) error {
-	if _, revision, err := l.start.read(ctx); err != nil || revision != 0 {
+	stored, revision, err := l.start.read(ctx)
+	if err != nil || isCursor(stored) {
 		return err
 	}
-	if _, err := l.start.swap(ctx, 0, cursor); !errors.Is(err, errConflict) {
+	if _, err := l.start.swap(ctx, revision, cursor); !errors.Is(err, errConflict) {
 		return err
 	}
 	return nil
@@ -78,7 +89,7 @@ func (l *Log) Last(ctx context.Context, limit int) ([][]byte, error) {
 	return events, err
 }
 
-// errOvertaken is a lost lease to a job's runner, which reads the log again.
+// errOvertaken wraps ErrLeaseLost, so that the job's runner reads the log again and retries.
 var errOvertaken = fmt.Errorf("the log has grown since it was read: %w", ErrLeaseLost)
 
 // Tail is the end of a log, for a writer that must not repeat an event.
@@ -89,7 +100,7 @@ type Tail struct {
 	end uint64
 }
 
-// Tail returns the log's end. Read the cursor after it, so that [Log.Append] vouches for that too.
+// Tail returns the log's end. Call it before [Log.Cursor]: an append at this tail then also fails if the cursor has moved.
 func (l *Log) Tail(ctx context.Context) (*Tail, error) {
 	info, err := l.stream.info(ctx, "")
 	if err != nil {

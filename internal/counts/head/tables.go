@@ -230,7 +230,7 @@ func (u *unsealed) pack(postings []bag.Posting) []byte {
 	return u.postings[start:]
 }
 
-// emptied returns the next, empty changes. It takes over the rows of one that was full, since more will follow.
+// emptied returns an empty set of changes. After a large commit it reuses the documents slice, since a bulk feed will fill it again.
 func (u *unsealed) emptied() unsealed {
 	const fullBytes = 8 << 20 // Less than the aggregator lets a bulk feed gather for one commit.
 	if u.bytes < fullBytes {

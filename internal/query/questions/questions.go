@@ -60,7 +60,7 @@ func SubjectsUnder(name string) []string {
 	})
 }
 
-// NewCorpus returns the settings of a new corpus that changes none.
+// NewCorpus returns a new corpus's default settings, jobs included.
 func NewCorpus(name string, analyzer schema.Analyzer) schema.Corpus {
 	settings := store.DefaultSettings(name, analyzer)
 	settings.Jobs = maps.Clone(DefaultJobs)

@@ -28,7 +28,7 @@ type Model struct {
 	bound   *lsi.Space
 }
 
-// Fitter is [lsi.Fit], or a function that does more or less than it.
+// Fitter is a function with the signature of [lsi.Fit], such as retrieval.Fit.
 type Fitter func(context.Context, bag.Documents, lsi.Options) (*lsi.Space, error)
 
 // Weigh is the [Fitter] that decomposes nothing. It is enough for weights and for cosine search.

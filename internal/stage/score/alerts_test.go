@@ -140,6 +140,19 @@ func TestAFirstServicePublishesOnlyNews(t *testing.T) {
 	a.expect("flood", "storm")
 }
 
+// The first release started only the log of predictions.
+func TestACorpusThatWasServedBeforeAnUpgradeLosesNoAlert(t *testing.T) {
+	a := newAlerting(t)
+	testbed.Must(t, a.Logs[schema.SubjectPredictions].Start(t.Context(), []byte(`{"version":1}`)))
+	a.hourly(240, "")
+	a.hourly(30, "fire")
+	a.hourly(10, "fire flood")
+	a.count()
+	a.addProcess()
+	a.hourly(10, "fire flood storm")
+	a.expect("fire", "flood", "storm")
+}
+
 func TestAlertsInAWindow(t *testing.T) {
 	a := newAlerting(t)
 	_, err := a.Docs.PublishControl(a.t.Context(), store.NewID(), head.Control{Version: head.ControlVersion, WindowSpan: new(schema.Duration(5 * 24 * time.Hour))})

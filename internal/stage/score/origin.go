@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -39,10 +40,15 @@ func (s *scorer) startLogs(ctx context.Context, c *corpus) error {
 	return err
 }
 
-// startLogsOf has events begin after the last commit. A corpus that is new since the scorer
-// started, and is no copy of another, has them from its first document, however soon that came.
+// startLogsOf gives each log its first cursor: at the first document for a corpus that was made while
+// this scorer ran, and otherwise at the last commit. If another log has been started, the corpus was
+// served before by a release that did not start this one, and nothing since then may be passed over.
 func startLogsOf(ctx context.Context, stored *store.Corpus, isNew bool) error {
 	restored, err := stored.Docs.Restored(ctx)
+	for _, log := range stored.Logs {
+		started, readErr := log.Started(ctx)
+		isNew, err = isNew || started, cmp.Or(err, readErr)
+	}
 	var manifest store.Manifest
 	if err == nil && (restored || !isNew) {
 		manifest, err = stored.Counts.Manifest(ctx)
