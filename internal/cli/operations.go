@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,29 +99,5 @@ func (*verifyCommand) Run(a *app) error {
 	if show(a, report, a.page.Verification); !report.OK {
 		return errors.New("the corpus is damaged: `fqstream repair` recovers what it can, and acknowledges what is lost")
 	}
-	return nil
-}
-
-type probeCommand struct {
-	Address string `arg:"" help:"The HOST:PORT that the process was given with --http."`
-}
-
-func (c *probeCommand) Run(a *app) error {
-	if _, _, err := net.SplitHostPort(c.Address); err != nil || strings.Contains(c.Address, "/") {
-		return usageError("%q is not an address: give a host and port, such as 127.0.0.1:8080", c.Address)
-	}
-	direct := &http.Client{Transport: new(http.Transport), Timeout: 5 * time.Second} // No proxy of the environment's.
-	reply, err := direct.Get("http://" + c.Address + "/readyz")
-	if err != nil {
-		return fmt.Errorf("nothing answers at %s: %w", c.Address, errors.Unwrap(err))
-	}
-	_ = reply.Body.Close() // The status says it all.
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("the process at %s is not ready (%s): check that it can reach the broker", c.Address, reply.Status)
-	}
-	type probed struct {
-		Ready bool `json:"ready"`
-	}
-	show(a, probed{true}, func(probed) { a.page.Line("Ready.") })
 	return nil
 }
