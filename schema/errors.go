@@ -19,6 +19,8 @@ const (
 	CodeUnavailable = "unavailable"
 	// CodeStalled means that confirmed documents are not being counted, so no answer can include them.
 	CodeStalled = "stalled"
+	// CodeDiskFull means that the broker's disk has no room. The same request may succeed once some is freed.
+	CodeDiskFull = "disk_full"
 	// CodeInternal means damaged storage, or a fault in fqstream.
 	CodeInternal = "internal"
 )

@@ -146,6 +146,7 @@ var statuses = map[string]int{
 	schema.CodeTooLarge:         http.StatusRequestEntityTooLarge,
 	schema.CodeTooMany:          http.StatusTooManyRequests,
 	schema.CodeUnavailable:      http.StatusServiceUnavailable,
+	schema.CodeDiskFull:         http.StatusServiceUnavailable,
 	schema.CodeStalled:          http.StatusServiceUnavailable,
 }
 
