@@ -14,6 +14,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store/broker"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // Attachment is a command's connection to a store. If another process holds the
@@ -35,6 +36,8 @@ func Attach(ctx context.Context, options Options) (*Attachment, error) {
 		poll = 20 * time.Millisecond
 		// holderWait is how long a holder may take to start or to stop.
 		holderWait = time.Minute
+		// fullWait is shorter, since on a full disk a holder cannot write down its address.
+		fullWait = 5 * time.Second
 	)
 	options.Listen, options.Token = "127.0.0.1:0", rand.Text()
 	a := &Attachment{options: options}
@@ -42,6 +45,10 @@ func Attach(ctx context.Context, options Options) (*Attachment, error) {
 		err := a.connect()
 		if err == nil {
 			return a, nil
+		}
+		if time.Since(began) > fullWait && a.holder.Address == "" && broker.IsFull(options.Dir) {
+			a.failure = schema.Errorf(schema.CodeDiskFull,
+				"disk full: the process that holds the store %s had no room to write its address: free some space, or use --nats", options.Dir)
 		}
 		if a.failure != nil || time.Since(began) > holderWait || !stage.Sleep(ctx, poll) {
 			a.Close()
