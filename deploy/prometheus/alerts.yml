@@ -19,6 +19,12 @@ groups:
         annotations:
           summary: The scorer at {{ $labels.instance }} gets no answer from JetStream.
 
+      - alert: FqstreamDiskFull
+        expr: max(fqstream_disk_full) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The broker refuses writes because its disk is, or was, full.
+
       - alert: FqstreamLagging
         expr: max by (corpus, stage) (fqstream_lag_seconds) > 60
         for: 2m

@@ -13,7 +13,17 @@ tests:
       - {series: 'fqstream_waiting_bytes{corpus="news"}', values: 0+20x10}
       - {series: 'fqstream_max_bytes{corpus="news"}', values: 100x10}
       - {series: 'fqstream_gap_messages{corpus="news"}', values: 3x10}
+      - {series: 'fqstream_disk_full{instance="a"}', values: 0x5 1x4}
+      - {series: 'fqstream_disk_full{instance="d"}', values: 0x5 1x4}
     alert_rule_test:
+      - alertname: FqstreamDiskFull
+        eval_time: 3m
+        exp_alerts: []
+      - alertname: FqstreamDiskFull
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The broker refuses writes because its disk is, or was, full."}
       - alertname: FqstreamStageDown
         eval_time: 5m
         exp_alerts:

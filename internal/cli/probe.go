@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -22,8 +23,12 @@ func (c *probeCommand) Run(a *app) error {
 	if err != nil {
 		return fmt.Errorf("nothing answers at %s: %w", c.Address, errors.Unwrap(err))
 	}
-	_ = reply.Body.Close() // The status says it all.
+	defer func() { _ = reply.Body.Close() }() // It was only read.
 	if reply.StatusCode != http.StatusOK {
+		// Only known words are passed on, since any program may be at that address.
+		if reason, _ := io.ReadAll(io.LimitReader(reply.Body, 64)); strings.HasPrefix(string(reason), "disk full") {
+			return fmt.Errorf("the process at %s is not ready (disk full): free some space on the broker's disk", c.Address)
+		}
 		return fmt.Errorf("the process at %s is not ready (%s): check that it can reach the broker", c.Address, reply.Status)
 	}
 	type probed struct {

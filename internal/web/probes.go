@@ -6,27 +6,72 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/fqstream/fqstream/internal/metrics"
+	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // Probes returns the routes that every process has: /healthz while it runs,
-// /readyz while conn gives a connected broker, and /metrics.
+// /readyz while conn gives a connected broker with room on its disk, and /metrics.
 func Probes(conn func() *nats.Conn) *http.ServeMux {
-	mux := http.NewServeMux()
+	mux, disk := http.NewServeMux(), &diskProbe{conn: conn}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if conn := conn(); conn == nil || !conn.IsConnected() {
 			http.Error(w, "not connected to the broker", http.StatusServiceUnavailable)
 			return
 		}
+		if err := disk.check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
 		_, _ = fmt.Fprintln(w, "ok")
 	})
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	own := prometheus.NewRegistry()
+	own.MustRegister(prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Namespace: "fqstream", Name: "disk_full", Help: "1 if the broker refuses writes because its disk is, or was, full."}, disk.gauge))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, own}, promhttp.HandlerOpts{}))
 	return mux
+}
+
+// diskProbe asks the broker about its disk. It keeps the answer for a moment, since anyone may call /readyz.
+type diskProbe struct {
+	conn func() *nats.Conn
+
+	mu    sync.Mutex
+	asked time.Time
+	err   error
+}
+
+func (p *diskProbe) check() error {
+	// patience is short of the second that an orchestrator usually gives a probe.
+	const keep, patience = time.Second, 800 * time.Millisecond
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if conn := p.conn(); conn != nil && conn.IsConnected() && time.Since(p.asked) > keep {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		// A broker that is too busy to answer has not said that anything changed.
+		if err := store.CheckDisk(ctx, conn); err != nil || ctx.Err() == nil {
+			p.err = err
+		}
+		p.asked = time.Now()
+	}
+	return p.err
+}
+
+func (p *diskProbe) gauge() float64 {
+	if schema.HasCode(p.check(), schema.CodeDiskFull) {
+		return 1
+	}
+	return 0
 }
 
 // Listen opens the address that --http names.
