@@ -22,7 +22,7 @@ func isEmbedded(conn *nats.Conn) bool {
 }
 
 // Refusal is how an embedded broker describes a write that it has no room for.
-const Refusal = "disk full: the broker has no room for writes; free some space on the disk of its store, and it resumes by itself"
+const Refusal = "disk full: the broker has no room for writes; free some space on the disk of its store"
 
 // No stream has these names. A client that asks an embedded broker about one gets the [Refusal]
 // in place of "not found" for as long as it refuses documents, or all writes.

@@ -25,7 +25,8 @@ func (e *Embedded) watchDisk() {
 			e.stopAfterFailure()
 		case <-time.After(poll - time.Duration(time.Now().UnixNano())%poll): // The stages wake on this beat too.
 			left := roomIn(e.options.Dir)
-			if e.room == roomForNothing && left != roomForNothing && !takesWrites(e.options.Dir) {
+			// With less than the reserve, the write that failed would fail again, and restart the server each time.
+			if e.room == roomForNothing && (left != roomForAll || !takesWrites(e.options.Dir)) {
 				left = roomForNothing
 			}
 			e.allow(left)
@@ -62,7 +63,7 @@ func (e *Embedded) allow(left room) {
 	case roomForCommits:
 		e.log.log.Warn().Str("store", e.options.Dir).Msgf("disk full: refusing documents until %d MiB are free", reserveBytes>>20)
 	case roomForNothing:
-		e.log.log.Warn().Str("store", e.options.Dir).Msg("disk full: refusing all writes until there is room")
+		e.log.log.Warn().Str("store", e.options.Dir).Msgf("disk full: refusing all writes until %d MiB are free", reserveBytes>>20)
 	}
 	if s := e.server.Load(); s != nil {
 		if err := e.refuse(s); err != nil {
