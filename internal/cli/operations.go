@@ -87,7 +87,7 @@ func (*verifyCommand) Run(a *app) error {
 		defer s.status.Spin("recounting")()
 		// Damage stops the aggregator, and then what it last committed is what there is to verify.
 		_, err = corpus.Counts.CaughtUp(s.ctx)
-		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !store.Permanent(err) {
+		if err != nil && !schema.HasCode(err, schema.CodeStalled) && !schema.HasCode(err, schema.CodeDiskFull) && !store.Permanent(err) {
 			return err
 		}
 		report, err = store.Retry(a.ctx, s.conn, corpus.Counts.Verify)

@@ -190,7 +190,7 @@ func (s *supervisor) start(ctx context.Context, corpus *store.Corpus) {
 			if err != nil {
 				metrics.Restarts.WithLabelValues(corpus.Name(), s.name).Inc()
 			}
-			failures.note(err)
+			failures.note(store.OrDiskFull(ctx, corpus.Conn(), err))
 		}
 	})
 }

@@ -101,6 +101,7 @@ func (c Counts) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 		return Manifest{}, err
 	}
 	defer stop()
+	disk := diskWatch{conn: c.corpus.Conn()}
 	for asOf, since := uint64(0), time.Now(); ; {
 		manifest, err := c.Manifest(ctx)
 		switch {
@@ -110,6 +111,8 @@ func (c Counts) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 			return manifest, nil
 		case manifest.Tally.AsOf > asOf:
 			asOf, since = manifest.Tally.AsOf, time.Now()
+		case disk.stopsCommits(ctx, since):
+			return Manifest{}, disk.explain(c.corpus.Name(), asOf, seq)
 		case time.Since(since) > StallLimit:
 			return Manifest{}, schema.Errorf(schema.CodeStalled,
 				"corpus %q has stayed at message %d of %d for %s: check that an aggregator is running; confirmed documents are kept",

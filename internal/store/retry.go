@@ -37,7 +37,7 @@ func RetryOn[T any](ctx context.Context, conn *nats.Conn, subject string, attemp
 		if err != nil && ctx.Err() != nil {
 			return result, context.Cause(ctx)
 		}
-		if err == nil || !transient(err) || conn.IsClosed() {
+		if err = OrDiskFull(ctx, conn, err); err == nil || !transient(err) || conn.IsClosed() {
 			return result, err
 		}
 		LeaveIfSilent(conn, err)

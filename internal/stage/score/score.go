@@ -91,7 +91,11 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 		s.mu.Unlock()
 		if c != nil && c.Generation() == current.Generation() {
 			c.Refresh(current)
-			return c, s.startLogs(ctx, c)
+			err := store.OrDiskFull(ctx, c.Conn(), s.startLogs(ctx, c))
+			if schema.HasCode(err, schema.CodeDiskFull) {
+				return c, nil // Nothing is committed meanwhile, so the logs can start later.
+			}
+			return c, err
 		}
 		if !stage.Sleep(ctx, poll) {
 			break
