@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fqstream/fqstream/schema"
+
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
@@ -41,16 +43,14 @@ func (s *scorer) startLogs(ctx context.Context, c *corpus) error {
 }
 
 // startLogsOf gives each log its first cursor: at the first document for a corpus that was made while
-// this scorer ran, and otherwise at the last commit. If another log has been started, the corpus was
-// served before by a release that did not start this one, and nothing since then may be passed over.
+// this scorer ran, and otherwise at the last commit. The first release started only the log of predictions,
+// which is the last to be started here. If that one is, nothing since may be passed over.
 func startLogsOf(ctx context.Context, stored *store.Corpus, isNew bool) error {
-	restored, err := stored.Docs.Restored(ctx)
-	for _, log := range stored.Logs {
-		started, readErr := log.Started(ctx)
-		isNew, err = isNew || started, cmp.Or(err, readErr)
-	}
+	restored, restoredErr := stored.Docs.Restored(ctx)
+	servedBefore, err := stored.Logs[schema.SubjectPredictions].Started(ctx)
+	err = cmp.Or(err, restoredErr)
 	var manifest store.Manifest
-	if err == nil && (restored || !isNew) {
+	if err == nil && (restored || !isNew && !servedBefore) {
 		manifest, err = stored.Counts.Manifest(ctx)
 	}
 	for _, job := range questions.Jobs {

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/store"
+
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -29,6 +31,8 @@ var faults = []fault{
 	{"cut a node off", (*trial).cutNode},
 	{"restart everything", (*trial).restartEverything},
 	{"fill the stream", (*trial).fillStream},
+	{"lose the manifest", func(r *trial) { r.loseAndRepair("FQ_faults_" + r.corpus.Settings().Incarnation + "_STATE") }},
+	{"lose the catalog", func(r *trial) { r.loseAndRepair("FQ_CORPORA") }},
 }
 
 func pick[T any](r *trial, from []T) T { return from[r.random.IntN(len(from))] }
@@ -99,6 +103,29 @@ func (r *trial) fillStream() {
 	r.producer.hurry.Store(false)
 	for _, a := range aggregators {
 		a.start()
+	}
+}
+
+// loseAndRepair empties a stream of metadata, waits until the corpus refuses documents, and repairs it.
+func (r *trial) loseAndRepair(name string) {
+	ctx := r.t.Context()
+	js, err := jetstream.New(r.corpus.Conn())
+	testbed.Must(r.t, err)
+	must(r, func(ctx context.Context) (struct{}, error) {
+		stream, err := js.Stream(ctx, name)
+		if err == nil {
+			err = stream.Purge(ctx)
+		}
+		return struct{}{}, err
+	})
+	testbed.Eventually(r.t, "the corpus refuses documents", func() bool {
+		docs, err := js.Stream(ctx, "FQ_faults_"+r.corpus.Settings().Incarnation+"_DOCS")
+		return err == nil && docs.CachedInfo().Config.MaxMsgSize == 1
+	})
+	catalog := testbed.Env(r.t, r.url).Catalog
+	report := must(r, func(ctx context.Context) (*store.Repair, error) { return catalog.Repair(ctx, r.corpus.Name(), nil) })
+	if len(report.Actions) == 0 || report.LostMessages > 0 {
+		r.t.Fatalf("the repair gave %+v, and should have lost nothing", report)
 	}
 }
 

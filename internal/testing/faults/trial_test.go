@@ -25,7 +25,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", len(faults), "how many faults to inject; each round of eight has every kind once")
+	faultCount = flag.Int("faults", len(faults), "how many faults to inject; each round has every kind once")
 	seed       = flag.Uint64("seed", 1, "chooses the edits, and the order, victims and lengths of the faults")
 	only       = flag.String("only", "", "inject only the faults whose name has this text")
 	logDir     = flag.String("logs", "", "an existing folder in which to keep the processes' logs")
