@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"github.com/fqstream/fqstream/internal/guard"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -35,10 +37,10 @@ func (p *PerSegment[T]) Of(documents *Documents, atOnce int, derive func(*Segmen
 	group.SetLimit(atOnce)
 	for i, part := range parts {
 		if values[i] = p.derived[weak.Make(part.Segment)]; values[i] == nil {
-			group.Go(func() (err error) {
+			group.Go(guard.Func(func() (err error) {
 				values[i], err = derive(part.Segment)
 				return err
-			})
+			}))
 		}
 	}
 	if err := group.Wait(); err != nil {

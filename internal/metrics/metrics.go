@@ -22,6 +22,7 @@ var (
 	Results  = counter("results_total", "Results that scorers published.", "job")
 	Queries  = counter("queries_total", "Queries that scorers answered.", "command", "code")
 	Restarts = counter("restarts_total", "Times that a stage failed and began again.", "stage")
+	Panics   = counter("panics_total", "Panics that were caught in a stage, a job or a query.", "work")
 	AsOf     = promauto.With(Registry).NewGaugeVec(
 		prometheus.GaugeOpts{Namespace: "fqstream", Name: "as_of", Help: "The stream sequence of the aggregator's last commit."},
 		[]string{"corpus"})

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/guard"
+
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
@@ -174,11 +176,15 @@ func (s *supervisor) start(ctx context.Context, corpus *store.Corpus) {
 	failures.log.Debug().Msg("serving")
 	session := s.stage(ctx, corpus)
 	s.sessions.Go(func() {
+		var panics Backoff
 		for pause := firstPause; ; pause = min(2*pause, longestPause) {
 			began := time.Now()
 			err := runOnce(ctx, session, r.restart)
 			if time.Since(began) > longestPause {
 				pause = firstPause
+			}
+			if metrics.NotePanic(failures.log, corpus.Name(), s.name, err) {
+				pause = panics.Next()
 			}
 			if store.Permanent(err) && s.env.Broken != nil {
 				s.env.Broken(corpus.Name(), err)
@@ -199,7 +205,7 @@ func runOnce(ctx context.Context, session Session, restart <-chan struct{}) erro
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- session(ctx) }()
+	go func() { done <- guard.Run(func() error { return session(ctx) }) }()
 	select {
 	case err := <-done:
 		return err

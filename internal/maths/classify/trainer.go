@@ -1,11 +1,13 @@
 package classify
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/guard"
 
 	"github.com/fqstream/fqstream/internal/maths/svm"
 )
@@ -52,10 +54,9 @@ func newTrainingSet(d documents, labels, features int) *trainingSet {
 // have a trainer of their own. Labels are independent, so the order is immaterial.
 func (s *trainingSet) eachLabel(workers int, train func(t *trainer) error) error {
 	var next atomic.Int64
-	var group sync.WaitGroup
-	failures := make([]error, max(1, min(workers, len(s.members))))
-	for worker := range failures {
-		group.Go(func() {
+	var group errgroup.Group
+	for range max(1, min(workers, len(s.members))) {
+		group.Go(guard.Func(func() error {
 			t := &trainer{
 				set:    s,
 				Solver: svm.NewSolver(len(s.rows), len(s.idf)),
@@ -63,18 +64,19 @@ func (s *trainingSet) eachLabel(workers int, train func(t *trainer) error) error
 				scales: make([]float32, len(s.idf)),
 				inside: make([]uint32, len(s.idf)),
 			}
-			for failures[worker] == nil {
+			for {
 				label := int(next.Add(1) - 1)
 				if label >= len(s.members) {
-					return
+					return nil
 				}
 				t.turnTo(label)
-				failures[worker] = train(t)
+				if err := train(t); err != nil {
+					return err
+				}
 			}
-		})
+		}))
 	}
-	group.Wait()
-	return cmp.Or(failures...)
+	return group.Wait()
 }
 
 // trainer fits one label's machines.

@@ -1,10 +1,14 @@
 package linalg
 
 import (
+	"cmp"
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fqstream/fqstream/internal/guard"
 )
 
 // Team shares the loops of one computation among a number of goroutines.
@@ -27,23 +31,26 @@ func NewTeam(ctx context.Context, workers int) Team {
 func (t Team) Err() error { return t.ctx.Err() }
 
 // Each cuts [0, n) into ranges of grain items, the last maybe shorter, and calls work on each.
+// A panic in work reaches the caller as a [*guard.Panic], once every goroutine has stopped.
 func (t Team) Each(n, grain int, work func(lo, hi int)) {
 	var next atomic.Int64
-	drain := func() {
+	drain := guard.Func(func() error {
 		for t.Err() == nil {
 			lo := int(next.Add(1)-1) * grain
 			if lo >= n {
-				return
+				break
 			}
 			work(lo, min(lo+grain, n))
 		}
-	}
-	var helpers sync.WaitGroup
+		return nil
+	})
+	var helpers errgroup.Group
 	for range min(t.workers, ceilDiv(n, grain)) - 1 {
 		helpers.Go(drain)
 	}
-	drain()
-	helpers.Wait()
+	if caught := cmp.Or(drain(), helpers.Wait()); caught != nil {
+		panic(caught)
+	}
 }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/guard"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/metrics"
@@ -43,7 +45,7 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 	defer messages.Stop()
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
+	group.Go(guard.Func(func() error {
 		for {
 			counter, err := counters.take(ctx)
 			if err != nil {
@@ -56,15 +58,15 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 			if err := ahead.admit(ctx, raws[0].Seq, raws[len(raws)-1].Seq, size); err != nil {
 				return err
 			}
-			group.Go(func() error {
+			group.Go(guard.Func(func() error {
 				defer counters.give(counter)
 				metrics.Ingested.WithLabelValues(corpus.Name()).Add(float64(len(raws)))
 				sent, err := publish(ctx, corpus, counter, raws)
 				ahead.observe(size, sent)
 				return err
-			})
+			}))
 		}
-	})
+	}))
 	return group.Wait()
 }
 
