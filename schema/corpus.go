@@ -38,6 +38,14 @@ type Limits struct {
 	MetaBytes int `json:"meta_bytes"`
 	// Depth bounds the nesting of JSON objects and arrays.
 	Depth int `json:"depth"`
+	// NormalizedBytes bounds a document's title and text after Unicode normalization.
+	NormalizedBytes int `json:"normalized_bytes,omitzero"`
+	// Tokens bounds a document's words.
+	Tokens int `json:"tokens,omitzero"`
+	// Terms bounds the different words of a document, and of a message.
+	Terms int `json:"terms,omitzero"`
+	// Cells bounds a document's labels times its different words.
+	Cells int `json:"cells,omitzero"`
 }
 
 // Counting says which documents a corpus counts, and what of them. It never changes.

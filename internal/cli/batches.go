@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/fqstream/fqstream/internal/text/analysis"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/fqstream/fqstream/internal/feed/source"
@@ -47,8 +49,8 @@ func (s *session) inBatches(input *source.Source, top int, handle func([]questio
 	queue := newQuestionQueue(min(batchBytes, largest), categories.BatchSize(top, 4*int(manifest.Tally.Categories)))
 	go func() {
 		limits := corpus.Settings().Limits
-		parser := document.NewParser(limits)
-		queue.close(input.Each(limits, func(record source.Record) error { return queue.put(ctx, readQuestion(parser, record, largest)) }))
+		parser, gauge := document.NewParser(limits), analysis.NewGauge(corpus.Settings())
+		queue.close(input.Each(limits, func(record source.Record) error { return queue.put(ctx, readQuestion(parser, gauge, record, largest)) }))
 	}()
 	var outcome fed
 	for {
@@ -77,11 +79,14 @@ func (s *session) inBatches(input *source.Source, top int, handle func([]questio
 	}
 }
 
-func readQuestion(parser *document.Parser, record source.Record, largest int) question {
+func readQuestion(parser *document.Parser, gauge analysis.Gauge, record source.Record, largest int) question {
 	var line document.Line
 	place, err := fmt.Sprintf("%s:%d", record.File, record.Line), record.Err
 	if err == nil {
 		line, err = categories.Parse(parser, record.Data)
+	}
+	if err == nil {
+		err = gauge.Check(0, line.Title, line.Text)
 	}
 	if err == nil && len(record.Data) > largest {
 		err = fmt.Errorf("the document is longer than the %s that a query holds: raise the broker's max_payload", humanize.IBytes(uint64(largest)))

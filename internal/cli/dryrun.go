@@ -55,6 +55,7 @@ type sample struct {
 type rehearsal struct {
 	parser     *document.Parser
 	analyzer   *analysis.Analyzer
+	gauge      analysis.Gauge
 	rejections rejections
 	accepted   int
 	samples    []sample
@@ -69,7 +70,7 @@ func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
 		return err
 	}
 	r := &rehearsal{parser: document.NewParser(settings.Limits), analyzer: analyzer, rejections: rejections{status: a.status}}
-	r.ids, r.seed = map[uint64]bool{}, maphash.MakeSeed()
+	r.gauge, r.ids, r.seed = analysis.NewGauge(settings), map[uint64]bool{}, maphash.MakeSeed()
 	whole := input.Size() >= 0
 	stopBar := a.status.Bytes("reading", input.Size(), input.BytesRead)
 	read := make(chan error, 1)
@@ -103,6 +104,9 @@ func (r *rehearsal) record(record source.Record) error {
 	reason := record.Err
 	if reason == nil {
 		line, reason = r.parser.Parse(record.Data, time.Now())
+	}
+	if reason == nil && line.Op == document.Put {
+		reason = r.gauge.Check(len(line.Labels), line.Title, line.Text)
 	}
 	if reason != nil {
 		r.rejections.note(record.File, record.Line, reason.Error())

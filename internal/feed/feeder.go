@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/text/batch"
+
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/document"
@@ -16,14 +18,14 @@ import (
 // goroutine may add to it.
 type Feeder struct {
 	*Publisher
-	parser   *document.Parser
+	checker  *batch.Checker
 	assigned int
 	scratch  []byte
 }
 
 // NewFeeder returns a feeder that works until it is closed or ctx ends.
 func NewFeeder(ctx context.Context, corpus *store.Corpus) *Feeder {
-	return &Feeder{Publisher: NewPublisher(ctx, corpus), parser: document.NewChecker(corpus.Settings().Limits)}
+	return &Feeder{Publisher: NewPublisher(ctx, corpus), checker: batch.NewChecker(corpus.Settings())}
 }
 
 // Feed queues a record. If it is bad, it queues a stand-in instead, so that the
@@ -48,7 +50,7 @@ func (f *Feeder) check(record source.Record) ([]byte, error) {
 	if record.Err != nil {
 		return nil, record.Err
 	}
-	parsed, err := f.parser.Parse(record.Data, time.Now())
+	parsed, err := f.checker.Check(record.Data, time.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/fqstream/fqstream/internal/text/document"
@@ -28,5 +29,10 @@ func (c *Catalog) withDefaults(settings schema.Corpus) schema.Corpus {
 	maps.Copy(jobs, c.jobs)
 	maps.Copy(jobs, settings.Jobs)
 	settings.Jobs = jobs
+	limits, defaults := &settings.Limits, document.DefaultLimits
+	limits.NormalizedBytes = cmp.Or(limits.NormalizedBytes, defaults.NormalizedBytes)
+	limits.Tokens = cmp.Or(limits.Tokens, defaults.Tokens)
+	limits.Terms = cmp.Or(limits.Terms, defaults.Terms)
+	limits.Cells = cmp.Or(limits.Cells, defaults.Cells)
 	return settings
 }

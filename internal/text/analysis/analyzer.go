@@ -145,9 +145,12 @@ func (a *Analyzer) cacheBytes() int {
 // Like Scan, it adds to the cache.
 func (a *Analyzer) Terms(text string) []string {
 	tokens, _ := a.Scan(nil, []byte(text))
-	terms := make([]string, len(tokens))
+	terms, clones := make([]string, len(tokens)), map[uint32]string{}
 	for i, token := range tokens {
-		terms[i] = strings.Clone(a.Term(token.Term))
+		if terms[i] = clones[token.Term]; terms[i] == "" {
+			terms[i] = strings.Clone(a.Term(token.Term))
+			clones[token.Term] = terms[i]
+		}
 	}
 	return terms
 }

@@ -31,7 +31,10 @@ type Counter struct {
 	parser      *document.Parser
 	analyzer    *analysis.Analyzer
 	dictionary  dictionary
+	gauge       analysis.Gauge
+	mostTerms   int
 
+	variety  variety // of the message being counted
 	tokens   []analysis.Token
 	postings []bag.Posting
 	packed   []byte
@@ -51,7 +54,10 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Counter{incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, parser: document.NewParser(corpus.Limits), analyzer: analyzer}, nil
+	return &Counter{
+		incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, parser: document.NewParser(corpus.Limits),
+		analyzer: analyzer, gauge: analysis.NewGauge(corpus), mostTerms: corpus.Limits.Terms,
+	}, nil
 }
 
 // Count returns the batch of these messages. Bad lines travel in it as rejections, so
@@ -63,8 +69,18 @@ func (c *Counter) Count(messages ...Raw) *Batch {
 		batch.Messages = append(batch.Messages, c.countMessage(raw))
 	}
 	batch.Terms = c.dictionary.finish(c.analyzer)
-	c.analyzer.Trim()
+	c.trim()
 	return batch
+}
+
+// trim frees what a huge document has grown, since a counter lives as long as its corpus.
+func (c *Counter) trim() {
+	const keptItems = 1 << 20
+	c.analyzer.Trim()
+	c.variety = variety{}
+	if max(cap(c.tokens), len(c.dictionary.formUses)) > keptItems {
+		c.tokens, c.postings, c.packed, c.dictionary = nil, nil, nil, dictionary{}
+	}
 }
 
 // MarkerFor returns a batch that tells the aggregator to read the message itself.
@@ -77,6 +93,7 @@ func (c *Counter) countMessage(raw Raw) Message {
 		return Message{Seq: raw.Seq, Kind: Marker}
 	}
 	message := Message{Seq: raw.Seq, Arrival: raw.Arrival.UnixMicro()}
+	c.variety = newVariety(len(raw.Data), c.mostTerms)
 	if isIndentedObject(raw.Data) {
 		c.countLine(&message, raw, 1, document.Trim(raw.Data))
 		return message
@@ -101,6 +118,11 @@ func isIndentedObject(data []byte) bool {
 
 func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) {
 	parsed, err := c.parser.Parse(data, raw.Arrival)
+	if err == nil && parsed.Op == document.Put {
+		if err = c.variety.check(); err == nil {
+			err = c.gauge.Check(len(parsed.Labels), parsed.Title, parsed.Text)
+		}
+	}
 	if err == nil {
 		parsed.Title, parsed.Text = c.analyzer.Visible(parsed.Title), c.analyzer.Visible(parsed.Text)
 		err = c.scan(parsed, message)
@@ -113,6 +135,7 @@ func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) 
 		parsed.ID = fmt.Sprintf("%s-%d-%d", c.incarnation, raw.Seq, number)
 	}
 	c.postings = c.dictionary.count(c.postings[:0], c.tokens, c.analyzer)
+	c.variety.add(c.postings)
 	start := len(c.packed)
 	c.packed = bag.Pack(c.packed, c.postings)
 	runsStart := len(c.packed)

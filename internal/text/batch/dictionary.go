@@ -32,9 +32,10 @@ func (d *dictionary) count(dst []bag.Posting, tokens []analysis.Token, analyzer 
 	d.slots = append(d.slots, make([]termSlot, max(0, termCount-len(d.slots)))...)
 	d.formUses = append(d.formUses, make([]uint32, max(0, formCount-len(d.formUses)))...)
 	slots, formUses := d.slots, d.formUses
-	postings, postingsEnd := withRoom(dst[:0], len(tokens)), uint32(0)
-	terms, termsEnd := withRoom(d.terms, len(tokens)), uint32(len(d.terms))
-	forms, formsEnd := withRoom(d.forms, len(tokens)), uint32(len(d.forms))
+	room := min(len(tokens), formCount+1) // Each new entry has a form of its own, and one more is written in vain.
+	postings, postingsEnd := withRoom(dst[:0], room), uint32(0)
+	terms, termsEnd := withRoom(d.terms, room), uint32(len(d.terms))
+	forms, formsEnd := withRoom(d.forms, room), uint32(len(d.forms))
 	for _, token := range tokens {
 		forms[formsEnd] = token
 		formsEnd += oneIfZero(formUses[token.Form])

@@ -17,6 +17,11 @@ var DefaultLimits = schema.Limits{
 	Labels:        1000,
 	MetaBytes:     64 << 10,
 	Depth:         100,
+
+	NormalizedBytes: 32 << 20,
+	Tokens:          10_000_000,
+	Terms:           1_000_000,
+	Cells:           5_000_000,
 }
 
 // Op is what a line asks for. The values are stored in batches.
