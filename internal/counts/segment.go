@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -65,9 +66,12 @@ type Segment struct {
 	rows, written, seqs, removed []uint64
 	times                        []int64
 	tokens                       []uint32
-	ids                          *array.String
+	ids, metas                   *array.String
 	labels, tags                 *array.List
 	postings, runs               *array.Binary
+
+	measured      sync.Once
+	mostCopyBytes int
 }
 
 // NewSegment returns a segment of these documents, which are in row order, and of removals from earlier ones.
@@ -96,6 +100,7 @@ func bindSegment(documents, removals arrow.Record) (*Segment, error) {
 		times:    columnar.Values[int64](column("time")),
 		tokens:   columnar.Values[uint32](column("tokens")),
 		ids:      column("id").(*array.String),
+		metas:    column("meta").(*array.String),
 		labels:   column("labels").(*array.List),
 		tags:     column("tags").(*array.List),
 		postings: column("postings").(*array.Binary),

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fqstream/fqstream/internal/guard"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,73 +27,111 @@ const (
 )
 
 // Reader follows a corpus's manifest, and loads only the objects that it lacks.
-// Terms have a lock of their own, so that loading documents never delays their scores.
+//
+// Each caller reads the manifest for itself. It waits for another only while that one loads what it needs
+// too, and no longer than its context lasts. Terms have a turn of their own, so that loading documents never delays their scores.
 type Reader struct {
 	corpus *Corpus
 
-	termsMu  sync.Mutex
-	manifest Manifest // the one that terms belongs to
-	terms    *counts.Terms
+	termsTurn *semaphore.Weighted
+	newest    Manifest // of those that callers have read
+	manifest  Manifest // the one that terms belongs to
+	terms     *counts.Terms
 	// shared is whether a snapshot may still hold terms, so that the next commit needs a copy.
 	shared bool
 
-	documentsMu sync.Mutex
-	segments    map[string]*counts.Segment
-	documents   *counts.Documents
-	commit      uint64
-	categories  counts.Categories
-	categorized *counts.Documents // what categories holds
+	documentsTurn *semaphore.Weighted
+	segments      map[string]*counts.Segment
+	documents     *counts.Documents
+	commit        uint64
+	categories    counts.Categories
+	categorized   *counts.Documents // what categories holds
+	// tooLarge, if set, is why categorized has no table.
+	tooLarge error
 }
 
 // NewReader returns a reader that has loaded nothing yet.
 func NewReader(corpus *Corpus) *Reader {
 	empty := new(counts.Documents)
-	return &Reader{corpus: corpus, terms: new(counts.Terms), documents: empty, categorized: empty}
+	return &Reader{
+		corpus: corpus, termsTurn: semaphore.NewWeighted(1), documentsTurn: semaphore.NewWeighted(1),
+		terms: new(counts.Terms), documents: empty, categorized: empty,
+	}
 }
 
 // Snapshot returns the newest committed counts. Snapshots of one commit have the same pointers.
-func (r *Reader) Snapshot(ctx context.Context, need Need) (*counts.Snapshot, error) {
-	if need >= NeedDocuments {
-		r.documentsMu.Lock()
-		defer r.documentsMu.Unlock()
-	}
-	for {
-		r.termsMu.Lock()
-		err := r.loadTerms(ctx)
-		manifest, snapshot := r.manifest, &counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms}
-		r.shared = true
-		r.termsMu.Unlock()
-		if err != nil {
-			return nil, err
-		}
+func (r *Reader) Snapshot(ctx context.Context, need Need) (snapshot *counts.Snapshot, err error) {
+	err = r.atNewest(ctx, func(manifest Manifest) (Manifest, error) {
 		if need >= NeedDocuments {
-			if err := r.loadDocuments(ctx, manifest); r.overtaken(ctx, manifest, err) {
-				continue
-			} else if err != nil {
-				return nil, err
+			if r.documentsTurn.Acquire(ctx, 1) != nil {
+				return manifest, context.Cause(ctx)
 			}
+			defer r.documentsTurn.Release(1)
+		}
+		err := r.withTerms(ctx, manifest, func(s *counts.Snapshot) error {
+			snapshot, manifest, r.shared = s, r.manifest, true
+			return nil
+		})
+		if err == nil && need >= NeedDocuments {
+			err = r.loadDocuments(ctx, manifest)
 			snapshot.Documents = r.documents
 		}
-		if need >= NeedCategories {
-			if now, then := r.documents, r.categorized; now != then {
-				r.categories = r.categories.With(now.AddedSince(then), now.RemovedSince(then), manifest.Tally.TermSlots)
-				r.categorized = now
-			}
+		if err == nil && need >= NeedCategories {
+			err = r.categorize(manifest.Tally.TermSlots)
 			snapshot.Categories = r.categories
 		}
-		return snapshot, nil
+		return manifest, err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return snapshot, nil
 }
 
 // BorrowTerms lends the newest snapshot of the terms to a quick function, which must not
 // keep it. Following commits this way costs their size, where [Reader.Snapshot] costs the vocabulary's.
 func (r *Reader) BorrowTerms(ctx context.Context, use func(*counts.Snapshot) error) error {
-	r.termsMu.Lock()
-	defer r.termsMu.Unlock()
-	if err := r.loadTerms(ctx); err != nil {
-		return err
+	return r.atNewest(ctx, func(manifest Manifest) (Manifest, error) { return manifest, r.withTerms(ctx, manifest, use) })
+}
+
+// atNewest calls read with the newest manifest, and again if the one that it used was overtaken.
+func (r *Reader) atNewest(ctx context.Context, read func(Manifest) (used Manifest, err error)) error {
+	for {
+		manifest, err := r.corpus.Counts.Manifest(ctx)
+		if err != nil {
+			return err
+		}
+		if manifest, err = read(manifest); !r.overtaken(ctx, manifest, err) {
+			return err
+		}
 	}
-	return use(&counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms})
+}
+
+// categorize brings the categories up to the documents. It needs documentsTurn.
+func (r *Reader) categorize(slots int) error {
+	now, then := r.documents, r.categorized
+	if now == then {
+		return r.tooLarge
+	}
+	if r.tooLarge != nil {
+		shrunk := false
+		for range now.RemovedSince(then) {
+			shrunk = true
+			break
+		}
+		if !shrunk {
+			r.categorized = now
+			return r.tooLarge
+		}
+		then = new(counts.Documents)
+	}
+	var next counts.Categories
+	err := r.categories.CheckRoom(now.AddedSince(then), now.All(), slots)
+	if err == nil {
+		next = r.categories.With(now.AddedSince(then), now.RemovedSince(then), slots)
+	}
+	r.categories, r.categorized, r.tooLarge = next, now, err
+	return err
 }
 
 // overtaken reports whether a load failed only because it was slower than the writer's grace period.
@@ -102,18 +143,22 @@ func (r *Reader) overtaken(ctx context.Context, manifest Manifest, err error) bo
 	return err == nil && newer.Commit != manifest.Commit
 }
 
-// loadTerms needs termsMu.
-func (r *Reader) loadTerms(ctx context.Context) error {
-	for {
-		manifest, err := r.corpus.Counts.Manifest(ctx)
-		if err != nil || manifest.revision <= r.manifest.revision {
-			// A leader that has been cut off answers with its last manifest for some seconds, and as_of must not go back.
-			return err
-		}
-		if err := r.advanceTerms(ctx, manifest); !r.overtaken(ctx, manifest, err) {
+// withTerms calls use, in termsTurn, with the terms of this manifest or a later one.
+func (r *Reader) withTerms(ctx context.Context, manifest Manifest, use func(*counts.Snapshot) error) error {
+	if r.termsTurn.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer r.termsTurn.Release(1)
+	// Another caller may have read a later manifest, or a leader that has been cut off an earlier one, and as_of must not go back.
+	if manifest.revision > r.newest.revision {
+		r.newest = manifest
+	}
+	if r.newest.revision > r.manifest.revision {
+		if err := r.advanceTerms(ctx, r.newest); err != nil {
 			return err
 		}
 	}
+	return use(&counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms})
 }
 
 func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
@@ -131,12 +176,13 @@ func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
 	} else if r.shared {
 		apply = r.terms.With
 	}
+	old := r.terms
+	r.terms, r.manifest = new(counts.Terms), Manifest{} // A failure or a panic may leave it half overwritten.
 	terms, err := apply(parts, manifest.Tally.TermSlots)
 	if err != nil {
-		r.terms, r.manifest = new(counts.Terms), Manifest{} // It may be half overwritten.
 		return err
 	}
-	r.terms, r.manifest, r.shared = terms, manifest, r.shared && terms == r.terms
+	r.terms, r.manifest, r.shared = terms, manifest, r.shared && terms == old
 	return nil
 }
 
@@ -167,11 +213,11 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for i, name := range names {
-		group.Go(func() error {
+		group.Go(guard.Func(func() error {
 			var err error
 			pieces[i], err = load(ctx, corpus, name, decode)
 			return err
-		})
+		}))
 	}
 	return pieces, group.Wait()
 }

@@ -23,6 +23,8 @@ type boundModel struct {
 	// newTermIDF is the weight that a term would get on its first appearance.
 	newTermIDF float64
 	amendments amendments
+	// amended counts the changes that made the amendments.
+	amended int
 }
 
 func bind(counts *Counts, m *Model, termIDs []uint32) *boundModel {

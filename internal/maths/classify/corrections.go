@@ -24,6 +24,10 @@ func (c *Classifier) WithCorrections(corrections iter.Seq[Example]) *Classifier 
 	})}
 }
 
+// maxAmended bounds the weights that corrections change, which are a document's terms times
+// the categories that it moves. Past it they wait for the next fit.
+const maxAmended = 2_000_000
+
 // amendments holds, by live term id, weights to add to the weighted machine's.
 type amendments map[uint32][]amendment
 
@@ -64,10 +68,10 @@ func (b *boundModel) correct(text []bag.Posting, labels []string) {
 			case !slices.Contains(own, c):
 				step = min(0, -1-margins.of[c])
 			}
-			if step == 0 {
+			if step == 0 || b.amended+len(text) > maxAmended {
 				continue
 			}
-			moved = true
+			moved, b.amended = true, b.amended+len(text)
 			for _, p := range text {
 				b.amendments.add(p.Term, c, step*ratio(b.feature(p), length))
 			}
