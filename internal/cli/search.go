@@ -54,11 +54,16 @@ func searchAll(s *session, query schema.SearchQuery, questions []schema.Question
 				break
 			}
 		}
-		query.Queries, questions = questions[:size], questions[size:]
+		query.Queries = questions[:size]
 		reply, err := ask(s, search.Search, query)
+		if schema.HasCode(err, schema.CodeTooLarge) && size > 1 { // Only the scorer knows how large the hits are.
+			most = size / 2
+			continue
+		}
 		if err != nil {
 			return err
 		}
+		questions = questions[size:]
 		handle(reply)
 	}
 	return nil

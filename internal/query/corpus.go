@@ -25,6 +25,7 @@ type Corpus struct {
 	// Service is false in a short command, which nobody relies on for events.
 	Service bool
 
+	heavy  Turn
 	states sync.Map // by reflect.Type
 }
 
@@ -46,7 +47,7 @@ func (c *Corpus) CommittedHeader(ctx context.Context) (schema.Header, error) {
 	return c.Header(manifest.Tally.AsOf), err
 }
 
-// computing bounds the queries that compute at once, and so the memory that they take.
+// computing bounds the queries that compute at once, and so the scratch memory that they take.
 var computing = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 
 // FromSnapshot returns what compute makes of the newest snapshot, under that snapshot's header.
@@ -55,12 +56,20 @@ func FromSnapshot[R any](ctx context.Context, c *Corpus, need store.Need, comput
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case computing <- struct{}{}:
-		defer func() { <-computing }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	return Compute(ctx, c, snapshot, compute)
+}
+
+// Compute is [FromSnapshot] for a snapshot in hand. It first waits for the answer's memory, and then for a core.
+func Compute[R any](ctx context.Context, c *Corpus, snapshot *counts.Snapshot, compute func(*counts.Snapshot) (*R, error)) (*R, error) {
+	if share := shareOf(ctx); share != nil && share.estimate != nil {
+		if err := Reserve(ctx, share.estimate(snapshot)); err != nil {
+			return nil, err
+		}
 	}
+	if err := enter(ctx, computing); err != nil {
+		return nil, err
+	}
+	defer func() { <-computing }()
 	reply, err := compute(snapshot)
 	if err != nil {
 		return nil, err

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
-	"sync"
 	"sync/atomic"
+
+	"github.com/fqstream/fqstream/internal/guard"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,33 +14,6 @@ import (
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
-
-// Urgency says who waits for a fit.
-type Urgency int
-
-const (
-	// InBackground leaves a core for term scores and queries.
-	InBackground Urgency = iota
-	// Awaited takes every core.
-	Awaited
-)
-
-// fitting lets one heavy computation run at a time in a process.
-var fitting = make(chan struct{}, 1)
-
-// Heavy runs work when no other heavy work does, and tells it how many goroutines to use.
-func Heavy(ctx context.Context, how Urgency, work func(workers int) error) error {
-	select {
-	case fitting <- struct{}{}:
-		defer func() { <-fitting }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	if how == Awaited {
-		return work(runtime.GOMAXPROCS(0))
-	}
-	return work(max(runtime.GOMAXPROCS(0)-1, 1))
-}
 
 // ModelKind says how to fit and store one kind of model.
 type ModelKind[M any] struct {
@@ -62,7 +35,8 @@ type Fitted[M any] struct {
 
 // ModelSlot holds a scorer's copy of a corpus's latest model of one kind.
 type ModelSlot[M any] struct {
-	loading sync.Mutex
+	// loading lets those who want the same model share one read of it.
+	loading Turn
 	held    atomic.Pointer[Fitted[M]]
 }
 
@@ -75,8 +49,10 @@ func (s *ModelSlot[M]) Latest(ctx context.Context, c *Corpus, kind ModelKind[M])
 	if held := s.held.Load(); held != nil && held.Object == pointer.Object {
 		return held, nil
 	}
-	s.loading.Lock()
-	defer s.loading.Unlock()
+	if err := s.loading.Take(ctx); err != nil {
+		return nil, err
+	}
+	defer s.loading.Give()
 	if held := s.held.Load(); held != nil && held.Object == pointer.Object {
 		return held, nil
 	}
@@ -114,7 +90,7 @@ func (s *ModelSlot[M]) Current(ctx context.Context, c *Corpus, kind ModelKind[M]
 	if settled() {
 		return latest, err
 	}
-	failure := Heavy(ctx, how, func(workers int) error {
+	failure := c.Heavy(ctx, how, func(workers int) error {
 		if !settled() { // The work that this waited for may have been the same fit.
 			latest, err = s.refit(ctx, c, kind, workers)
 		}
@@ -125,10 +101,10 @@ func (s *ModelSlot[M]) Current(ctx context.Context, c *Corpus, kind ModelKind[M]
 
 func (s *ModelSlot[M]) refit(ctx context.Context, c *Corpus, kind ModelKind[M], workers int) (*Fitted[M], error) {
 	var loading errgroup.Group
-	loading.Go(func() error {
+	loading.Go(guard.Func(func() error {
 		_, err := s.Latest(ctx, c, kind)
 		return err
-	})
+	}))
 	snapshot, err := c.Reader.Snapshot(ctx, kind.Need)
 	if err = cmp.Or(err, loading.Wait()); err != nil {
 		return nil, err

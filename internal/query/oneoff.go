@@ -30,6 +30,9 @@ type OneOff[M any] struct {
 
 // OneOffs holds recent one-off fits. The zero value is ready.
 type OneOffs[M any] struct {
+	// light lets one fit that is not heavy run at a time, so that a rush of queries shares it.
+	light Turn
+
 	mu sync.Mutex
 	// kept has the newest first.
 	kept []*keptFit[M]
@@ -68,9 +71,12 @@ func (o *OneOffs[M]) Get(ctx context.Context, c *Corpus, wanted OneOff[M]) (*Fit
 		return nil
 	}
 	if wanted.Heavy {
-		err = Heavy(ctx, Awaited, work)
+		err = c.Heavy(ctx, Awaited, work)
 	} else {
-		err = work(1)
+		if err = o.light.Take(ctx); err == nil {
+			defer o.light.Give()
+			err = work(1)
+		}
 	}
 	return found, err
 }

@@ -1,6 +1,14 @@
 package query
 
-import "github.com/fqstream/fqstream/schema"
+import (
+	"errors"
+	"math"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fqstream/fqstream/schema"
+)
 
 // List cuts and joins the long list of a reply.
 type List[R any] interface {
@@ -98,10 +106,12 @@ type Pages interface {
 type pages[R any] struct {
 	reply *R
 	list  List[R]
+	// itemBytes is the mean size of the last page's items, from which the next page's length is guessed.
+	itemBytes *atomic.Int64
 }
 
 // Pages returns a reply in the form that is sent.
-func (q Question[Q, R]) Pages(reply *R) Pages { return pages[R]{reply, q.List} }
+func (q Question[Q, R]) Pages(reply *R) Pages { return pages[R]{reply, q.List, new(atomic.Int64)} }
 
 func (p pages[R]) Len() int {
 	if p.list == nil {
@@ -111,10 +121,7 @@ func (p pages[R]) Len() int {
 }
 
 func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([]byte, int, error) {
-	length, itemBytes := p.Len(), 64 // A guess on the small side, which the loop corrects.
-	if wide, ok := p.list.(interface{ ItemBytes(*R) int }); ok {
-		itemBytes = wide.ItemBytes(p.reply)
-	}
+	length, itemBytes := p.Len(), max(64, int(p.itemBytes.Load())*21/20) // The loop corrects a guess that is too small.
 	for count := min(length-from, max(1, limit/itemBytes)); ; {
 		page := p.reply
 		if count < length {
@@ -123,11 +130,21 @@ func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([
 		if from+count < length {
 			unfinished(Header(page), from+count)
 		}
-		data, err := Encode(page)
+		encoded := cappedBuffer{most: 2 * limit}
+		if count <= 1 {
+			encoded.most = math.MaxInt // The failure tells the item's size.
+		}
+		err := json.MarshalWrite(&encoded, page, encoding)
+		if errors.Is(err, errCapped) {
+			count = max(1, count/4)
+			continue
+		}
+		data := encoded.data
 		if err != nil {
 			return nil, 0, schema.Errorf(schema.CodeInternal, "the answer cannot be written as JSON, which is a fault in fqstream: %v", err)
 		}
 		if len(data) <= limit {
+			p.itemBytes.Store(int64(len(data) / max(count, 1)))
 			return data, from + count, nil
 		}
 		if count <= 1 {
@@ -136,4 +153,20 @@ func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([
 		}
 		count = max(1, int(0.95*float64(count)*float64(limit)/float64(len(data))))
 	}
+}
+
+// cappedBuffer stops an encoding that is far too long for a page before it has taken much memory.
+type cappedBuffer struct {
+	data []byte
+	most int
+}
+
+var errCapped = errors.New("the page is too long")
+
+func (b *cappedBuffer) Write(more []byte) (int, error) {
+	if len(more) > b.most-len(b.data) {
+		return 0, errCapped
+	}
+	b.data = append(b.data, more...)
+	return len(more), nil
 }

@@ -7,6 +7,9 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/text/analysis"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -26,6 +29,8 @@ type Question[Q Request, R any] struct {
 	List List[R]
 	// Answer loads what the request needs, and sets the reply's header.
 	Answer func(context.Context, *Corpus, Q) (*R, error)
+	// Bytes estimates the memory of an answer that may be long. [FromSnapshot] waits for that much of the [Budget].
+	Bytes func(*counts.Snapshot, Q) int
 	// AtOnce answers without first waiting for the confirmed documents to be counted.
 	AtOnce bool
 	// Score, if set, is the job that publishes answers unasked, on scores.<Name>.
@@ -58,11 +63,24 @@ func (q Question[Q, R]) Describe() Descriptor {
 func (q Question[Q, R]) handle(ctx context.Context, c *Corpus, body []byte) (Pages, error) {
 	var request Q
 	err := decode(body, &request)
+	if err == nil {
+		err = checkTexts(analysis.NewGauge(c.Settings()), body)
+	}
 	if err == nil && !q.AtOnce {
 		err = c.catchUp(ctx, request.Common())
 	}
 	if err != nil {
 		return nil, err
+	}
+	if share := shareOf(ctx); share != nil {
+		share.corpus, share.estimate = c, func(s *counts.Snapshot) int {
+			bytes := min(TextBytes*len(body), MostBytes)
+			if q.Bytes != nil {
+				bytes += q.Bytes(s, request)
+			}
+			return bytes
+		}
+		defer func() { share.estimate = nil }() // A share outlives its request.
 	}
 	reply, err := q.Answer(ctx, c, request)
 	if err != nil {
@@ -107,7 +125,9 @@ func Header[R any](reply *R) *schema.Header {
 	return any(reply).(interface{ Head() *schema.Header }).Head()
 }
 
+var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+
 // Encode returns a message as JSON.
 func Encode[T any](message T) ([]byte, error) {
-	return json.Marshal(message, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return json.Marshal(message, encoding)
 }

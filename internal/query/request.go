@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/counts"
@@ -43,6 +45,7 @@ func Excluded(terms *counts.Terms, analyzer *analysis.Analyzer, words []string) 
 				ids[id] = true
 			}
 		}
+		analyzer.Trim()
 	}
 	return ids
 }
@@ -68,8 +71,27 @@ func Tagged(snapshot *counts.Snapshot, tag string) iter.Seq[counts.Ref] {
 	}
 }
 
-// MostItems bounds the lists of an answer that has several, all of which a scorer holds until they are read.
-const MostItems = 1_000_000
+// checkTexts holds every string of a request to the limits on a document's text, since most are analyzed.
+func checkTexts(gauge analysis.Gauge, body []byte) error {
+	if gauge.Clears(len(body), 0) {
+		return nil
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil { // The body has been decoded once, so this is its end.
+			return nil
+		}
+		if token.Kind() != '"' {
+			continue
+		}
+		if text := token.String(); !gauge.Clears(len(text), 0) {
+			if err := gauge.Check(0, nil, []byte(text)); err != nil {
+				return schema.Errorf(schema.CodeTooLarge, "the request's %.60q is refused: %v", decoder.StackPointer()[1:], err)
+			}
+		}
+	}
+}
 
 // decode refuses unknown keys, since a misspelt one would silently change the answer.
 func decode[Q any](body []byte, request *Q) error {

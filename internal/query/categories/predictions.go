@@ -95,6 +95,9 @@ func answerPredictions(ctx context.Context, c *query.Corpus, q schema.List) (*sc
 	if err != nil {
 		return nil, err
 	}
+	if err := query.ReserveEvents(ctx, top); err != nil {
+		return nil, err
+	}
 	events, err := c.Logs[schema.SubjectPredictions].Last(ctx, min(cmp.Or(top, maxListedPredictions), maxListedPredictions))
 	reply := &schema.Predictions{Header: c.Header(0)}
 	if cursor != nil {

@@ -84,6 +84,8 @@ func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keyw
 	return prediction
 }
 
+const stringBytes = 16
+
 // Stored predicts the stored documents that a query chooses, oldest first.
 func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Prediction, error) {
 	if err := (classify.Options{MinConfidence: q.MinConfidence}).Validate(); err != nil {
@@ -93,6 +95,7 @@ func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Predic
 		predictions []schema.Prediction
 		text        []bag.Posting
 		found       bool
+		labels      int // that were predicted
 	)
 	for ref := range query.Tagged(p.Snapshot, q.Tag) {
 		if q.ID != nil && ref.ID() != string(*q.ID) {
@@ -104,6 +107,9 @@ func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Predic
 			prediction := p.describe(&document, text, keywords)
 			prediction.Verdict, prediction.ModelAsOf = p.auto(text, q.MinConfidence), p.modelAsOf()
 			predictions = append(predictions, prediction)
+			if labels += max(0, len(prediction.Predicted)-1); labels > query.MostBytes/stringBytes {
+				return nil, query.TooLarge("the documents get very many labels each, so predict one tag at a time")
+			}
 		}
 	}
 	if q.ID != nil && !found {

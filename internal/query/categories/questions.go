@@ -18,6 +18,7 @@ import (
 // Categories lists the categories, with their terms and the classifier's state.
 var Categories = query.Question[schema.CategoriesQuery, schema.Categories]{
 	Name: schema.JobCategories, Summary: "Categories, their terms and the running accuracy", Example: `{"top":5}`, Answer: answerCategories,
+	Bytes: terms.CategoriesBytes,
 	List: query.Nested(
 		func(r *schema.Categories) *[]schema.Category { return &r.Categories },
 		func(c *schema.Category) *[]schema.Term { return &c.Terms },
@@ -38,11 +39,13 @@ var Categories = query.Question[schema.CategoriesQuery, schema.Categories]{
 var (
 	Classify = query.Question[schema.ClassifyQuery, schema.Classifications]{
 		Name: "classify", Summary: "Classify a text or several documents", Example: `{"text":"Heavy rain and gales tonight","explain":true}`, Answer: answerClassify,
-		List: query.Flat(func(r *schema.Classifications) *[]schema.Classification { return &r.Results }),
-		Jobs: []query.Job{{Name: schema.JobClassifier, Defaults: query.Every(10*time.Second, 0), Run: runClassifier, Position: classifierPosition}},
+		Bytes: classificationsBytes,
+		List:  query.Flat(func(r *schema.Classifications) *[]schema.Classification { return &r.Results }),
+		Jobs:  []query.Job{{Name: schema.JobClassifier, Defaults: query.Every(10*time.Second, 0), Run: runClassifier, Position: classifierPosition}},
 	}
 	Predict = query.Question[schema.PredictQuery, schema.Predictions]{
 		Name: "predict", Summary: "Classify stored documents", Example: `{"id":"n001"}`, Answer: answerPredict, List: predictionList,
+		Bytes: predictionsBytes,
 	}
 	Predictions = query.Question[schema.List, schema.Predictions]{
 		Name: "predictions", Summary: "The latest predictions", Example: `{"top":5}`, Answer: answerPredictions, List: predictionList,
@@ -54,6 +57,22 @@ var (
 
 	predictionList = query.Flat(func(r *schema.Predictions) *[]schema.Prediction { return &r.Predictions })
 )
+
+func classificationsBytes(s *counts.Snapshot, q schema.ClassifyQuery) int {
+	const resultBytes, scoreBytes = 1 << 10, 24
+	return min(query.MostBytes, max(1, len(q.Documents))*(resultBytes+scoreBytes*query.Listed(q.List, s.Tally.Categories)))
+}
+
+func predictionsBytes(s *counts.Snapshot, q schema.PredictQuery) (bytes int) {
+	const predictionBytes = 512
+	if q.ID != nil {
+		return 0
+	}
+	for ref := range query.Tagged(s, q.Tag) {
+		bytes += predictionBytes + ref.CopyBytes()
+	}
+	return bytes
+}
 
 func answerCategories(ctx context.Context, c *query.Corpus, q schema.CategoriesQuery) (*schema.Categories, error) {
 	analyzer, err := c.Analyzer()

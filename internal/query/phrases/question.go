@@ -3,8 +3,9 @@ package phrases
 
 import (
 	"context"
-	"sync"
 	"time"
+
+	"github.com/fqstream/fqstream/internal/counts"
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/render"
@@ -15,6 +16,9 @@ import (
 // Phrases is the question of which words go together.
 var Phrases = query.Question[schema.PhrasesQuery, schema.Phrases]{
 	Name: schema.JobPhrases, Summary: "Collocations", Example: `{"top":5}`, Answer: answerPhrases,
+	Bytes: func(s *counts.Snapshot, q schema.PhrasesQuery) int {
+		return phraseBytes * query.Listed(q.List, s.Tally.Tokens)
+	},
 	List: query.Flat(func(r *schema.Phrases) *[]schema.Phrase { return &r.Terms }),
 	Score: &query.Score[schema.Phrases]{
 		Defaults: query.Every(2*time.Second, 100),
@@ -30,9 +34,10 @@ var Phrases = query.Question[schema.PhrasesQuery, schema.Phrases]{
 }
 
 type state struct {
-	// mu is held from before a snapshot is taken, so that the table sees them in order.
-	mu    sync.Mutex
+	turn  query.Turn
 	table Table
+	// newest is the table's last snapshot.
+	newest *counts.Snapshot
 }
 
 func answerPhrases(ctx context.Context, c *query.Corpus, q schema.PhrasesQuery) (*schema.Phrases, error) {
@@ -44,8 +49,30 @@ func answerPhrases(ctx context.Context, c *query.Corpus, q schema.PhrasesQuery) 
 	if q.Category != nil {
 		need = store.NeedCategories
 	}
+	analyzer, err := c.Analyzer()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Reader.Snapshot(ctx, need)
+	if err != nil {
+		return nil, err
+	}
 	kept := query.State[state](c)
-	kept.mu.Lock()
-	defer kept.mu.Unlock()
-	return query.WithAnalyzer(ctx, c, need, q, kept.table.Phrases)
+	if err := kept.turn.Take(ctx); err != nil {
+		return nil, err
+	}
+	defer kept.turn.Give()
+	if q.Category == nil { // The table must see snapshots in order, and a later one may have had its turn first.
+		if kept.newest != nil && kept.newest.Tally.AsOf > snapshot.Tally.AsOf {
+			snapshot = kept.newest
+		}
+		kept.newest = snapshot
+	}
+	return query.Compute(ctx, c, snapshot, func(s *counts.Snapshot) (*schema.Phrases, error) {
+		table := kept.table
+		kept.table = Table{} // A panic would leave it half changed.
+		reply, err := table.Phrases(s, analyzer, q)
+		kept.table = table
+		return reply, err
+	})
 }

@@ -16,6 +16,12 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
+const (
+	// phraseBytes is about what a listed phrase takes, with the vote on its spelling.
+	phraseBytes = 256
+	mostPhrases = 4_000_000
+)
+
 // Table keeps a corpus's pairs from one snapshot to the next. The zero
 // value is empty. It is not for concurrent use, and snapshots must come in order.
 type Table struct {
@@ -42,6 +48,10 @@ func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, 
 		if _, found := snapshot.Categories.Find(string(*q.Category)); !found {
 			return nil, query.NoCategory(string(*q.Category))
 		}
+	}
+
+	if query.Listed(q.List, uint64(len(pairs.Counts))) > mostPhrases {
+		return nil, schema.Errorf(schema.CodeTooLarge, "that is over %d phrases, which is the limit: lower top", mostPhrases)
 	}
 
 	names := snapshot.Terms.Names

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/fqstream/fqstream/internal/counts"
+
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/schema"
@@ -14,6 +16,9 @@ import (
 var (
 	Search = query.Question[schema.SearchQuery, schema.Search]{
 		Name: "search", Summary: "Search", Example: `{"text":"ferry fares","top":5}`, Answer: answerSearch,
+		Bytes: func(s *counts.Snapshot, q schema.SearchQuery) int {
+			return topics.HitsBytes(s, max(1, len(q.Queries))*query.Listed(q.List, s.Tally.Documents))
+		},
 		List: query.Chosen[schema.Search](func(reply *schema.Search) query.List[schema.Search] {
 			if reply.Results == nil {
 				return query.Flat(func(r *schema.Search) *[]schema.Hit { return &r.Hits })
@@ -26,6 +31,9 @@ var (
 	}
 	Similar = query.Question[schema.SimilarQuery, schema.Similar]{
 		Name: "similar", Summary: "The documents nearest to one", Example: `{"id":"n001","top":5}`, Answer: answerSimilar,
+		Bytes: func(s *counts.Snapshot, q schema.SimilarQuery) int {
+			return topics.HitsBytes(s, query.Listed(q.List, s.Tally.Documents))
+		},
 		List: query.Flat(func(r *schema.Similar) *[]schema.Hit { return &r.Hits }),
 	}
 )

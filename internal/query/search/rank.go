@@ -98,6 +98,7 @@ type ranker struct {
 
 func (r ranker) rank(text string) (schema.Ranking, error) {
 	words, counts := r.analyzer.Terms(text), map[string]uint32{}
+	r.analyzer.Trim()
 	for _, word := range words {
 		counts[word]++
 	}
@@ -109,7 +110,10 @@ func (r ranker) rank(text string) (schema.Ranking, error) {
 		}
 	}
 	hits, err := r.searcher.Search(query, r.mode, r.top)
-	ranking := schema.Ranking{Hits: r.view.Hits(hits)}
+	var ranking schema.Ranking
+	if err == nil {
+		ranking.Hits, err = r.view.Hits(hits)
+	}
 	switch {
 	case len(hits) > 0:
 	case len(words) == 0:
@@ -133,7 +137,10 @@ func Nearest(view *topics.View, id string, top int) (*schema.Similar, error) {
 		return nil, query.NoDocument(id)
 	}
 	hits, err := searcher(view, nil, "", nil).Similar(view.Place(ref), top)
-	reply := &schema.Similar{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, ID: id, Hits: view.Hits(hits)}
+	reply := &schema.Similar{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, ID: id}
+	if err == nil {
+		reply.Hits, err = view.Hits(hits)
+	}
 	switch {
 	case len(hits) > 0:
 	case view.Rank() == 0:

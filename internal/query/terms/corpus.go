@@ -25,11 +25,23 @@ func Totals(snapshot *counts.Snapshot) *schema.Stats {
 	}
 }
 
+// CategoriesBytes returns about the size of [ByCategory]'s answer.
+func CategoriesBytes(snapshot *counts.Snapshot, q schema.CategoriesQuery) (bytes int) {
+	const termBytes = 56
+	for i := range snapshot.Categories {
+		bytes += termBytes * (1 + query.Listed(q.List, uint64(len(snapshot.Categories[i].Terms))))
+	}
+	return bytes
+}
+
 // ByCategory returns each category with its terms by Eq. 19, the largest category first.
 func ByCategory(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.CategoriesQuery) (*schema.Categories, error) {
 	top, err := query.Top(q.List)
 	if err != nil {
 		return nil, err
+	}
+	if CategoriesBytes(snapshot, q) > query.MostBytes {
+		return nil, query.TooLarge("lower top, or ask `terms` about one category at a time")
 	}
 	table := categoryTable(snapshot.Categories, len(snapshot.Terms.Sums))
 	hidden := query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
@@ -48,7 +60,7 @@ func ByCategory(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema
 // RankDocuments ranks documents, or categories, by their feature quantity (Eq. 15).
 func RankDocuments(snapshot *counts.Snapshot, q schema.DocumentsQuery) (*schema.Documents, error) {
 	top, err := query.Top(q.List)
-	if err = cmp.Or(err, checkScope(q.Scope)); err != nil {
+	if err = cmp.Or(err, checkScope(snapshot, q.Scope)); err != nil {
 		return nil, err
 	}
 	if q.Unit == schema.UnitCategory {
@@ -110,7 +122,7 @@ func (s quantitySum) over(total uint64) float64 {
 // CompareMeasures returns the paper's Figure 2: tf-idf against tfkli, by term frequency.
 func CompareMeasures(snapshot *counts.Snapshot, q schema.CompareQuery) (*schema.Comparison, error) {
 	top, err := query.Top(q.List)
-	if err = cmp.Or(err, checkScope(q.Scope)); err != nil {
+	if err = cmp.Or(err, checkScope(snapshot, q.Scope)); err != nil {
 		return nil, err
 	}
 	all := scopeTable(snapshot, q.Scope).allTerms()

@@ -22,6 +22,9 @@ var (
 	}
 	Terms = query.Question[schema.TermsQuery, schema.Terms]{
 		Name: schema.JobTerms, Summary: "Representative terms", Example: `{"top":5,"category":"weather","draws":"inf"}`, Answer: answerTerms,
+		Bytes: func(s *counts.Snapshot, q schema.TermsQuery) int {
+			return query.ItemBytes * query.Listed(q.List, s.Tally.Terms)
+		},
 		List: query.Flat(func(r *schema.Terms) *[]schema.Term { return &r.Terms }),
 		Score: &query.Score[schema.Terms]{Defaults: query.Every(0, 100), Compute: scoreTerms, View: func(page *render.Page, r *schema.Terms, top int) {
 			r.Terms = query.First(r.Terms, top)
@@ -30,6 +33,9 @@ var (
 	}
 	Documents = query.Question[schema.DocumentsQuery, schema.Documents]{
 		Name: "documents", Summary: "Documents by feature quantity", Example: `{"top":5}`, Answer: answerDocuments,
+		Bytes: func(s *counts.Snapshot, q schema.DocumentsQuery) int {
+			return query.ItemBytes * query.Listed(q.List, max(s.Tally.Documents, s.Tally.Categories))
+		},
 		List: query.Flat(func(r *schema.Documents) *[]schema.DocumentScore { return &r.Documents }),
 	}
 	Compare = query.Question[schema.CompareQuery, schema.Comparison]{
@@ -87,6 +93,9 @@ func answerCompare(ctx context.Context, c *query.Corpus, q schema.CompareQuery) 
 func answerAnalyze(ctx context.Context, c *query.Corpus, q schema.AnalyzeQuery) (*schema.Analysis, error) {
 	analyzer, err := c.Analyzer()
 	if err != nil {
+		return nil, err
+	}
+	if err := query.Reserve(ctx, query.TextBytes*len(q.Text)); err != nil {
 		return nil, err
 	}
 	header, err := c.CommittedHeader(ctx)

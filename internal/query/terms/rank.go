@@ -79,7 +79,7 @@ func (c candidates) best(scores []float64, names []counts.Name, top int, hidden 
 		wanted = top + len(hidden)
 	}
 	order := topk.Of(scores, wanted, func(i int) string { return names[c.ids[i]].Term })
-	terms := make([]schema.Term, 0, len(order))
+	terms := make([]schema.Term, 0, min(len(order), cmp.Or(top, len(order))))
 	for _, i := range order {
 		if id := c.ids[i]; !hidden[id] && (top == 0 || len(terms) < top) {
 			terms = append(terms, schema.Term{
@@ -103,7 +103,7 @@ func termsScope(q schema.TermsQuery) schema.Scope {
 func Rank(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.TermsQuery) (*schema.Terms, error) {
 	top, topErr := query.Top(q.List)
 	probability, probabilityErr := probabilityOf(q)
-	err := cmp.Or(topErr, probabilityErr, checkScope(q.Scope), query.CheckChoice("measure", q.Measure, schema.MeasureTFKLI, schema.MeasureTFIDF))
+	err := cmp.Or(topErr, probabilityErr, checkUnit(q.Scope), checkScope(snapshot, termsScope(q)), query.CheckChoice("measure", q.Measure, schema.MeasureTFKLI, schema.MeasureTFIDF))
 	if err != nil {
 		return nil, err
 	}

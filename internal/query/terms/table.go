@@ -15,7 +15,16 @@ type table struct {
 	units, tokens uint64
 }
 
-func checkScope(scope schema.Scope) error {
+// checkScope also refuses a tag whose category table, which is built for each query, would be too large.
+func checkScope(snapshot *counts.Snapshot, scope schema.Scope) error {
+	if scope.Tag != "" && scope.Unit == schema.UnitCategory {
+		tagged := query.Tagged(snapshot, scope.Tag)
+		return counts.Categories{}.CheckRoom(tagged, tagged, len(snapshot.Terms.Sums))
+	}
+	return checkUnit(scope)
+}
+
+func checkUnit(scope schema.Scope) error {
 	return query.CheckChoice("unit", scope.Unit, schema.UnitDocument, schema.UnitCategory)
 }
 

@@ -28,12 +28,17 @@ func describeDimensions(d *lsi.Dimensions, asOf uint64) *schema.Dimensions {
 	return reply
 }
 
+const (
+	mostExamples = 100
+	// The sizes of a map's sample.
+	defaultSample, largestSample = 1000, 10_000
+)
+
 // examplesOf returns the number of typical documents at each end of a topic.
 func examplesOf(q schema.TopicsQuery) int { return *cmp.Or(q.Examples, new(2)) }
 
 // checkTopics refuses a wrong request, so that it costs no fit.
 func checkTopics(q schema.TopicsQuery) error {
-	const mostExamples = 100
 	if examples := examplesOf(q); examples < 0 || examples > mostExamples {
 		return schema.Errorf(schema.CodeBadRequest, "examples is %d: give 0 to %d", examples, mostExamples)
 	}
@@ -66,7 +71,9 @@ func Describe(ctx context.Context, view *View, analyzer *analysis.Analyzer, q sc
 			return nil, err
 		}
 		for j, hits := range typical {
-			reply.Topics[j].Documents = view.Hits(hits)
+			if reply.Topics[j].Documents, err = view.Hits(hits); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return reply, nil
@@ -102,7 +109,7 @@ func topicOf(topic lsi.Topic, terms *counts.Terms, top int) schema.Topic {
 
 // Place places a sample of the documents by their directions in two dimensions.
 func Place(view *View, q schema.MapQuery) (*schema.Map, error) {
-	const defaultSample, largestSample, axisTerms = 1000, 10_000, 6
+	const axisTerms = 6
 	if q.Sample < 0 || q.Sample > largestSample {
 		return nil, schema.Errorf(schema.CodeBadRequest, "sample is %d: give 1 to %d", q.Sample, largestSample)
 	}

@@ -44,18 +44,27 @@ var (
 	}
 	Map = query.Question[schema.MapQuery, schema.Map]{
 		Name: "map", Summary: "A sample of documents on two topics", Example: `{"sample":20}`, Answer: answerMap,
+		Bytes: func(s *counts.Snapshot, q schema.MapQuery) int {
+			return HitsBytes(s, min(cmp.Or(q.Sample, defaultSample), largestSample, int(s.Tally.Documents)))
+		},
 		List: query.Flat(func(r *schema.Map) *[]schema.Point { return &r.Points }),
 	}
 	Vectors = query.Question[schema.VectorsQuery, schema.Vectors]{
 		Name: "vectors", Summary: "Every document or term in the topics' space", Example: `{"of":"documents"}`, Answer: answerVectors,
-		List: vectorList{query.Flat(func(r *schema.Vectors) *[]schema.Vector { return &r.Vectors })},
+		List: query.Flat(func(r *schema.Vectors) *[]schema.Vector { return &r.Vectors }),
 	}
 	Related = query.Question[schema.RelatedQuery, schema.Related]{
 		Name: "related", Summary: "The terms nearest to one", Example: `{"term":"rain","top":5}`, Answer: answerRelated,
+		Bytes: func(s *counts.Snapshot, q schema.RelatedQuery) int {
+			return query.ItemBytes * query.Listed(q.List, s.Tally.Terms)
+		},
 		List: query.Flat(func(r *schema.Related) *[]schema.Term { return &r.Terms }),
 	}
 	Weights = query.Question[schema.WeightsQuery, schema.Weights]{
 		Name: "weights", Summary: "A term's weight in each document", Example: `{"term":"rain"}`, Answer: answerWeights,
+		Bytes: func(s *counts.Snapshot, q schema.WeightsQuery) int {
+			return query.ItemBytes * query.Listed(q.List, s.Tally.Documents)
+		},
 		List: query.Flat(func(r *schema.Weights) *[]schema.Weight { return &r.Weights }),
 	}
 )
@@ -122,6 +131,15 @@ func answerTopics(ctx context.Context, c *query.Corpus, q schema.TopicsQuery) (*
 func topicsOf(ctx context.Context, c *query.Corpus, model *query.Fitted[Model], q schema.TopicsQuery) (*schema.Topics, error) {
 	analyzer, err := c.Analyzer()
 	if err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Reader.Snapshot(ctx, store.NeedDocuments)
+	if err != nil {
+		return nil, err
+	}
+	listed := min(cmp.Or(q.Topics, model.Fit.Rank()), model.Fit.Rank())
+	terms := min(listed*query.Listed(q.List, snapshot.Tally.Terms), query.MostItems)
+	if err := query.Reserve(ctx, query.ItemBytes*terms+HitsBytes(snapshot, listed*2*examplesOf(q))); err != nil {
 		return nil, err
 	}
 	describe := func(view *View) (*schema.Topics, error) { return Describe(ctx, view, analyzer, q) }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"runtime"
-	"runtime/debug"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/fqstream/fqstream/internal/guard"
+	"github.com/fqstream/fqstream/internal/metrics"
+
 	"golang.org/x/sync/singleflight"
 
 	"github.com/fqstream/fqstream/internal/counts"
@@ -65,14 +65,9 @@ func ownOptions(settings schema.Corpus) lsi.Options {
 	return options
 }
 
-// withinMemory runs work on that many workers, or refuses it if it would take over
-// half the memory: the counts need their share, and so does the garbage collector.
+// withinMemory runs work on that many workers, or refuses it if it would pass [query.FitBytes].
 func withinMemory[M any](o lsi.Options, workers int, work func(lsi.Options) (*M, error)) (*M, error) {
-	machine, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
-	if err != nil {
-		machine = math.MaxInt64
-	}
-	o.Workers, o.MaxBytes = workers, int64(min(machine, uint64(debug.SetMemoryLimit(-1)))/2)
+	o.Workers, o.MaxBytes = workers, query.FitBytes()
 	result, err := work(o)
 	if errors.Is(err, lsi.ErrTooLarge) {
 		return nil, schema.Errorf(schema.CodeTooLarge, "%v", err)
@@ -201,7 +196,17 @@ func ModelFor(ctx context.Context, c *query.Corpus, choice schema.ModelChoice, h
 
 // awaitFirstFit has the corpus's own model fitted, and returns nil if that takes long or cannot be done.
 func awaitFirstFit(ctx context.Context, c *query.Corpus) (*query.Fitted[Model], error) {
-	fit := query.State[state](c).firstFit.DoChan("", func() (any, error) { return currentSpace(c.Alive, c, query.InBackground) })
+	fit := query.State[state](c).firstFit.DoChan("", func() (any, error) {
+		var model *query.Fitted[Model]
+		err := guard.Run(func() (err error) {
+			model, err = currentSpace(c.Alive, c, query.InBackground)
+			return err
+		})
+		if metrics.NotePanic(c.Log, c.Name(), schema.JobTopics, err) { // Nobody may be waiting for it any more.
+			err = schema.Errorf(schema.CodeInternal, "%v", err)
+		}
+		return model, err
+	})
 	select {
 	case result := <-fit:
 		if schema.HasCode(result.Err, schema.CodeTooLarge) {

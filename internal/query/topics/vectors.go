@@ -3,20 +3,11 @@ package topics
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
-
-// vectorList knows that its items are wide, which spares encoding many pages' worth to make each one.
-type vectorList struct{ query.List[schema.Vectors] }
-
-func (vectorList) ItemBytes(reply *schema.Vectors) int {
-	const idBytes, numberBytes = 64, 14
-	return idBytes + numberBytes*len(reply.Topics)
-}
 
 func answerVectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) (*schema.Vectors, error) {
 	of := cmp.Or(q.Of, schema.VectorsOfDocuments)
@@ -27,17 +18,24 @@ func answerVectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) 
 	if err != nil {
 		return nil, err
 	}
+	rows := int(view.Snapshot.Tally.Documents)
+	if of == schema.VectorsOfTerms {
+		rows = len(view.Global)
+	}
+	if err := query.Reserve(ctx, rows*(query.ItemBytes+4*view.Rank())); err != nil {
+		return nil, err
+	}
 	reply := &schema.Vectors{
 		Header: c.Header(view.Snapshot.Tally.AsOf), Fit: schema.Fit{ModelAsOf: view.ModelAsOf, Reason: view.Reason()}, Of: of, Topics: view.TopicIDs,
 	}
 	if of == schema.VectorsOfTerms {
 		for id, values := range view.TermVectors() {
-			reply.Vectors = append(reply.Vectors, schema.Vector{ID: view.Snapshot.Terms.Names[id].Term, Values: slices.Clone(values)})
+			reply.Vectors = append(reply.Vectors, schema.Vector{ID: view.Snapshot.Terms.Names[id].Term, Values: values})
 		}
 		return reply, nil
 	}
 	for ref, values := range view.DocumentVectors() {
-		reply.Vectors = append(reply.Vectors, schema.Vector{ID: ref.ID(), Values: slices.Clone(values)})
+		reply.Vectors = append(reply.Vectors, schema.Vector{ID: ref.ID(), Values: values})
 	}
 	return reply, nil
 }

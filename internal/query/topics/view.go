@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/query"
+
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
@@ -21,6 +23,9 @@ type View struct {
 
 	// Vectors has an entry for each part of the snapshot, or is nil.
 	Vectors []*lsi.Vectors
+
+	// hitsBytes is the size of the hits so far. Each answer has a view of its own.
+	hitsBytes int
 }
 
 // View binds the model to a snapshot, and folds in the segments that it has not met.
@@ -88,8 +93,20 @@ func (v *View) TermVectors() iter.Seq2[uint32, []float32] {
 	}
 }
 
-// Hits describes documents that were found. It never returns nil, since a reply tells an empty list from none.
-func (v *View) Hits(found []retrieval.Hit) []schema.Hit {
+// HitsBytes returns the most that so many hits can take.
+func HitsBytes(s *counts.Snapshot, hits int) int {
+	return min(query.MostBytes, hits*(query.ItemBytes+s.Documents.MostCopyBytes()))
+}
+
+// Hits describes documents that were found, unless the answer would then be too large.
+// The list is never nil, since a reply tells an empty list from none.
+func (v *View) Hits(found []retrieval.Hit) ([]schema.Hit, error) {
+	for _, hit := range found {
+		v.hitsBytes += query.ItemBytes + v.Document(hit.Ref).CopyBytes()
+	}
+	if v.hitsBytes > query.MostBytes {
+		return nil, query.TooLarge("each hit brings its document's meta and labels, so ask for fewer hits, or send fewer queries")
+	}
 	hits := make([]schema.Hit, len(found))
 	for i, hit := range found {
 		document := v.Document(hit.Ref).Document()
@@ -98,7 +115,7 @@ func (v *View) Hits(found []retrieval.Hit) []schema.Hit {
 			hits[i].Meta = []byte(document.Meta)
 		}
 	}
-	return hits
+	return hits, nil
 }
 
 // LeftOut names the words that the model lacks.

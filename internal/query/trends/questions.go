@@ -16,6 +16,10 @@ import (
 // Trends is the question of which terms are rising.
 var Trends = query.Question[schema.TrendsQuery, schema.Trends]{
 	Name: schema.JobTrends, Summary: "Rising terms", Example: `{"recent":"3d"}`, Answer: answerTrends,
+	Bytes: func(s *counts.Snapshot, q schema.TrendsQuery) int {
+		const trendBytes = 768 // with its series and examples, but not their meta
+		return (trendBytes + examplesPerTerm*min(s.Documents.MostCopyBytes(), exampleMetaBytes)) * query.Listed(q.List, s.Tally.Terms)
+	},
 	List: query.Chosen[schema.Trends](func(reply *schema.Trends) query.List[schema.Trends] {
 		if reply.Alerts != nil {
 			return query.Flat(func(r *schema.Trends) *[]schema.Alert { return &r.Alerts })
@@ -55,6 +59,9 @@ func answerTrends(ctx context.Context, c *query.Corpus, q schema.TrendsQuery) (*
 func answerAlerts(ctx context.Context, c *query.Corpus, q schema.List) (*schema.Alerts, error) {
 	top, err := query.Top(q)
 	if err != nil {
+		return nil, err
+	}
+	if err := query.ReserveEvents(ctx, top); err != nil {
 		return nil, err
 	}
 	events, err := c.Logs[schema.SubjectAlerts].Last(ctx, top)

@@ -1,9 +1,9 @@
 package score
 
 import (
+	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -16,8 +16,8 @@ import (
 const (
 	// cursorLife is how long a list is kept after its last page was asked for.
 	cursorLife = time.Minute
-	// heldItems bounds the items of all kept lists; the oldest go first, but never the only one.
-	heldItems    = 2_000_000
+	// crowdedLife is how long it is kept while other queries wait for its memory.
+	crowdedLife  = 2 * time.Second
 	forwardLimit = 10 * time.Second
 )
 
@@ -39,41 +39,53 @@ func pageSubject(scorer string) string { return "fq._pages." + scorer }
 // cursors keeps the answers that did not fit one reply, so that every page has the same as_of.
 type cursors struct {
 	scorer string
+	budget *query.Budget
 
 	mu   sync.Mutex
-	held []*heldList
+	held map[string]*heldList // by id
 }
 
 type heldList struct {
-	id     string
-	pages  query.Pages
-	items  int
-	expiry *time.Timer
+	id    string
+	pages query.Pages
+	items int
+	share *query.Share
+	used  time.Time
+	timer *time.Timer
 }
 
-func newCursors(scorer string) *cursors { return &cursors{scorer: scorer} }
+func newCursors(scorer string, budget *query.Budget) *cursors {
+	return &cursors{scorer: scorer, budget: budget, held: map[string]*heldList{}}
+}
 
-// begin returns the first page of an answer, and keeps the answer if there are more.
-func (c *cursors) begin(pages query.Pages, limit int) ([]byte, error) {
-	list := &heldList{id: store.NewID(), pages: pages, items: pages.Len()}
+// begin returns the first page of an answer. If there are more it keeps the answer, and with it the share.
+func (c *cursors) begin(ctx context.Context, pages query.Pages, share *query.Share, limit int) (data []byte, kept bool, err error) {
+	list := &heldList{id: store.NewID(), pages: pages, items: pages.Len(), share: share}
 	data, end, err := c.page(list, 0, limit)
 	if err != nil || end == list.items {
-		return data, err
+		return data, false, err
+	}
+	if share.Empty() { // It was thought too small to wait for memory, but such answers add up when they are kept.
+		if err := share.Grow(ctx, len(data)*list.items/end); err != nil {
+			return nil, false, err
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	items := list.items
-	for _, other := range c.held {
-		items += other.items
+	list.used, list.timer = time.Now(), time.AfterFunc(crowdedLife, func() { c.expire(list, time.Now()) })
+	c.held[list.id] = list
+	return data, true, nil
+}
+
+// expire forgets a list that has lain unread for too long, or looks again soon.
+func (c *cursors) expire(list *heldList, now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if idle := now.Sub(list.used); idle >= cursorLife || idle >= crowdedLife && c.budget.Crowded() {
+		c.drop(list)
+	} else if c.held[list.id] != nil {
+		list.timer.Reset(crowdedLife / 8)
 	}
-	for items > heldItems && len(c.held) > 0 {
-		items -= c.held[0].items
-		c.held[0].expiry.Stop()
-		c.held = slices.Delete(c.held, 0, 1)
-	}
-	list.expiry = time.AfterFunc(cursorLife, func() { c.forget(list) })
-	c.held = append(c.held, list)
-	return data, nil
 }
 
 // follow returns the page that a cursor points to.
@@ -103,18 +115,22 @@ func (c *cursors) page(list *heldList, from, limit int) (data []byte, end int, e
 func (c *cursors) use(id string) *heldList {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, list := range c.held {
-		if list.id == id {
-			list.expiry.Reset(cursorLife)
-			return list
-		}
+	list := c.held[id]
+	if list != nil {
+		list.used = time.Now()
 	}
-	return nil
+	return list
 }
 
 func (c *cursors) forget(list *heldList) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	list.expiry.Stop()
-	c.held = slices.DeleteFunc(c.held, func(other *heldList) bool { return other == list })
+	c.drop(list)
+}
+
+// drop needs mu. Dropping a list twice does no harm.
+func (c *cursors) drop(list *heldList) {
+	list.timer.Stop()
+	list.share.Release()
+	delete(c.held, list.id)
 }

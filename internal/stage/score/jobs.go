@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/guard"
+
 	"github.com/fqstream/fqstream/internal/query/questions"
 
 	"golang.org/x/sync/errgroup"
@@ -51,7 +53,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 		runners = append(runners, r)
 		group.Go(func() error { return r.loop(ctx) })
 	}
-	group.Go(func() error {
+	group.Go(guard.Func(func() error {
 		for {
 			manifest, err := c.Counts.Manifest(ctx)
 			if err != nil {
@@ -67,7 +69,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 			case <-time.After(store.UntilBeat(commitPoll)):
 			}
 		}
-	})
+	}))
 	return group.Wait()
 }
 
@@ -81,6 +83,9 @@ type runner struct {
 	done uint64 // the as_of that the job is known to have reached
 	// lastWanted is what the settings asked for at the last run. A change runs the job again.
 	lastWanted string
+	panics     stage.Backoff
+	// refusal is why the last run found its work too large, if it did.
+	refusal string
 }
 
 // tell replaces any as_of that the runner has not yet taken.
@@ -103,8 +108,11 @@ func (r *runner) loop(ctx context.Context) error {
 				return context.Cause(ctx)
 			}
 		}
-		var err error
-		if pause, behind, err = r.step(ctx, asOf); err != nil && ctx.Err() == nil {
+		err := guard.Run(func() (err error) {
+			pause, behind, err = r.step(ctx, asOf)
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
 			pause, behind = r.failed(err), true
 		}
 	}
@@ -114,6 +122,9 @@ func (r *runner) loop(ctx context.Context) error {
 // failed logs an error and returns how long to rest. One job's failure must not stop the others.
 func (r *runner) failed(err error) time.Duration {
 	metrics.Restarts.WithLabelValues(r.corpus.Name(), "score").Inc()
+	if metrics.NotePanic(r.corpus.Log, r.corpus.Name(), r.Name, err) {
+		return r.panics.Next()
+	}
 	if store.Permanent(err) {
 		r.corpus.Log.Error().Err(err).Str("job", r.Name).Msg("the job cannot run")
 		return time.Minute
@@ -141,15 +152,29 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 		return claimPoll, true, err
 	}
 	began := time.Now()
-	err = r.lease.Keep(ctx, func(ctx context.Context) error { return r.Run(ctx, c.Corpus, settings.Size) })
+	err = r.lease.Keep(ctx, func(ctx context.Context) error { return r.run(ctx, settings.Size) })
 	if errors.Is(err, store.ErrLeaseLost) {
 		return claimPoll, true, nil
 	}
 	if err != nil {
 		return 0, true, err
 	}
-	r.done, r.lastWanted = asOf, wants
+	r.done, r.lastWanted, r.panics = asOf, wants, stage.Backoff{}
 	return 0, false, r.rest(ctx, began)
+}
+
+// run takes work that is too large for done, since only another commit or other settings can change that.
+func (r *runner) run(ctx context.Context, size int) error {
+	err := guard.Run(func() error { return r.Run(ctx, r.corpus.Corpus, size) })
+	if !schema.HasCode(err, schema.CodeTooLarge) {
+		r.refusal = ""
+		return err
+	}
+	if err.Error() != r.refusal {
+		r.refusal = err.Error()
+		r.corpus.Log.Warn().Err(err).Str("job", r.Name).Msg("the job waits for the corpus to change")
+	}
+	return nil
 }
 
 // rest waits out the job's period, or as long again as the run took if that was

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fqstream/fqstream/internal/guard"
 
 	"github.com/fqstream/fqstream/internal/query/questions"
 
@@ -24,8 +27,11 @@ import (
 )
 
 const (
-	// maxOpenQueries bounds the queries that wait or run in one scorer.
-	maxOpenQueries = 1024
+	// openBytes bounds the requests that wait or run in one scorer. Each counts
+	// as at least leastRequestBytes, so that at most 1,024 are open.
+	openBytes, leastRequestBytes = 128 << 20, 128 << 10
+	// budgetPatience is how long a query waits for memory. It is less than a client waits before it asks again.
+	budgetPatience = 40 * time.Second
 	// leaveLimit is how long a scorer that stops waits for a broker that may be away.
 	leaveLimit = time.Second
 )
@@ -35,7 +41,8 @@ type service struct {
 	*scorer
 	conn    *nats.Conn
 	cursors *cursors
-	open    chan struct{}
+	open    *semaphore.Weighted
+	budget  *query.Budget
 
 	mu       sync.Mutex
 	stopped  bool
@@ -44,7 +51,8 @@ type service struct {
 
 func (s *scorer) serveQueries(ctx context.Context) (stop func(), err error) {
 	conn := s.env.Catalog.Conn()
-	svc := &service{scorer: s, conn: conn, cursors: newCursors(s.env.ID), open: make(chan struct{}, maxOpenQueries)}
+	budget := query.NewBudget(query.BudgetBytes, budgetPatience)
+	svc := &service{scorer: s, conn: conn, cursors: newCursors(s.env.ID, budget), open: semaphore.NewWeighted(openBytes), budget: budget}
 	endpoints, err := micro.AddService(conn, micro.Config{Name: "fqstream", Version: fmt.Sprintf("%d.0.0", schema.MessageVersion)})
 	if err != nil {
 		return nil, err
@@ -80,15 +88,19 @@ func (s *service) accept(ctx context.Context, request micro.Request) {
 		s.respond(request, nil, schema.Errorf(schema.CodeUnavailable, "this scorer is stopping: try again"))
 		return
 	}
-	select {
-	case s.open <- struct{}{}:
-	default:
-		s.respond(request, nil, schema.Errorf(schema.CodeUnavailable, "this scorer has %d queries open: try again", maxOpenQueries))
+	bytes := int64(max(len(request.Data()), leastRequestBytes))
+	if !s.open.TryAcquire(bytes) {
+		s.respond(request, nil, schema.Errorf(schema.CodeUnavailable, "this scorer has too many queries open: try again"))
 		return
 	}
 	s.requests.Go(func() {
-		defer func() { <-s.open }()
-		reply, err := s.answer(ctx, request.Subject(), request.Data())
+		defer s.open.Release(bytes)
+		var reply []byte
+		err := guard.Run(func() (err error) {
+			reply, err = s.answer(ctx, request.Subject(), request.Data())
+			return err
+		})
+		metrics.NotePanic(s.env.Log.With().Str("subject", request.Subject()).Logger(), strings.Split(request.Subject(), ".")[1], "query", err)
 		s.respond(request, reply, err)
 	})
 }
@@ -106,19 +118,13 @@ func failure(err error) *schema.Error {
 	if known, ok := errors.AsType[*schema.Error](err); ok {
 		return known
 	}
-	if store.Permanent(err) {
+	if _, panicked := errors.AsType[*guard.Panic](err); panicked || store.Permanent(err) {
 		return &schema.Error{Code: schema.CodeInternal, Message: err.Error()}
 	}
 	return &schema.Error{Code: schema.CodeUnavailable, Message: err.Error()}
 }
 
-func (s *service) answer(ctx context.Context, subject string, body []byte) (reply []byte, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.env.Log.Error().Str("subject", subject).Bytes("stack", debug.Stack()).Msgf("query panicked: %v", cause)
-			err = schema.Errorf(schema.CodeInternal, "the query failed, which is a fault in fqstream: %v", cause)
-		}
-	}()
+func (s *service) answer(ctx context.Context, subject string, body []byte) ([]byte, error) {
 	limit := min(query.PageBytes, int(s.conn.MaxPayload()))
 	if subject == pageSubject(s.env.ID) {
 		return s.cursors.follow(string(body), limit)
@@ -138,13 +144,21 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) (repl
 	if err != nil {
 		return nil, err
 	}
+	ctx, share := s.budget.Open(ctx)
+	kept := false
+	defer func() {
+		if !kept {
+			share.Release()
+		}
+	}()
 	pages, err := question.Handle(ctx, c.Corpus, body)
 	if err != nil {
 		metrics.Queries.WithLabelValues(name, command, failure(err).Code).Inc()
 		return nil, err
 	}
 	metrics.Queries.WithLabelValues(name, command, "ok").Inc()
-	return s.cursors.begin(pages, limit)
+	reply, kept, err := s.cursors.begin(ctx, pages, share, limit)
+	return reply, err
 }
 
 // nextPage passes a cursor to the scorer that made it, since only that one holds the list.

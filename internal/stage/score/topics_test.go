@@ -160,17 +160,21 @@ func TestOneOffFitsStoreNothing(t *testing.T) {
 	}
 }
 
-// occupyFitting stands in for a long background fit, until release is called.
+// occupyFitting stands in for the long background fits of as many corpora as run at once, until release is called.
 func occupyFitting(t *testing.T) (release func()) {
+	env := testbed.Env(t, testbed.Broker(t))
 	begun, released := make(chan struct{}), make(chan struct{})
-	go func() {
-		_ = query.Heavy(t.Context(), query.InBackground, func(int) error {
-			close(begun)
-			<-released
-			return nil
-		})
-	}()
-	<-begun
+	for i := range query.FitsAtOnce {
+		other := &query.Corpus{Corpus: testbed.Corpus(t, env, testbed.Settings(t, fmt.Sprint("other", i)))}
+		go func() {
+			_ = other.Heavy(t.Context(), query.InBackground, func(int) error {
+				begun <- struct{}{}
+				<-released
+				return nil
+			})
+		}()
+		<-begun
+	}
 	return func() { close(released) }
 }
 

@@ -1,0 +1,94 @@
+package query
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// Urgency says who waits for a fit.
+type Urgency int
+
+const (
+	// InBackground leaves a core for term scores and queries.
+	InBackground Urgency = iota
+	// Awaited takes every core.
+	Awaited
+)
+
+// FitBytes is the most that one fit may take. It is half the memory: the counts need their share, and so does the garbage collector.
+func FitBytes() int64 {
+	machine, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		machine = math.MaxInt64
+	}
+	return int64(min(machine, uint64(debug.SetMemoryLimit(-1))) / 2)
+}
+
+// FitsAtOnce is how many corpora that are small for the machine may do heavy work at once.
+const FitsAtOnce = 4
+
+// Heavy work runs in two lanes, so that the others never wait for a corpus that is large
+// for the machine. Together the small ones take about half of [FitBytes] at most.
+var smallLane, largeLane = make(chan struct{}, FitsAtOnce), make(chan struct{}, 1)
+
+// Heavy runs work when no other heavy work of this corpus does and there is memory
+// for it, and tells it how many goroutines to use.
+func (c *Corpus) Heavy(ctx context.Context, how Urgency, work func(workers int) error) error {
+	// A fit holds a copy or two of the postings, and a few vectors for each document and term.
+	const tokenBytes, rowBytes = 16, 3 << 10
+	if err := c.heavy.Take(ctx); err != nil {
+		return err
+	}
+	defer c.heavy.Give()
+	manifest, err := c.Counts.Manifest(ctx)
+	if err != nil {
+		return err
+	}
+	lane, tally := smallLane, manifest.Tally
+	if int64(tokenBytes*tally.Tokens+rowBytes*(tally.Documents+tally.Terms)) > FitBytes()/(2*FitsAtOnce) {
+		lane = largeLane
+	}
+	if err := enter(ctx, lane); err != nil {
+		return err
+	}
+	defer func() { <-lane }()
+	if how == Awaited {
+		return work(runtime.GOMAXPROCS(0))
+	}
+	return work(max(runtime.GOMAXPROCS(0)-1, 1))
+}
+
+// Heavy is [Corpus.Heavy] for the corpus of the query that is being answered.
+func Heavy(ctx context.Context, how Urgency, work func(workers int) error) error {
+	return shareOf(ctx).corpus.Heavy(ctx, how, work)
+}
+
+// Turn is a lock for slow work: a caller stops waiting for it when its context ends. The zero value is free.
+type Turn struct {
+	made  sync.Once
+	taken chan struct{}
+}
+
+// Take waits for the turn. Unless it fails, call [Turn.Give].
+func (t *Turn) Take(ctx context.Context) error {
+	t.made.Do(func() { t.taken = make(chan struct{}, 1) })
+	return enter(ctx, t.taken)
+}
+
+// Give ends the turn.
+func (t *Turn) Give() { <-t.taken }
+
+// enter waits for a place in a channel.
+func enter(ctx context.Context, places chan<- struct{}) error {
+	select {
+	case places <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
