@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/schema"
@@ -21,23 +20,6 @@ const (
 	catalogPrefix  = "fq._corpora."
 	catalogChanged = "fq._changed"
 )
-
-// Catalog is the list of corpora on one broker.
-type Catalog struct {
-	js      jetstream.JetStream
-	entries *stream
-	leases  *stream
-	jobs    map[string]schema.Job
-}
-
-// NewCatalog returns the catalog of the broker at the other end of conn.
-func NewCatalog(conn *nats.Conn) (*Catalog, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(apiTimeout), jetstream.WithPublishAsyncTimeout(apiTimeout))
-	if err != nil {
-		return nil, err
-	}
-	return &Catalog{js: js, entries: &stream{js: js, name: "FQ_CORPORA"}, leases: &stream{js: js, name: "FQ_LEASES"}}, nil
-}
 
 // Conn returns the connection to the broker.
 func (c *Catalog) Conn() *nats.Conn { return c.js.Conn() }
