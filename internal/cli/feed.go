@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
@@ -17,6 +18,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -104,9 +106,12 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	if err != nil {
 		return fed{}, err
 	}
-	// What was read before an interruption is still published, unless a second signal comes.
-	publishing, stopPublishing := context.WithCancel(context.WithoutCancel(s.ctx))
-	defer stopPublishing()
+	// What was read before an interruption is still published, if that is quick.
+	publishing, stopPublishing := context.WithCancelCause(context.WithoutCancel(s.ctx))
+	defer stopPublishing(nil)
+	defer context.AfterFunc(s.ctx, func() {
+		time.AfterFunc(broker.Grace, func() { stopPublishing(context.Cause(s.ctx)) })
+	})()
 	f := &feeding{feeder: feed.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
 	size := input.Size()
 	if size < 0 && term.IsTerminal(int(os.Stdin.Fd())) {

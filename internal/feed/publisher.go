@@ -17,6 +17,10 @@ import (
 const (
 	// fullMessageBytes is where larger messages stop being cheaper.
 	fullMessageBytes = 2 << 20
+	// Messages begin at this size, and then hold what the link carries in messageTime. So a slow
+	// link still confirms often, and little is in doubt when a feed is stopped.
+	leastMessageBytes = 128 << 10
+	messageTime       = 500 * time.Millisecond
 	// linger is how long a line waits for others to share its message.
 	linger = 20 * time.Millisecond
 	// fullLimit is how long a full stream is waited for while nothing is committed.
@@ -28,18 +32,19 @@ const (
 type Publisher struct {
 	corpus       *store.Corpus
 	id           string
-	messageBytes int
+	largestBytes int
 	failed       chan struct{}
 
-	mu       sync.Mutex
-	changed  *sync.Cond
-	pending  []byte
-	lines    int
-	due      bool // pending is to be sent as it is
-	sending  bool
-	closed   bool
-	err      error
-	progress Progress
+	mu           sync.Mutex
+	changed      *sync.Cond
+	messageBytes int
+	pending      []byte
+	lines        int
+	due          bool // pending is to be sent as it is
+	sending      bool
+	closed       bool
+	err          error
+	progress     Progress
 }
 
 // Progress is what the broker has confirmed.
@@ -52,7 +57,8 @@ type Progress struct {
 // NewPublisher returns a publisher that works until it is closed or ctx ends.
 func NewPublisher(ctx context.Context, corpus *store.Corpus) *Publisher {
 	p := &Publisher{corpus: corpus, id: store.NewID(), failed: make(chan struct{})}
-	p.messageBytes = min(fullMessageBytes, corpus.MessageBytes(), int(corpus.Settings().Storage.MaxBytes/4))
+	p.largestBytes = min(fullMessageBytes, corpus.MessageBytes(), int(corpus.Settings().Storage.MaxBytes/4))
+	p.messageBytes = min(leastMessageBytes, p.largestBytes)
 	p.changed = sync.NewCond(&p.mu)
 	go p.send(ctx)
 	return p
@@ -130,8 +136,11 @@ func (p *Publisher) send(ctx context.Context) {
 		if message, lines = p.take(message[:0]); lines == 0 {
 			return
 		}
+		began := time.Now()
 		seq, err := p.publish(ctx, fmt.Sprintf("%s-%d", p.id, number), message)
+		carried := float64(len(message)) * messageTime.Seconds() / time.Since(began).Seconds()
 		p.mu.Lock()
+		p.messageBytes = int(min(max(carried, leastMessageBytes), float64(p.largestBytes)))
 		if p.sending, p.err = false, err; err == nil {
 			p.progress = Progress{Lines: p.progress.Lines + lines, FirstSeq: cmp.Or(p.progress.FirstSeq, seq), LastSeq: seq}
 		}

@@ -85,9 +85,12 @@ func Request(ctx context.Context, conn *nats.Conn, corpus, command string, body 
 	subject := schema.Subject(corpus, schema.SubjectQuery, command)
 	timeLimit, unheardSince := firstTimeLimit, time.Time{}
 	return store.RetryOn(ctx, conn, subject, func(ctx context.Context) ([]byte, error) {
-		ctx, cancel := context.WithTimeout(ctx, timeLimit)
+		ctx, cancel := store.WithPatience(ctx, conn, timeLimit, context.DeadlineExceeded)
 		defer cancel()
 		reply, err := conn.RequestWithContext(ctx, subject, body)
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			timeLimit *= 2

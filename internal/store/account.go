@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -17,7 +19,7 @@ type Catalog struct {
 
 // NewCatalog returns the catalog of the broker at the other end of conn.
 func NewCatalog(conn *nats.Conn) (*Catalog, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(apiTimeout), jetstream.WithPublishAsyncTimeout(apiTimeout))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(apiTimeout), jetstream.WithPublishAsyncTimeout(time.Minute))
 	if err != nil {
 		return nil, err
 	}

@@ -143,7 +143,7 @@ func (l *Log) Append(ctx context.Context, after *Tail, events [][]byte, cursor [
 
 // write sends a message only once, since plain subscribers would hear every copy. After a failure, the next tail shows whether it was stored.
 func (l *Log) write(ctx context.Context, t *Tail, subject string, data []byte) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, apiTimeout, errSilent)
+	ctx, cancel := WithPatience(ctx, l.stream.js.Conn(), apiTimeout, errSilent)
 	defer cancel()
 	ack, err := l.stream.js.Publish(ctx, subject, data, jetstream.WithRetryAttempts(0),
 		jetstream.WithExpectStream(l.stream.name), jetstream.WithExpectLastSequence(t.end))
@@ -152,6 +152,8 @@ func (l *Log) write(ctx context.Context, t *Tail, subject string, data []byte) e
 		return errOvertaken
 	case err == nil:
 		t.end = ack.Sequence
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
 	return err
 }

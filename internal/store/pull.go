@@ -5,25 +5,29 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Puller yields a stream's messages as they come.
-type Puller struct{ messages jetstream.MessagesContext }
+type Puller struct {
+	conn     *nats.Conn
+	messages jetstream.MessagesContext
+}
 
 // pull consumes a stream, fetching ahead only a bounded number of bytes.
 func pull(ctx context.Context, from *stream, config jetstream.ConsumerConfig, largestMessage int) (*Puller, error) {
 	const messagesAhead, subjectBytes = 2000, 64 << 10
 	const heartbeat = 5 * time.Second // A consumer whose server has died is given up after two.
 	config.AckPolicy, config.MemoryStorage = jetstream.AckNonePolicy, true
-	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
+	consumer, err := resendOver(ctx, from.js.Conn(), 0, func(ctx context.Context) (jetstream.Consumer, error) {
 		return from.js.CreateOrUpdateConsumer(ctx, from.name, config)
 	})
 	if err != nil {
 		return nil, err
 	}
 	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(messagesAhead, largestMessage+subjectBytes), jetstream.PullHeartbeat(heartbeat))
-	return &Puller{messages}, err
+	return &Puller{from.js.Conn(), messages}, err
 }
 
 // Next waits for a message.
@@ -37,7 +41,19 @@ func (p *Puller) Next(ctx context.Context) (jetstream.Msg, error) {
 			return message, err
 		}
 	}
-	return p.messages.Next(jetstream.NextContext(ctx))
+	for {
+		message, err := p.messages.Next(jetstream.NextContext(ctx))
+		if !errors.Is(err, jetstream.ErrNoHeartbeat) || !p.wasHeldUp(ctx) {
+			return message, err
+		}
+	}
+}
+
+// wasHeldUp reports whether heartbeats may have been queued behind a large message on a slow link, and waits for that to arrive.
+func (p *Puller) wasHeldUp(ctx context.Context) bool {
+	const slowPing = 250 * time.Millisecond
+	began := time.Now()
+	return drain(ctx, p.conn) && time.Since(began) > slowPing
 }
 
 // NextWithin returns [context.DeadlineExceeded] if no message comes in time.

@@ -23,7 +23,7 @@ type stream struct {
 
 // call sends a request about the stream until it is answered.
 func call[T any](ctx context.Context, s *stream, request func(context.Context, jetstream.Stream) (T, error)) (T, error) {
-	return resend(ctx, 0, func(ctx context.Context) (none T, err error) {
+	return resendOver(ctx, s.js.Conn(), 0, func(ctx context.Context) (none T, err error) {
 		if s.cached.Load() == nil {
 			handle, err := s.js.Stream(ctx, s.name)
 			if err != nil {
@@ -39,7 +39,7 @@ func call[T any](ctx context.Context, s *stream, request func(context.Context, j
 
 // info returns the stream's state, with the subjects that match the filter if there is one.
 func (s *stream) info(ctx context.Context, subjects string) (*jetstream.StreamInfo, error) {
-	return resend(ctx, 0, func(ctx context.Context) (*jetstream.StreamInfo, error) {
+	return resendOver(ctx, s.js.Conn(), 0, func(ctx context.Context) (*jetstream.StreamInfo, error) {
 		handle, err := s.js.Stream(ctx, s.name)
 		if err != nil {
 			return nil, err
@@ -93,7 +93,7 @@ func (s *stream) last(ctx context.Context, subject string) (*jetstream.RawStream
 
 // publish appends a message once, however often it has to be sent, and returns its sequence.
 func (s *stream) publish(ctx context.Context, subject, id string, data []byte) (uint64, error) {
-	return resend(ctx, len(data), func(ctx context.Context) (uint64, error) {
+	return resendOver(ctx, s.js.Conn(), len(data), func(ctx context.Context) (uint64, error) {
 		ack, err := s.js.Publish(ctx, subject, data, jetstream.WithMsgID(id), jetstream.WithExpectStream(s.name))
 		if hasCode(err, codeDuplicateUnderWay) {
 			return 0, errUndecided
@@ -110,22 +110,31 @@ const unconfirmedMessages = 128
 // publishAll appends messages in order, with a bounded number unconfirmed. It leaves them unchanged.
 func (s *stream) publishAll(ctx context.Context, messages []*nats.Msg) error {
 	for some := range slices.Chunk(messages, unconfirmedMessages) {
-		futures := make([]jetstream.PubAckFuture, len(some))
-		for i, message := range some {
-			own := &nats.Msg{Subject: message.Subject, Header: maps.Clone(message.Header), Data: message.Data}
-			var err error
-			if futures[i], err = s.js.PublishMsgAsync(own, jetstream.WithExpectStream(s.name), jetstream.WithStallWait(apiTimeout)); err != nil {
-				return err
-			}
+		if err := s.publishTogether(ctx, some); err != nil {
+			return err
 		}
-		for _, future := range futures {
-			select {
-			case <-future.Ok():
-			case err := <-future.Err():
-				return err
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
+	}
+	return nil
+}
+
+func (s *stream) publishTogether(ctx context.Context, some []*nats.Msg) error {
+	ctx, cancel := WithPatience(ctx, s.js.Conn(), apiTimeout, errSilent)
+	defer cancel()
+	futures := make([]jetstream.PubAckFuture, len(some))
+	for i, message := range some {
+		own := &nats.Msg{Subject: message.Subject, Header: maps.Clone(message.Header), Data: message.Data}
+		var err error
+		if futures[i], err = s.js.PublishMsgAsync(own, jetstream.WithExpectStream(s.name), jetstream.WithStallWait(apiTimeout)); err != nil {
+			return err
+		}
+	}
+	for _, future := range futures {
+		select {
+		case <-future.Ok():
+		case err := <-future.Err():
+			return err
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 	return nil

@@ -41,10 +41,12 @@ func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, er
 	if err = cmp.Or(r.checkURLs(), err); err != nil {
 		return nil, err
 	}
-	conn, err := nats.Connect(r.URL, append(options, Lasting(log))...)
+	link := newLink(ctx)
+	conn, err := nats.Connect(r.URL, append(options, Lasting(log), link.option)...)
 	if err != nil {
 		return nil, r.explain(err)
 	}
+	go link.ping(conn)
 	if err := checkServer(ctx, conn); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("the broker at %s %w", r.Redacted(), err)
@@ -131,7 +133,7 @@ func Lasting(log zerolog.Logger) nats.Option {
 		options.MaxReconnect, options.IgnoreAuthErrorAbort = -1, true
 		options.ReconnectWait, options.ReconnectJitter = 250*time.Millisecond, 100*time.Millisecond
 		// A broker that the network cuts off never closes the connection. Frequent pings detect that within seconds.
-		options.PingInterval, options.MaxPingsOut = 3*time.Second, 3
+		options.PingInterval, options.MaxPingsOut = pingInterval, 3
 		options.DisconnectedErrCB = func(_ *nats.Conn, err error) {
 			if err != nil {
 				log.Warn().Err(err).Msg("lost the broker; reconnecting")
