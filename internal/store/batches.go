@@ -25,7 +25,7 @@ func (b Batches) Provision(ctx context.Context) error {
 	if errors.Is(err, jetstream.ErrStreamNotFound) && b.corpus.isCurrent(ctx) {
 		_, err = b.corpus.js.CreateStream(ctx, b.corpus.layout.countsConfig())
 	}
-	return err
+	return explainLimit(err)
 }
 
 // Publish sends an encoded batch to the aggregator.

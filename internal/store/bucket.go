@@ -36,11 +36,10 @@ func newBucket(js jetstream.JetStream, name string) *Bucket {
 // provision makes the stream of an Object Store, with the shortest window for duplicates. No chunk
 // has a message id, but a broker that starts reads every message of that window to look for some.
 func (b *Bucket) provision(ctx context.Context, replicas int) error {
-	_, err := b.stream.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+	return declare(ctx, b.stream.js, jetstream.StreamConfig{
 		Name: b.stream.name, Subjects: []string{b.chunkSubject(">"), b.infoPrefix() + ">"}, Replicas: replicas,
 		Discard: jetstream.DiscardNew, AllowRollup: true, AllowDirect: true, Duplicates: 100 * time.Millisecond,
-	})
-	return err
+	}, b.stream.js.CreateOrUpdateStream)
 }
 
 func (b *Bucket) chunkSubject(id string) string { return "$O." + b.name + ".C." + id }

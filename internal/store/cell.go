@@ -45,7 +45,7 @@ const writeHeader = "Fq-Write"
 // swap stores a value if the cell is still at this revision, and returns the new one.
 func (c cell) swap(ctx context.Context, revision uint64, value []byte) (uint64, error) {
 	write := NewID()
-	return resendOver(ctx, c.stream.js.Conn(), len(value), func(ctx context.Context) (uint64, error) { return c.trySwap(ctx, write, revision, value) })
+	return c.stream.withRoom(ctx, len(value), func(ctx context.Context) (uint64, error) { return c.trySwap(ctx, write, revision, value) })
 }
 
 // trySwap sends one copy of a swap. If it is refused, an earlier copy may be the reason.

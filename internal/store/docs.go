@@ -24,7 +24,7 @@ type Docs struct {
 }
 
 // Publish appends a message of documents, and returns its confirmed sequence.
-// The broker drops a repeat of the same id for two minutes.
+// The broker drops a repeat of the same id for up to two minutes, but a restart makes it forget those that are committed.
 func (d Docs) Publish(ctx context.Context, id string, lines []byte) (uint64, error) {
 	return d.appendMessage(ctx, schema.SubjectDocs, id, lines)
 }
@@ -43,7 +43,7 @@ func IsControl(subject string) bool { return strings.HasSuffix(subject, "."+subj
 
 func (d Docs) appendMessage(ctx context.Context, subject, id string, data []byte) (uint64, error) {
 	seq, err := d.stream.publish(ctx, d.corpus.subject(subject), id, data)
-	if hasCode(err, codeStreamFull) {
+	if isFull(err) {
 		return 0, fmt.Errorf("%w: %w", ErrFull, err)
 	}
 	if err != nil {

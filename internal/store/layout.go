@@ -14,6 +14,8 @@ import (
 const (
 	countsBytes   = 32 << 20
 	rejectedBytes = 16 << 20
+	// rejectedWindow is how long the broker drops a refusal that is reported again.
+	rejectedWindow = 30 * time.Second
 )
 
 // logBytes has the size of each log of events, by its subject.
@@ -60,7 +62,7 @@ func (l layout) stateConfig() jetstream.StreamConfig {
 func (l layout) rejectedConfig() jetstream.StreamConfig {
 	return unsynced(jetstream.StreamConfig{
 		Name: l.corpus.Rejected.stream.name, Subjects: []string{l.corpus.subject(schema.SubjectRejected)},
-		MaxBytes: rejectedBytes, Replicas: l.corpus.Settings().Storage.Replicas, Duplicates: 30 * time.Second,
+		MaxBytes: rejectedBytes, Replicas: l.corpus.Settings().Storage.Replicas, Duplicates: rejectedWindow,
 	})
 }
 
@@ -95,9 +97,9 @@ func (l layout) provision(ctx context.Context, asOf uint64) error {
 }
 
 func (l layout) createStream(ctx context.Context, config jetstream.StreamConfig) error {
-	_, err := l.corpus.js.CreateStream(ctx, config)
+	err := declare(ctx, l.corpus.js, config, l.corpus.js.CreateStream)
 	if hasCode(err, codeSubjectsOverlap) && l.removeLeftover(ctx, config.Subjects[0]) {
-		_, err = l.corpus.js.CreateStream(ctx, config)
+		err = declare(ctx, l.corpus.js, config, l.corpus.js.CreateStream)
 	}
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return nil // A repair makes only what is missing.
@@ -152,9 +154,9 @@ func (c *Catalog) replicate(ctx context.Context, replicas int) error {
 	if ignoreMissing(err) != nil || err == nil && info.Config.Replicas >= replicas {
 		return err
 	}
-	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+	err = declare(ctx, c.js, jetstream.StreamConfig{
 		Name: c.entries.name, Subjects: []string{catalogPrefix + "*"}, MaxMsgsPerSubject: 1, Replicas: replicas,
-	})
+	}, c.js.CreateOrUpdateStream)
 	if err != nil {
 		return err
 	}

@@ -47,11 +47,10 @@ func (c *Catalog) provisionLeases(ctx context.Context) error {
 	} else if ignoreMissing(err) != nil {
 		return err // A guess could strip the stream of its replicas.
 	}
-	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+	return explainLimit(declare(ctx, c.js, jetstream.StreamConfig{
 		Name: c.leases.name, Subjects: []string{leasePrefix + ">"}, Storage: jetstream.MemoryStorage,
 		MaxMsgsPerSubject: 1, MaxAge: leaseTTL, Replicas: replicas,
-	})
-	return err
+	}, c.js.CreateOrUpdateStream))
 }
 
 // Vacant reports whether no other worker holds the lease.

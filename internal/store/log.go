@@ -155,5 +155,5 @@ func (l *Log) write(ctx context.Context, t *Tail, subject string, data []byte) e
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	return err
+	return explainLimit(err)
 }

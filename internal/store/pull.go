@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -24,9 +25,11 @@ func pull(ctx context.Context, from *stream, config jetstream.ConsumerConfig, la
 		return from.js.CreateOrUpdateConsumer(ctx, from.name, config)
 	})
 	if err != nil {
-		return nil, err
+		return nil, explainLimit(err)
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(messagesAhead, largestMessage+subjectBytes), jetstream.PullHeartbeat(heartbeat))
+	// A broker with a max_request_batch gives it to the consumer, and never serves a larger request.
+	batch := min(messagesAhead, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, messagesAhead))
+	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(batch, largestMessage+subjectBytes), jetstream.PullHeartbeat(heartbeat))
 	return &Puller{from.js.Conn(), messages}, err
 }
 

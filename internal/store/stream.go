@@ -99,7 +99,7 @@ func (s *stream) publish(ctx context.Context, subject, id string, data []byte) (
 			return 0, errUndecided
 		}
 		if err != nil {
-			return 0, err
+			return 0, explainLimit(err)
 		}
 		return ack.Sequence, nil
 	})
@@ -132,7 +132,7 @@ func (s *stream) publishTogether(ctx context.Context, some []*nats.Msg) error {
 		select {
 		case <-future.Ok():
 		case err := <-future.Err():
-			return err
+			return explainLimit(err)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
