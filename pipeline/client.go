@@ -17,9 +17,15 @@ type Client struct {
 	corpus  string
 }
 
+// WithJetStreamDomain returns a context that makes [NewClient], [Ingest], [Aggregate] and [Score] use
+// the corpora of this JetStream domain, such as the hub's from a leaf node.
+func WithJetStreamDomain(ctx context.Context, domain string) context.Context {
+	return store.WithDomain(ctx, domain)
+}
+
 // NewClient returns a client of a corpus, which must exist. The connection stays the caller's to close.
 func NewClient(ctx context.Context, conn *nats.Conn, corpus string) (*Client, error) {
-	catalog, err := store.NewCatalog(conn)
+	catalog, err := store.NewCatalogIn(conn, store.Domain(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/fqstream/fqstream/internal/stage/aggregate"
 	"github.com/fqstream/fqstream/internal/stage/ingest"
 	"github.com/fqstream/fqstream/internal/stage/score"
+	"github.com/fqstream/fqstream/internal/store"
 )
 
 // Ingest turns documents into term counts, on every core. Run any number.
@@ -33,6 +34,9 @@ func Score(ctx context.Context, conn *nats.Conn) error {
 
 func run(ctx context.Context, conn *nats.Conn, work func(context.Context, stage.Env) error) error {
 	env, err := stage.NewEnv(conn, *zerolog.Ctx(ctx))
+	if err == nil {
+		env.Catalog, err = store.NewCatalogIn(conn, store.Domain(ctx))
+	}
 	if err != nil {
 		return err
 	}

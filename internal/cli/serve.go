@@ -68,7 +68,7 @@ func (c *serveCommand) serve(a *app) error {
 		return err
 	}
 	defer stop()
-	catalog, err := store.NewCatalog(conn)
+	catalog, err := store.NewCatalogIn(conn, a.domain())
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type session struct {
 	catalog *store.Catalog
 	// attachment is nil under --nats.
 	attachment *embedded.Attachment
+	// noJetStream says why only queries can work, as on a leaf node whose hub has the corpora.
+	noJetStream error
 }
 
 // purpose says what a command does with a store.
@@ -51,10 +54,13 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 	s := &session{app: a, ctx: ctx}
 	var err error
 	if a.Remote.URL != "" {
-		if s.conn, err = a.Remote.Connect(ctx, a.logger(zerolog.ErrorLevel)); err != nil {
+		if s.conn, err = a.Remote.Dial(ctx, a.logger(zerolog.ErrorLevel)); err != nil {
 			return err
 		}
 		defer s.conn.Close()
+		if s.noJetStream = a.Remote.CheckJetStream(ctx, s.conn); s.noJetStream != nil && why != toRead {
+			return s.noJetStream
+		}
 	} else {
 		if s.attachment, err = a.attach(why, cancel); err != nil {
 			return err
@@ -62,11 +68,19 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 		defer s.attachment.Close()
 		s.conn = s.attachment.Conn
 	}
-	if s.catalog, err = store.NewCatalog(s.conn); err != nil {
+	if s.catalog, err = store.NewCatalogIn(s.conn, a.domain()); err != nil {
 		return err
 	}
 	s.catalog = s.catalog.WithJobs(questions.DefaultJobs)
 	return work(s)
+}
+
+// domain returns the JetStream domain, which an embedded broker does not have.
+func (a *app) domain() string {
+	if a.Remote.URL == "" {
+		return ""
+	}
+	return a.Remote.JSDomain
 }
 
 func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*embedded.Attachment, error) {
@@ -85,7 +99,10 @@ func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*embedded.Attac
 }
 
 // retry runs a call to the broker that is harmless to repeat.
-func retry[T any](s *session, attempt func(context.Context) (T, error)) (T, error) {
+func retry[T any](s *session, attempt func(context.Context) (T, error)) (none T, err error) {
+	if s.noJetStream != nil {
+		return none, s.noJetStream
+	}
 	return store.Retry(s.ctx, s.conn, attempt)
 }
 
@@ -97,7 +114,11 @@ func (s *session) open() (*store.Corpus, error) {
 // ask sends a query about the command's corpus.
 func ask[Q query.Request, R any](s *session, question query.Question[Q, R], request Q) (*R, error) {
 	defer s.status.Spin("working")()
-	return remote.Ask(s.ctx, s.conn, s.corpusName(), question, request)
+	reply, err := remote.Ask(s.ctx, s.conn, s.corpusName(), question, request)
+	if errors.Is(err, remote.ErrNoScorer) {
+		err = cmp.Or(s.noJetStream, err)
+	}
+	return reply, err
 }
 
 // askAndShow is the whole of a command that is one query.

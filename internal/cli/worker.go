@@ -16,6 +16,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/web"
 )
@@ -66,7 +67,7 @@ func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats
 		defer conn.Close()
 		connected.Store(conn)
 		zerolog.Ctx(ctx).Info().Str("broker", f.Remote.Redacted()).Msg("started")
-		return stage(ctx, conn)
+		return stage(store.WithDomain(ctx, f.Remote.JSDomain), conn)
 	})
 	return group.Wait()
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -18,10 +20,74 @@ type Catalog struct {
 }
 
 // NewCatalog returns the catalog of the broker at the other end of conn.
-func NewCatalog(conn *nats.Conn) (*Catalog, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(apiTimeout), jetstream.WithPublishAsyncTimeout(time.Minute))
+func NewCatalog(conn *nats.Conn) (*Catalog, error) { return NewCatalogIn(conn, "") }
+
+// NewCatalogIn returns the catalog in a JetStream domain, such as the hub's from a leaf node. An empty one is the broker's own.
+func NewCatalogIn(conn *nats.Conn, domain string) (*Catalog, error) {
+	options := []jetstream.JetStreamOpt{jetstream.WithDefaultTimeout(apiTimeout), jetstream.WithPublishAsyncTimeout(time.Minute)}
+	js, err := jetstream.New(conn, options...)
+	if domain != "" {
+		js, err = jetstream.NewWithDomain(conn, domain, options...)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &Catalog{js: js, entries: &stream{js: js, name: "FQ_CORPORA"}, leases: &stream{js: js, name: "FQ_LEASES"}}, nil
+}
+
+type domainKey struct{}
+
+// WithDomain returns a context that names a JetStream domain, for functions that are given only a connection.
+func WithDomain(ctx context.Context, domain string) context.Context {
+	return context.WithValue(ctx, domainKey{}, domain)
+}
+
+// Domain returns what [WithDomain] was given, or nothing.
+func Domain(ctx context.Context) string {
+	domain, _ := ctx.Value(domainKey{}).(string)
+	return domain
+}
+
+var errOtherCatalog = errors.New("another JetStream domain has fqstream's catalog, and would store this one's entries too: " +
+	"use that one with --js-domain, or keep fq.> and $O.> off the leaf node's link with deny_exports and deny_imports")
+
+// checkAlone refuses to go on if the catalog of another domain hears our subjects. A leaf node keeps
+// JetStream's API to itself, but passes every other message on.
+func (c *Catalog) checkAlone(ctx context.Context) error {
+	listeners, err := c.countListeners(ctx)
+	if err != nil || listeners == 0 {
+		return err
+	}
+	if _, err = c.entries.info(ctx, ""); listeners > 1 || errors.Is(err, jetstream.ErrStreamNotFound) {
+		return errOtherCatalog
+	}
+	return err
+}
+
+// countListeners sends the catalog a message that every stream refuses, and counts up to two refusals.
+func (c *Catalog) countListeners(ctx context.Context) (int, error) {
+	const firstWait, secondWait = time.Second, 250 * time.Millisecond
+	conn := c.Conn()
+	refusals, err := conn.SubscribeSync(conn.NewInbox())
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = refusals.Unsubscribe() }() // It fails only on a closed connection.
+	err = conn.PublishMsg(&nats.Msg{Subject: catalogPrefix + "_", Reply: refusals.Subject, Header: nats.Header{jetstream.ExpectedStreamHeader: {"_"}}})
+	if err != nil {
+		return 0, err
+	}
+	heard := func(wait time.Duration) bool {
+		ctx, cancel := context.WithTimeout(ctx, wait)
+		defer cancel()
+		_, err := refusals.NextMsgWithContext(ctx)
+		return err == nil
+	}
+	switch hasDomains := conn.ConnectedDomain()+c.js.Options().Domain != ""; {
+	case !heard(firstWait):
+		return 0, nil
+	case hasDomains && heard(secondWait): // Other brokers are spared this wait.
+		return 2, nil
+	}
+	return 1, nil
 }

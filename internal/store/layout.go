@@ -116,14 +116,20 @@ func (l layout) removeLeftover(ctx context.Context, subject string) bool {
 	return l.corpus.js.DeleteStream(ctx, name) == nil
 }
 
-// resize applies the storage settings to the streams.
+// resize applies the storage settings to the streams, and waits until any new replicas are current.
 func (l layout) resize(ctx context.Context) error {
 	storage := l.corpus.Settings().Storage
 	if err := l.corpus.catalog.replicate(ctx, storage.Replicas); err != nil {
 		return err
 	}
+	before, err := l.corpus.catalog.read(ctx, l.corpus.Name())
+	if err != nil {
+		return err
+	}
+	var changed []*stream
 	for _, name := range l.streamNames() {
-		info, err := (&stream{js: l.corpus.js, name: name}).info(ctx, "")
+		resized := &stream{js: l.corpus.js, name: name}
+		info, err := resized.info(ctx, "")
 		if errors.Is(err, jetstream.ErrStreamNotFound) && name == l.corpus.Batches.stream.name {
 			continue
 		}
@@ -144,21 +150,10 @@ func (l layout) resize(ctx context.Context) error {
 		if _, err := l.corpus.js.UpdateStream(ctx, config); err != nil {
 			return err
 		}
+		changed = append(changed, resized)
 	}
-	return nil
-}
-
-// replicate makes the catalog at least as available as a corpus with this many replicas.
-func (c *Catalog) replicate(ctx context.Context, replicas int) error {
-	info, err := c.entries.info(ctx, "")
-	if ignoreMissing(err) != nil || err == nil && info.Config.Replicas >= replicas {
-		return err
+	if storage.Replicas <= before.Storage.Replicas {
+		return nil
 	}
-	err = declare(ctx, c.js, jetstream.StreamConfig{
-		Name: c.entries.name, Subjects: []string{catalogPrefix + "*"}, MaxMsgsPerSubject: 1, Replicas: replicas,
-	}, c.js.CreateOrUpdateStream)
-	if err != nil {
-		return err
-	}
-	return c.provisionLeases(ctx)
+	return awaitReplicas(ctx, storage.Replicas, append(changed, l.corpus.catalog.entries))
 }

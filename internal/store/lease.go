@@ -46,6 +46,8 @@ func (c *Catalog) provisionLeases(ctx context.Context) error {
 		replicas = info.Config.Replicas
 	} else if ignoreMissing(err) != nil {
 		return err // A guess could strip the stream of its replicas.
+	} else if err := c.checkAlone(ctx); err != nil {
+		return err
 	}
 	return explainLimit(declare(ctx, c.js, jetstream.StreamConfig{
 		Name: c.leases.name, Subjects: []string{leasePrefix + ">"}, Storage: jetstream.MemoryStorage,

@@ -16,7 +16,7 @@ import (
 // outageLimit is how long a call goes on trying while every attempt fails.
 const outageLimit = 30 * time.Second
 
-const jetStreamAPI = "$JS.API."
+const jetStreamAPI = "$JS." // A domain's name may come before "API."
 
 var errDisconnected = errors.New("the connection to the broker was lost")
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,14 @@ import (
 
 // Remote says how to reach a running broker. The names are those of the `nats` tool.
 type Remote struct {
-	URL     string `name:"nats" placeholder:"URL" help:"Use the running broker at this URL, or these comma-separated ones."`
-	Token   string `placeholder:"TOKEN" help:"The broker's token."`
-	Creds   string `placeholder:"FILE" help:"User credentials."`
-	NKey    string `name:"nkey" placeholder:"FILE" help:"A user's nkey seed."`
-	TLSCA   string `name:"tlsca" placeholder:"FILE" help:"The authority that signed the broker's certificate."`
-	TLSCert string `name:"tlscert" placeholder:"FILE" help:"A client certificate."`
-	TLSKey  string `name:"tlskey" placeholder:"FILE" help:"The key of the client certificate."`
+	URL      string `name:"nats" placeholder:"URL" help:"Use the running broker at this URL, or these comma-separated ones."`
+	Token    string `placeholder:"TOKEN" help:"The broker's token."`
+	Creds    string `placeholder:"FILE" help:"User credentials."`
+	NKey     string `name:"nkey" placeholder:"FILE" help:"A user's nkey seed."`
+	TLSCA    string `name:"tlsca" placeholder:"FILE" help:"The authority that signed the broker's certificate."`
+	TLSCert  string `name:"tlscert" placeholder:"FILE" help:"A client certificate."`
+	TLSKey   string `name:"tlskey" placeholder:"FILE" help:"The key of the client certificate."`
+	JSDomain string `name:"js-domain" placeholder:"NAME" help:"The JetStream domain that has the corpora, such as the hub's from a leaf node."`
 }
 
 var userInfo = regexp.MustCompile(`(^|,|//)[^,/]*@`)
@@ -35,22 +37,39 @@ func (r Remote) Redacted() string { return userInfo.ReplaceAllString(r.URL, "$1"
 // ErrUnreachable means that no broker answered, so that trying later may work.
 var ErrUnreachable = errors.New("cannot reach the broker")
 
-// Connect returns a connection that reconnects for ever. Its errors never show a password or token.
+// Connect is [Remote.Dial] for a caller that needs JetStream.
 func (r Remote) Connect(ctx context.Context, log zerolog.Logger) (*nats.Conn, error) {
+	conn, err := r.Dial(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.CheckJetStream(ctx, conn); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Dial returns a connection that reconnects for ever, and gives up slow writes once ctx has ended.
+// Its errors never show a password or token.
+func (r Remote) Dial(ctx context.Context, log zerolog.Logger) (*nats.Conn, error) {
 	options, err := r.options()
 	if err = cmp.Or(r.checkURLs(), err); err != nil {
 		return nil, err
+	}
+	if strings.ContainsAny(r.JSDomain, ".*> \t\r\n") {
+		return nil, errors.New("--js-domain takes a name with no dot, wildcard or space")
 	}
 	link := newLink(ctx)
 	conn, err := nats.Connect(r.URL, append(options, Lasting(log), link.option)...)
 	if err != nil {
 		return nil, r.explain(err)
 	}
-	go link.ping(conn)
-	if err := checkServer(ctx, conn); err != nil {
+	if err := checkVersion(conn.ConnectedServerVersion()); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("the broker at %s %w", r.Redacted(), err)
 	}
+	go link.ping(conn)
 	return conn, nil
 }
 
@@ -147,29 +166,33 @@ func Lasting(log zerolog.Logger) nats.Option {
 	}
 }
 
-// checkVersion refuses a server that lacks what fqstream relies on, such as a stream that starts at a given sequence.
+// checkVersion refuses a server older than the oldest that has been tried. An earlier 2.10 lost data when its replicas were raised.
 func checkVersion(version string) error {
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && (major < 2 || major == 2 && minor < 10) {
-		return fmt.Errorf("is nats-server %s: upgrade it to 2.10 or later", version)
+	var major, minor, patch int
+	if _, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch); err == nil && slices.Compare([]int{major, minor, patch}, []int{2, 10, 29}) < 0 {
+		return fmt.Errorf("is nats-server %s, which can lose data: upgrade it to 2.10.29 or later, and best to 2.15.3", version)
 	}
 	return nil
 }
 
-func checkServer(ctx context.Context, conn *nats.Conn) error {
-	if err := checkVersion(conn.ConnectedServerVersion()); err != nil {
-		return err
-	}
-	if enabled, _ := conn.ConnectedServerJetStream(); enabled {
+// CheckJetStream returns why the connection leads to no JetStream, or nil.
+func (r Remote) CheckJetStream(ctx context.Context, conn *nats.Conn) error {
+	if enabled, _ := conn.ConnectedServerJetStream(); enabled && r.JSDomain == "" {
 		return nil
 	}
 	// Another server of its cluster may have JetStream.
 	js, err := jetstream.New(conn)
+	if r.JSDomain != "" {
+		js, err = jetstream.NewWithDomain(conn, r.JSDomain)
+	}
 	if err == nil {
 		_, err = js.AccountInfo(ctx)
 	}
-	if err != nil {
-		return errors.New("has no JetStream: start nats-server with -js")
+	switch {
+	case err == nil:
+		return nil
+	case r.JSDomain != "":
+		return fmt.Errorf("%w of JetStream domain %q through %s: check --js-domain, and the leaf node's link", ErrUnreachable, r.JSDomain, r.Redacted())
 	}
-	return nil
+	return fmt.Errorf("the broker at %s has no JetStream: start nats-server with -js, or on a leaf node give --js-domain", r.Redacted())
 }
