@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -73,6 +74,36 @@ func (c cell) trySwap(ctx context.Context, write string, revision uint64, value 
 		return 0, errUndecided
 	}
 	return 0, errConflict
+}
+
+// swapByID is [cell.swap] with no header that another stream would refuse. Its message's id names the
+// revision that it follows, and the broker stores only the first with each id. That is a weaker fence:
+// it holds among callers of swapByID, for as long as the broker remembers ids.
+func (c cell) swapByID(ctx context.Context, revision uint64, value []byte) (uint64, error) {
+	write, id := NewID(), fmt.Sprintf("%s/%s/%d", c.stream.name, c.subject, revision)
+	return c.stream.withRoom(ctx, len(value), func(ctx context.Context) (uint64, error) {
+		// A copy is sent only just after the revision has been seen, so that it cannot outlast the broker's memory.
+		stored, err := c.message(ctx)
+		if err == nil && stored.Sequence == revision {
+			var ack *jetstream.PubAck
+			message := &nats.Msg{Subject: c.subject, Header: nats.Header{writeHeader: {write}}, Data: value}
+			if ack, err = c.stream.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0), jetstream.WithMsgID(id)); err == nil && !ack.Duplicate {
+				return ack.Sequence, nil
+			}
+			if err == nil {
+				stored, err = c.message(ctx)
+			}
+		}
+		switch {
+		case hasCode(err, codeDuplicateUnderWay), errors.Is(err, jetstream.ErrNoStreamResponse):
+			return 0, errUndecided
+		case err != nil:
+			return 0, err
+		case stored.Header.Get(writeHeader) == write:
+			return stored.Sequence, nil
+		}
+		return 0, errConflict
+	})
 }
 
 // clear empties the cell if it is still at this revision.

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/schema"
 )
@@ -33,19 +35,36 @@ func (r Results) Last(ctx context.Context, job string) (Result, error) {
 	}
 	var header schema.Header
 	_ = json.Unmarshal(data, &header) // What cannot be read counts as as_of 0, and is replaced.
+	if header.Incarnation != "" && header.Incarnation != r.corpus.Settings().Incarnation {
+		return Result{revision: revision}, nil // A scorer of a dropped corpus left it.
+	}
 	return Result{Data: data, AsOf: header.AsOf, revision: revision}, nil
 }
 
 // Publish stores a job's result, which the broker then republishes on the
 // job's scores subject. It does nothing if a newer one is stored, so that as_of never goes backwards.
 func (r Results) Publish(ctx context.Context, job string, asOf uint64, data []byte) error {
-	for {
+	cell, recorded := r.cell(job), r.isRecorded(ctx, job)
+	for tried := map[uint64]bool{}; ; {
 		last, err := r.Last(ctx, job)
 		if err != nil || last.AsOf > asOf {
 			return err
 		}
-		if _, err := r.cell(job).swap(ctx, last.revision, data); !errors.Is(err, errConflict) {
+		swap := cell.swap
+		if recorded && !tried[last.revision] { // An id that is taken though the cell has not changed would block it for minutes.
+			swap, tried[last.revision] = cell.swapByID, true
+		}
+		if _, err := swap(ctx, last.revision, data); !errors.Is(err, errConflict) {
 			return err
 		}
 	}
+}
+
+// isRecorded reports whether a user's stream may be listening for a job's scores. The broker republishes
+// a message with its headers, and such a stream would refuse those of [cell.swap], in silence.
+func (r Results) isRecorded(ctx context.Context, job string) bool {
+	ctx, cancel := WithPatience(ctx, r.corpus.Conn(), time.Second, errSilent) // An election is not worth waiting for.
+	defer cancel()
+	_, err := r.corpus.js.StreamNameBySubject(ctx, r.corpus.subject(schema.SubjectScores, job))
+	return !errors.Is(err, jetstream.ErrStreamNotFound)
 }
