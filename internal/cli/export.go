@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/fqstream/fqstream/internal/cli/export"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query/operations"
@@ -48,8 +46,6 @@ func (c *exportCommand) format(a *app) (export.Format, error) {
 		return "", usageError("the name %s does not say which format to write: give --format arrow, csv or jsonl", c.Output)
 	case !c.toFile() && a.JSON && format != export.JSONL:
 		return "", usageError("--json keeps standard output for JSON: give --output for the %s", format)
-	case !c.toFile() && format == export.Arrow && term.IsTerminal(int(os.Stdout.Fd())):
-		return "", usageError("an Arrow file is not for a terminal: give --output, or redirect it")
 	}
 	return format, nil
 }
@@ -65,14 +61,17 @@ func (c *exportCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	fill := writeStandardOutput
+	output, fill := os.Stdout, func(write func(io.Writer) error) error { return writeSafely(os.Stdout, write) }
 	if c.toFile() {
 		file, err := createOutput(c.Output, 0o666)
 		if err != nil {
 			return err
 		}
 		defer file.discard()
-		fill = file.fill
+		output, fill = file.File, file.fill
+	}
+	if format == export.Arrow && render.TerminalWidth(output) > 0 {
+		return usageError("an Arrow file is not for a terminal: give --output, or redirect it")
 	}
 	var table export.Table
 	err = a.connected(toRead, func(s *session) (err error) {
@@ -130,20 +129,4 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 		return export.Table{}, err
 	}
 	return tableOf(corpus.Header(snapshot.Tally.AsOf), snapshot), nil
-}
-
-// writeStandardOutput spells out control characters at a terminal, and changes nothing elsewhere.
-func writeStandardOutput(write func(io.Writer) error) error {
-	if !term.IsTerminal(int(os.Stdout.Fd())) {
-		return write(os.Stdout)
-	}
-	var text strings.Builder
-	if err := write(&text); err != nil {
-		return err
-	}
-	page := render.NewPage(os.Stdout)
-	for line := range strings.Lines(text.String()) {
-		page.Line("%s", strings.TrimRight(line, "\r\n"))
-	}
-	return page.Flush()
 }

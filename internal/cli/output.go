@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 )
 
@@ -39,7 +41,7 @@ func createOutput(path string, mode os.FileMode) (*outputFile, error) {
 // fill writes the file, and gives it its name once it is complete and on disk.
 func (f *outputFile) fill(write func(io.Writer) error) error {
 	if f.target == "" {
-		return cmp.Or(write(f.File), f.Close())
+		return cmp.Or(writeSafely(f.File, write), f.Close())
 	}
 	if err := cmp.Or(write(f.File), f.Sync(), f.Close()); err != nil {
 		return err
@@ -57,4 +59,20 @@ func (f *outputFile) discard() {
 	if _ = f.Close(); f.target != "" {
 		_ = os.Remove(f.Name()) // After a rename there is nothing to remove.
 	}
+}
+
+// writeSafely spells out control characters if the file is a terminal, and changes nothing elsewhere.
+func writeSafely(file *os.File, write func(io.Writer) error) error {
+	if render.TerminalWidth(file) == 0 {
+		return write(file)
+	}
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		return err
+	}
+	page := render.NewPage(file)
+	for line := range strings.Lines(text.String()) {
+		page.Line("%s", strings.TrimRight(line, "\r\n"))
+	}
+	return page.Flush()
 }

@@ -2,6 +2,7 @@ package export_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -158,6 +159,38 @@ func TestAnEmptyTableKeepsItsColumnsAndItsPosition(t *testing.T) {
 		t.Errorf("got %v", file.Schema())
 	}
 	if got := string(write(t, table, export.CSV)); got != "id,term,count\r\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnArrowFileCanBeReadAsAStream(t *testing.T) {
+	for want, lines := range []string{"", `{"text":"oak"}`} {
+		file := write(t, export.Terms(schema.Header{}, snapshotOf(t, []byte(lines))), export.Arrow)
+		stream, err := ipc.NewReader(bytes.NewReader(file[8:])) // After the magic number.
+		testbed.Must(t, err)
+		footer := len(file) - 10 - int(binary.LittleEndian.Uint32(file[len(file)-10:]))
+		if end := string(file[footer-8 : footer]); end != "\xff\xff\xff\xff\x00\x00\x00\x00" {
+			t.Fatalf("the footer follows %q", end)
+		}
+		rows := 0
+		for stream.Next() {
+			rows += int(stream.Record().NumRows())
+		}
+		if rows != want || stream.Err() != nil {
+			t.Errorf("got %d rows of %d, and %v", rows, want, stream.Err())
+		}
+	}
+}
+
+func TestJSONLinesHaveNoControlCharactersAndKeepTheirValues(t *testing.T) {
+	const id = "a\u009b2J\x7f\u202e"
+	table := export.Documents(schema.Header{}, snapshotOf(t, []byte(`{"id":"`+id+`","text":"x","meta":[`+"\t\r"+`"`+id+`"]}`)))
+	if line := string(write(t, table, export.JSONL)); strings.ContainsAny(line, "\u009b\x7f\u202e\t\r") {
+		t.Errorf("got %q", line)
+	}
+	var meta []string
+	got := readBack(t, table, export.JSONL)[0]
+	if testbed.Must(t, json.Unmarshal([]byte(got["meta"]), &meta)); got["id"] != id || meta[0] != id {
 		t.Errorf("got %q", got)
 	}
 }

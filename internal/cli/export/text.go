@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/render"
 )
 
 // lineWriter writes each row as a line: its cells, each after a prefix of its own, and then an ending.
@@ -72,14 +73,16 @@ func appendJSON(line []byte, field arrow.Field, column arrow.Array, row int) []b
 	}
 	value := column.(*array.String).Value(row)
 	if field.HasMetadata() && field.Metadata.Equal(holdsJSON) {
-		return append(line, value...)
+		compact := jsontext.Value(value)
+		_ = compact.Compact() // It was checked when it was fed. Its white space could hold control characters.
+		return append(line, render.SafeJSON(compact)...)
 	}
 	return appendQuoted(line, value)
 }
 
 func appendQuoted(line []byte, value string) []byte {
-	line, _ = jsontext.AppendQuote(line, value) // It has replaced any invalid UTF-8.
-	return line
+	quoted, _ := jsontext.AppendQuote(line, value) // It has replaced any invalid UTF-8.
+	return append(quoted[:len(line)], render.SafeJSON(quoted[len(line):])...)
 }
 
 func newCSVWriter(to io.Writer, layout *arrow.Schema) (*lineWriter, error) {

@@ -2,9 +2,12 @@ package export
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
@@ -31,7 +34,7 @@ func (t Table) Write(ctx context.Context, to io.Writer, format Format) (rows int
 	var writer batchWriter
 	switch format {
 	case Arrow:
-		writer, err = ipc.NewFileWriter(&positioned{Writer: buffered}, ipc.WithSchema(t.schema))
+		writer, err = newArrowWriter(buffered, t.schema)
 	case CSV:
 		writer, err = newCSVWriter(buffered, t.schema)
 	default:
@@ -50,6 +53,32 @@ func (t Table) Write(ctx context.Context, to io.Writer, format Format) (rows int
 		return rows, err
 	}
 	return rows, buffered.Flush()
+}
+
+// arrowWriter adds the end-of-stream marker that the library leaves out, which readers that take the file as a stream need.
+type arrowWriter struct {
+	*ipc.FileWriter
+	to *positioned
+}
+
+func newArrowWriter(to io.Writer, layout *arrow.Schema) (w arrowWriter, err error) {
+	w.to = &positioned{Writer: to}
+	w.FileWriter, err = ipc.NewFileWriter(w.to, ipc.WithSchema(layout))
+	return w, err
+}
+
+// Close puts the marker before the footer, which is followed by its length and the magic number.
+func (w arrowWriter) Close() error {
+	const marker = "\xff\xff\xff\xff\x00\x00\x00\x00"
+	out, held := w.to.Writer, new(bytes.Buffer)
+	w.to.Writer = held
+	if err := w.FileWriter.Close(); err != nil {
+		return err
+	}
+	tail, footerEnd := held.Bytes(), held.Len()-4-len(ipc.Magic)
+	footer := footerEnd - int(binary.LittleEndian.Uint32(tail[footerEnd:]))
+	_, err := out.Write(slices.Insert(tail, footer, []byte(marker)...))
+	return err
 }
 
 // positioned lets Arrow's file writer, which seeks only to learn where it is, write to a pipe.
