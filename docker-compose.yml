@@ -44,7 +44,8 @@ services:
     logging: *logging
     healthcheck:
       <<: *checks
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+      # Without -Y off, BusyBox's wget would send this to the http_proxy that Docker passes in.
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8222/healthz"]
 
   ingest:
     <<: *worker

@@ -9,7 +9,7 @@ x-node: &node
     driver: json-file
     options: {max-size: 10m, max-file: "3"}
   healthcheck:
-    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+    test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8222/healthz"]
     interval: 5s
     timeout: 10s
     retries: 6
