@@ -27,10 +27,16 @@ type Bucket struct {
 	stream *stream
 	// replicas is the same stream, read from any server. That is faster, but may lag.
 	replicas *stream
+	// fetching is held while a chunk of a large object is fetched. A broker disconnects a client
+	// that cannot take all that it has asked for within the write deadline.
+	fetching chan struct{}
 }
 
 func newBucket(js jetstream.JetStream, name string) *Bucket {
-	return &Bucket{name: name, stream: &stream{js: js, name: "OBJ_" + name}, replicas: &stream{js: js, name: "OBJ_" + name, direct: true}}
+	return &Bucket{
+		name: name, fetching: make(chan struct{}, 1),
+		stream: &stream{js: js, name: "OBJ_" + name}, replicas: &stream{js: js, name: "OBJ_" + name, direct: true},
+	}
 }
 
 // provision makes the stream of an Object Store, with the shortest window for duplicates. No chunk
@@ -97,7 +103,7 @@ func (b *Bucket) get(ctx context.Context, name string) ([]byte, error) {
 func (b *Bucket) gather(ctx context.Context, from *stream, info *jetstream.ObjectInfo) ([]byte, error) {
 	data, hash := make([]byte, 0, info.Size), sha256.New()
 	for next := uint64(1); uint64(len(data)) < info.Size; {
-		chunk, err := from.get(ctx, next, jetstream.WithGetMsgSubject(b.chunkSubject(info.NUID)))
+		chunk, err := b.fetch(ctx, from, info, next)
 		if err != nil {
 			return nil, objectError(err)
 		}
@@ -108,6 +114,20 @@ func (b *Bucket) gather(ctx context.Context, from *stream, info *jetstream.Objec
 		return nil, fmt.Errorf("%w: its SHA-256 is not the one that was stored with it", columnar.ErrDamaged)
 	}
 	return data, nil
+}
+
+// fetch returns an object's first chunk from this sequence on.
+func (b *Bucket) fetch(ctx context.Context, from *stream, info *jetstream.ObjectInfo, seq uint64) (*jetstream.RawStreamMsg, error) {
+	const largeBytes = 256 << 10
+	if info.Size > largeBytes {
+		select {
+		case b.fetching <- struct{}{}:
+			defer func() { <-b.fetching }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return from.get(ctx, seq, jetstream.WithGetMsgSubject(b.chunkSubject(info.NUID)))
 }
 
 func (b *Bucket) describe(ctx context.Context, infoSubject string) (*jetstream.ObjectInfo, error) {

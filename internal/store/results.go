@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/schema"
 )
@@ -60,11 +59,11 @@ func (r Results) Publish(ctx context.Context, job string, asOf uint64, data []by
 	}
 }
 
-// isRecorded reports whether a user's stream may be listening for a job's scores. The broker republishes
+// isRecorded reports whether a user's stream listens for a job's scores. The broker republishes
 // a message with its headers, and such a stream would refuse those of [cell.swap], in silence.
 func (r Results) isRecorded(ctx context.Context, job string) bool {
 	ctx, cancel := WithPatience(ctx, r.corpus.Conn(), time.Second, errSilent) // An election is not worth waiting for.
 	defer cancel()
 	_, err := r.corpus.js.StreamNameBySubject(ctx, r.corpus.subject(schema.SubjectScores, job))
-	return !errors.Is(err, jetstream.ErrStreamNotFound)
+	return err == nil
 }
