@@ -3,11 +3,13 @@ package store
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -70,4 +72,30 @@ func TestLargeRequestsAreResentLessOften(t *testing.T) {
 			t.Errorf("16 MiB were sent %d times in 26 s, and should be sent at 0 s and 17 s", copies.Load())
 		}
 	})
+}
+
+func TestNoCopyOutlivesItsCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var copies, open atomic.Int32
+		_, _ = resend(t.Context(), 0, func(context.Context) (struct{}, error) {
+			open.Add(1)
+			defer open.Add(-1)
+			if copies.Add(1) == 1 {
+				time.Sleep(5 * time.Second) // As a write does, which no context cancels.
+			}
+			return struct{}{}, nil
+		})
+		if copies.Load() != 2 || open.Load() != 0 {
+			t.Errorf("%d of %d copies still hold the caller's data", open.Load(), copies.Load())
+		}
+	})
+}
+
+func TestOnlyItsDescriptionSaysThatAStreamIsFull(t *testing.T) {
+	for description, full := range map[string]bool{server.ErrMaxBytes.Error(): true, "write 1.blk: input/output error": false} {
+		err := &jetstream.APIError{ErrorCode: codeStoreFailed, Description: description}
+		if isFull(err) != full || !strings.Contains(explain(err).Error(), description) {
+			t.Errorf("%q: full is %t, and the error %v", description, isFull(err), explain(err))
+		}
+	}
 }

@@ -7,14 +7,30 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )
 
-func TestPublishedResultsNeverGoBackwards(t *testing.T) {
+func TestPublishedResultsNeverGoBackwards(t *testing.T) { raceToPublish(t, newBareCorpus(t)) }
+
+func TestAUsersStreamStoresEveryScore(t *testing.T) {
+	c := newBareCorpus(t)
+	history, err := c.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "HISTORY", Subjects: []string{"fq.news.scores.*"}})
+	testbed.Must(t, err)
+	heard := raceToPublish(t, c)
+	testbed.Eventually(t, "the stream has all that a subscriber heard", func() bool {
+		info, err := history.Info(t.Context())
+		return err == nil && info.State.Msgs == heard
+	})
+}
+
+// raceToPublish returns the number of scores that a subscriber heard.
+func raceToPublish(t *testing.T, c bareCorpus) (heard uint64) {
 	const scorers, newest = 4, 40
-	c, result := newBareCorpus(t), func(asOf int) string { return fmt.Sprintf(`{"as_of":%d}`, asOf) }
+	result := func(asOf int) string { return fmt.Sprintf(`{"as_of":%d}`, asOf) }
 	scores, err := c.Conn().SubscribeSync("fq.news.scores.terms")
 	testbed.Must(t, err)
 	atOnce(t, scorers, func(scorer int) (err error) {
@@ -24,7 +40,7 @@ func TestPublishedResultsNeverGoBackwards(t *testing.T) {
 		return err
 	})
 	testbed.Must(t, c.Results.Publish(t.Context(), schema.JobTerms, 3, []byte(result(3))))
-	for last := 0; last < newest; {
+	for last := 0; last < newest; heard++ {
 		message, err := scores.NextMsg(time.Minute)
 		testbed.Must(t, err)
 		before := last
@@ -35,6 +51,7 @@ func TestPublishedResultsNeverGoBackwards(t *testing.T) {
 	if stored, err := c.Results.Last(t.Context(), schema.JobTerms); err != nil || string(stored.Data) != result(newest) {
 		t.Errorf("the stored result is %s, %v", stored.Data, err)
 	}
+	return heard
 }
 
 func TestALeaseHasOneHolderUntilItIsReleased(t *testing.T) {
