@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync/atomic"
 	"time"
@@ -59,6 +60,17 @@ func (l *link) ping(conn *nats.Conn) {
 			rate := float64(sent-s.arrived.Swap(sent)) / time.Since(last).Seconds()
 			s.bestRate.Store(max(s.bestRate.Load(), int64(rate)))
 		}
+	}
+}
+
+// leave closes conn if, once the process is stopping, a ping cannot cross it in time.
+// Whatever the process would still tidy up is then left to the next one.
+func leave(conn *nats.Conn) {
+	for !conn.IsClosed() {
+		if errors.Is(conn.FlushTimeout(Grace+time.Second), nats.ErrTimeout) {
+			conn.Close()
+		}
+		time.Sleep(time.Second)
 	}
 }
 

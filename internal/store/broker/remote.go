@@ -70,6 +70,7 @@ func (r Remote) Dial(ctx context.Context, log zerolog.Logger) (*nats.Conn, error
 		return nil, fmt.Errorf("the broker at %s %w", r.Redacted(), err)
 	}
 	go link.ping(conn)
+	context.AfterFunc(ctx, func() { leave(conn) })
 	return conn, nil
 }
 
