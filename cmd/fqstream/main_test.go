@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 //	broker                        start a plain nats-server with no workers; $NATS is then its URL
 //	build NAME...                 build these programs of cmd/ into $WORK/bin
 //	repeat COUNT TEXT FILE        replace REPEAT in the file with that many copies of the text
+//	empty GLOB                    cut those files to nothing
 //	unzip FILE                    unpack it into $WORK
 //
 // Whatever still runs when a script ends is killed.
@@ -65,6 +66,7 @@ func TestScripts(t *testing.T) {
 			"broker":    command(0, func(ts *testscript.TestScript, _ []string) { ts.Setenv("NATS", testbed.Broker(t)) }),
 			"build":     command(1, build),
 			"repeat":    command(3, repeat),
+			"empty":     command(1, empty),
 			"unzip":     command(1, unzip),
 		},
 	})
@@ -76,6 +78,16 @@ func command(leastArgs int, run func(*testscript.TestScript, []string)) func(*te
 			ts.Fatalf("this command takes at least %d arguments, and no !", leastArgs)
 		}
 		run(ts, args)
+	}
+}
+
+func empty(ts *testscript.TestScript, args []string) {
+	paths, err := filepath.Glob(ts.MkAbs(args[0]))
+	if len(paths) == 0 {
+		ts.Fatalf("no file matches: %v", err)
+	}
+	for _, path := range paths {
+		ts.Check(os.Truncate(path, 0))
 	}
 }
 

@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/fqstream/fqstream/internal/text/analysis"
-
 	"github.com/dustin/go-humanize"
 
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/stage"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -122,7 +123,8 @@ func Main() int {
 			if err := root.Globals.settle(parsed); err != nil {
 				return err
 			}
-			a := &app{globals: root.Globals, ctx: ctx, stdin: os.Stdin, page: render.NewPage(os.Stdout), status: status}
+			a := &app{globals: root.Globals, stdin: os.Stdin, page: render.NewPage(os.Stdout), status: status}
+			a.ctx = store.WithDomain(ctx, a.domain())
 			err := parsed.Run(a)
 			return cmp.Or(a.page.Flush(), err)
 		})

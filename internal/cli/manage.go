@@ -148,6 +148,8 @@ func fixed(corpus schema.Corpus) [][2]string {
 		{"strip-html", strconv.FormatBool(analyzer.StripHTML)},
 		{"limits", fmt.Sprintf("document %s, term %s, id or label %s, %s, meta %s, depth %d",
 			size(limits.DocumentBytes), size(limits.TermBytes), size(limits.NameBytes), render.Counted(limits.Labels, "label"), size(limits.MetaBytes), limits.Depth)},
+		{"text limits", fmt.Sprintf("%s normalized, %s, %s different, %s labels × words",
+			size(limits.NormalizedBytes), render.Counted(limits.Tokens, "word"), render.Count(limits.Terms), render.Count(limits.Cells))},
 	}
 }
 

@@ -7,12 +7,11 @@ import (
 	"net"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
@@ -73,7 +72,9 @@ func (c *serveCommand) serve(a *app) error {
 		return err
 	}
 	corpus, _, err := c.Corpus.ensure(&session{app: a, ctx: a.ctx, conn: conn, catalog: catalog.WithJobs(questions.DefaultJobs)}, settings)
-	if err != nil {
+	if store.Permanent(err) && !c.Demo {
+		log.Error().Err(err).Msg("serving only the other corpora")
+	} else if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(a.ctx)

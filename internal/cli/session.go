@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"

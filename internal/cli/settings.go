@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/dustin/go-humanize"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"

@@ -47,7 +47,7 @@ func Worker(name, description string, stage func(context.Context, *nats.Conn) er
 
 func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats.Conn) error) error {
 	var connected atomic.Pointer[nats.Conn]
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(store.WithDomain(ctx, f.Remote.JSDomain))
 	if f.HTTP != "" {
 		if !f.Insecure && isExposed(f.HTTP) {
 			return usageError("--http %s is open to other machines: allow that with --insecure, or give a loopback address", f.HTTP)
@@ -67,7 +67,7 @@ func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats
 		defer conn.Close()
 		connected.Store(conn)
 		zerolog.Ctx(ctx).Info().Str("broker", f.Remote.Redacted()).Msg("started")
-		return stage(store.WithDomain(ctx, f.Remote.JSDomain), conn)
+		return stage(ctx, conn)
 	})
 	return group.Wait()
 }

@@ -7,12 +7,11 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/fqstream/fqstream/internal/guard"
-
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/guard"
 )
 
 // PerSegment keeps what is derived from each segment, so that a commit costs only

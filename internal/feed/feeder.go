@@ -6,10 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/text/batch"
-
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/internal/text/document"
 )
 

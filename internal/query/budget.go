@@ -46,7 +46,6 @@ type Share struct {
 	budget *Budget
 	bytes  int64
 
-	corpus *Corpus
 	// estimate is the question's [Question.Bytes], for this request.
 	estimate func(*counts.Snapshot) int
 }

@@ -63,11 +63,6 @@ func (c *Corpus) Heavy(ctx context.Context, how Urgency, work func(workers int) 
 	return work(max(runtime.GOMAXPROCS(0)-1, 1))
 }
 
-// Heavy is [Corpus.Heavy] for the corpus of the query that is being answered.
-func Heavy(ctx context.Context, how Urgency, work func(workers int) error) error {
-	return shareOf(ctx).corpus.Heavy(ctx, how, work)
-}
-
 // Turn is a lock for slow work: a caller stops waiting for it when its context ends. The zero value is free.
 type Turn struct {
 	made  sync.Once

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"github.com/fqstream/fqstream/internal/guard"
-
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )

@@ -1,10 +1,6 @@
 package query_test
 
 import (
-	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/query/categories"
-	"github.com/fqstream/fqstream/internal/query/terms"
-
 	"fmt"
 	"math"
 	"reflect"
@@ -13,6 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -7,13 +7,12 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/fqstream/fqstream/internal/counts"
-	"github.com/fqstream/fqstream/internal/text/analysis"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -73,7 +72,7 @@ func (q Question[Q, R]) handle(ctx context.Context, c *Corpus, body []byte) (Pag
 		return nil, err
 	}
 	if share := shareOf(ctx); share != nil {
-		share.corpus, share.estimate = c, func(s *counts.Snapshot) int {
+		share.estimate = func(s *counts.Snapshot) int {
 			bytes := min(TextBytes*len(body), MostBytes)
 			if q.Bytes != nil {
 				bytes += q.Bytes(s, request)

@@ -8,11 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/guard"
-
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"

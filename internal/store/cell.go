@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,10 +71,25 @@ func (c cell) trySwap(ctx context.Context, write string, revision uint64, value 
 		return 0, err
 	case stored.Header.Get(writeHeader) == write:
 		return stored.Sequence, nil
+	case stored.Sequence == revision && revision == 0 && refused:
+		return 0, cmp.Or(c.dropUnreadable(ctx), errUndecided)
 	case stored.Sequence == revision:
 		return 0, errUndecided
 	}
 	return 0, errConflict
+}
+
+// dropUnreadable removes a value that the broker lists but cannot read, since its checksum is wrong.
+// It reads as no value, and yet would have every swap refused.
+func (c cell) dropUnreadable(ctx context.Context) error {
+	info, err := c.stream.info(ctx, c.subject)
+	if err != nil || len(info.State.Subjects) == 0 {
+		return err
+	}
+	if _, revision, err := c.read(ctx); err != nil || revision != 0 {
+		return err
+	}
+	return c.stream.purge(ctx, jetstream.WithPurgeSubject(c.subject), jetstream.WithPurgeSequence(info.State.LastSeq+1))
 }
 
 // swapByID is [cell.swap] with no header that another stream would refuse. Its message's id names the

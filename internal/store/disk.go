@@ -55,10 +55,11 @@ func CheckDisk(ctx context.Context, conn *nats.Conn) error {
 
 // askAboutDisk puts the question to an embedded broker. Any other has its streams tried instead.
 func askAboutDisk(ctx context.Context, conn *nats.Conn, question string) error {
-	js, err := jetstream.New(conn)
+	catalog, err := NewCatalogIn(conn, Domain(ctx))
 	if err != nil {
 		return err
 	}
+	js := catalog.js
 	if !isEmbedded(conn) {
 		return findStuckStream(ctx, js)
 	}

@@ -9,12 +9,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"

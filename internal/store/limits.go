@@ -12,6 +12,7 @@ import (
 // explainLimit names the setting behind a limit of the broker or the account.
 func explainLimit(err error) error {
 	switch {
+	case diskFullIn(err) != nil: // It has the code of a limit, and [OrDiskFull] explains it.
 	case hasCode(err, codeTooManyStreams):
 		return errors.New("the account may have no more streams: raise its max_streams, or drop a corpus")
 	case hasCode(err, codeTooManyConsumers):
@@ -57,7 +58,7 @@ func declare(ctx context.Context, js jetstream.JetStream, config jetstream.Strea
 // withRoom repeats a write of this many bytes for as long as the stream is full and can grow.
 func (s *stream) withRoom(ctx context.Context, size int, write func(context.Context) (uint64, error)) (uint64, error) {
 	for {
-		seq, err := resendOver(ctx, s.js.Conn(), size, write)
+		seq, err := resend(ctx, s.js.Conn(), size, write)
 		if isFull(err) {
 			if err = s.grow(ctx, int64(size+headerBytes)); err == nil {
 				continue

@@ -12,7 +12,7 @@ import (
 var streamName = regexp.MustCompile(`^(?:OBJ_)?FQ_(.+)_([a-z2-7]{12})_[A-Z]+$`)
 
 func (c *Catalog) streamNames(ctx context.Context) ([]string, error) {
-	return resend(ctx, 0, func(ctx context.Context) (names []string, err error) {
+	return resend(ctx, c.Conn(), 0, func(ctx context.Context) (names []string, err error) {
 		lister := c.js.StreamNames(ctx)
 		for name := range lister.Name() {
 			names = append(names, name)

@@ -21,7 +21,7 @@ func pull(ctx context.Context, from *stream, config jetstream.ConsumerConfig, la
 	const messagesAhead, subjectBytes = 2000, 64 << 10
 	const heartbeat = 5 * time.Second // A consumer whose server has died is given up after two.
 	config.AckPolicy, config.MemoryStorage = jetstream.AckNonePolicy, true
-	consumer, err := resendOver(ctx, from.js.Conn(), 0, func(ctx context.Context) (jetstream.Consumer, error) {
+	consumer, err := resend(ctx, from.js.Conn(), 0, func(ctx context.Context) (jetstream.Consumer, error) {
 		return from.js.CreateOrUpdateConsumer(ctx, from.name, config)
 	})
 	if err != nil {

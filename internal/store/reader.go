@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
-	"github.com/fqstream/fqstream/internal/guard"
-
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/guard"
 )
 
 // Need says how much of a snapshot a caller uses. Each level includes those before it.

@@ -34,7 +34,7 @@ func (r Rejected) Publish(ctx context.Context, rejections []schema.Rejection) er
 		messages[i] = &nats.Msg{Subject: r.corpus.subject(schema.SubjectRejected), Data: data, Header: nats.Header{jetstream.MsgIDHeader: {id}}}
 	}
 	for some := range slices.Chunk(messages, unconfirmedMessages) {
-		_, err := resendOver(ctx, r.corpus.Conn(), 0, func(ctx context.Context) (struct{}, error) {
+		_, err := resend(ctx, r.corpus.Conn(), 0, func(ctx context.Context) (struct{}, error) {
 			err := r.stream.publishAll(ctx, some)
 			if hasCode(err, codeDuplicateUnderWay) {
 				err = errUndecided

@@ -72,12 +72,7 @@ func drain(ctx context.Context, conn *nats.Conn) bool {
 	return conn.FlushWithContext(ctx) == nil || ctx.Err() == nil
 }
 
-// resend is [resendOver] by the clock alone.
-func resend[T any](ctx context.Context, size int, request func(context.Context) (T, error)) (T, error) {
-	return resendOver(ctx, nil, size, request)
-}
-
-// resendOver makes a request that is harmless to repeat, and makes it again every
+// resend makes a request that is harmless to repeat, and makes it again every
 // second until one copy is answered. A cluster drops what it is sent while it has
 // no leader, and says nothing; waiting out one long time limit would turn a short
 // election into a long outage. Earlier copies stay open, so a slow broker still gets its time.
@@ -85,7 +80,7 @@ func resend[T any](ctx context.Context, size int, request func(context.Context) 
 // The seconds are those of [WithPatience], so no copy is sent while another, or its reply, is crossing
 // conn. size is the bytes that the broker has to store, and each megabyte earns it another second.
 // No copy outlives the call, so the caller may then reuse what it sent.
-func resendOver[T any](ctx context.Context, conn *nats.Conn, size int, request func(context.Context) (T, error)) (T, error) {
+func resend[T any](ctx context.Context, conn *nats.Conn, size int, request func(context.Context) (T, error)) (T, error) {
 	type answer struct {
 		value T
 		err   error

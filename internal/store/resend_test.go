@@ -50,7 +50,7 @@ func TestResend(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
-				_, err := resend(t.Context(), 0, func(ctx context.Context) (struct{}, error) {
+				_, err := resend(t.Context(), nil, 0, func(ctx context.Context) (struct{}, error) {
 					return struct{}{}, tc.answer(ctx, time.Since(began))
 				})
 				if took := time.Since(began); took != tc.took || !errors.Is(err, tc.err) {
@@ -64,7 +64,7 @@ func TestResend(t *testing.T) {
 func TestLargeRequestsAreResentLessOften(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var copies atomic.Int32
-		_, _ = resend(t.Context(), 16<<20, func(context.Context) (struct{}, error) {
+		_, _ = resend(t.Context(), nil, 16<<20, func(context.Context) (struct{}, error) {
 			copies.Add(1)
 			return struct{}{}, errUndecided
 		})
@@ -77,7 +77,7 @@ func TestLargeRequestsAreResentLessOften(t *testing.T) {
 func TestNoCopyOutlivesItsCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var copies, open atomic.Int32
-		_, _ = resend(t.Context(), 0, func(context.Context) (struct{}, error) {
+		_, _ = resend(t.Context(), nil, 0, func(context.Context) (struct{}, error) {
 			open.Add(1)
 			defer open.Add(-1)
 			if copies.Add(1) == 1 {

@@ -47,9 +47,7 @@ func writeSpare[T any](ctx context.Context, c *Corpus, kind string, value T, tri
 			_, err = spare.swap(ctx, revision, data)
 		}
 		if err == nil && trim {
-			_, err = call(ctx, spare.stream, func(ctx context.Context, handle jetstream.Stream) (struct{}, error) {
-				return struct{}{}, handle.Purge(ctx, jetstream.WithPurgeSubject(spare.subject), jetstream.WithPurgeKeep(sparesKept))
-			})
+			err = spare.stream.purge(ctx, jetstream.WithPurgeSubject(spare.subject), jetstream.WithPurgeKeep(sparesKept))
 		}
 		if !errors.Is(err, errConflict) {
 			return err

@@ -90,7 +90,7 @@ func (h Health) deliveredToIngest(ctx context.Context, asOf uint64, docs *jetstr
 	if asOf >= docs.State.LastSeq {
 		return asOf, nil
 	}
-	consumer, err := resend(ctx, 0, func(ctx context.Context) (jetstream.Consumer, error) {
+	consumer, err := resend(ctx, h.corpus.Conn(), 0, func(ctx context.Context) (jetstream.Consumer, error) {
 		return h.corpus.js.Consumer(ctx, h.corpus.Docs.stream.name, schema.StageIngest)
 	})
 	if err == nil {

@@ -23,7 +23,7 @@ type stream struct {
 
 // call sends a request about the stream until it is answered.
 func call[T any](ctx context.Context, s *stream, request func(context.Context, jetstream.Stream) (T, error)) (T, error) {
-	return resendOver(ctx, s.js.Conn(), 0, func(ctx context.Context) (none T, err error) {
+	return resend(ctx, s.js.Conn(), 0, func(ctx context.Context) (none T, err error) {
 		if s.cached.Load() == nil {
 			handle, err := s.js.Stream(ctx, s.name)
 			if err != nil {
@@ -39,7 +39,7 @@ func call[T any](ctx context.Context, s *stream, request func(context.Context, j
 
 // info returns the stream's state, with the subjects that match the filter if there is one.
 func (s *stream) info(ctx context.Context, subjects string) (*jetstream.StreamInfo, error) {
-	return resendOver(ctx, s.js.Conn(), 0, func(ctx context.Context) (*jetstream.StreamInfo, error) {
+	return resend(ctx, s.js.Conn(), 0, func(ctx context.Context) (*jetstream.StreamInfo, error) {
 		handle, err := s.js.Stream(ctx, s.name)
 		if err != nil {
 			return nil, err
@@ -64,9 +64,9 @@ func (s *stream) subjects(ctx context.Context, filter string) ([]string, error) 
 	return slices.Sorted(maps.Keys(info.State.Subjects)), nil
 }
 
-func (s *stream) purge(ctx context.Context, option jetstream.StreamPurgeOpt) error {
+func (s *stream) purge(ctx context.Context, options ...jetstream.StreamPurgeOpt) error {
 	_, err := call(ctx, s, func(ctx context.Context, handle jetstream.Stream) (struct{}, error) {
-		return struct{}{}, handle.Purge(ctx, option)
+		return struct{}{}, handle.Purge(ctx, options...)
 	})
 	return err
 }
@@ -93,7 +93,7 @@ func (s *stream) last(ctx context.Context, subject string) (*jetstream.RawStream
 
 // publish appends a message once, however often it has to be sent, and returns its sequence.
 func (s *stream) publish(ctx context.Context, subject, id string, data []byte) (uint64, error) {
-	return resendOver(ctx, s.js.Conn(), len(data), func(ctx context.Context) (uint64, error) {
+	return resend(ctx, s.js.Conn(), len(data), func(ctx context.Context) (uint64, error) {
 		ack, err := s.js.Publish(ctx, subject, data, jetstream.WithMsgID(id), jetstream.WithExpectStream(s.name))
 		if hasCode(err, codeDuplicateUnderWay) {
 			return 0, errUndecided

@@ -10,9 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/schema"
 )

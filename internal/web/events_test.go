@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/testing/site"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/web"

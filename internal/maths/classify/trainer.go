@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/guard"
-
 	"github.com/fqstream/fqstream/internal/maths/svm"
 )
 

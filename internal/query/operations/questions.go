@@ -38,7 +38,7 @@ func answerConfig(ctx context.Context, c *query.Corpus, _ schema.Query) (*schema
 
 // answerVerify is heavy work because it loads a second copy of the corpus.
 func answerVerify(ctx context.Context, c *query.Corpus, _ schema.Query) (report *schema.Verification, err error) {
-	err = query.Heavy(ctx, query.Awaited, func(int) (err error) {
+	err = c.Heavy(ctx, query.Awaited, func(int) (err error) {
 		report, err = c.Counts.Verify(ctx)
 		return err
 	})
@@ -47,6 +47,9 @@ func answerVerify(ctx context.Context, c *query.Corpus, _ schema.Query) (report 
 
 func answerRejected(ctx context.Context, c *query.Corpus, q schema.List) (*schema.Rejections, error) {
 	top, err := query.Top(q)
+	if err == nil {
+		err = query.ReserveEvents(ctx, top)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
-
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"

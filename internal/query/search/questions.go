@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/fqstream/fqstream/internal/counts"
-
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/schema"

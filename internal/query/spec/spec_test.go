@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/fqstream/fqstream/examples"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/testing/site"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/query/search"
-
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
+	"github.com/fqstream/fqstream/internal/query/search"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"

@@ -7,14 +7,13 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/guard"
-	"github.com/fqstream/fqstream/internal/metrics"
-
 	"golang.org/x/sync/singleflight"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
+	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"

@@ -6,11 +6,10 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/fqstream/fqstream/internal/query"
-
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
 

@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/batch"
@@ -64,9 +65,9 @@ func newLoop(a *aggregator, group *errgroup.Group, arrivals <-chan arrival, free
 func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) error {
 	group, ctx := errgroup.WithContext(ctx)
 	inbox := &inbox{corpus: corpus, log: log, arrivals: make(chan arrival, 2), used: make(chan uint64, 1)}
-	group.Go(func() error { return inbox.receive(ctx) })
-	group.Go(func() error { return inbox.purge(ctx) })
-	group.Go(func() error {
+	group.Go(guard.Func(func() error { return inbox.receive(ctx) }))
+	group.Go(guard.Func(func() error { return inbox.purge(ctx) }))
+	group.Go(guard.Func(func() error {
 		first, err := awaitWork(ctx, corpus, inbox.arrivals)
 		if err != nil {
 			return err
@@ -76,12 +77,12 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 			return err
 		}
 		l := newLoop(a, group, inbox.arrivals, inbox.free)
-		group.Go(func() error { return collect(ctx, corpus, a.writer, l.polled, log) })
+		group.Go(guard.Func(func() error { return collect(ctx, corpus, a.writer, l.polled, log) }))
 		if err := l.take(ctx, first); err != nil {
 			return err
 		}
 		return l.run(ctx)
-	})
+	}))
 	return group.Wait()
 }
 
@@ -177,14 +178,14 @@ func (l *loop) beginCommit(ctx context.Context) {
 	l.pace = pace{lastCommit: time.Now(), wasFull: l.tables.UnsealedBytes() >= commitBytes}
 	checkpoint, used, stored := l.seal(ctx), l.batchesUsed, make(chan struct{}, 1)
 	l.storing, l.compacting, l.lastArrival = stored, l.tables.NeedsCompaction(), time.Now()
-	l.group.Go(func() error {
+	l.group.Go(guard.Func(func() error {
 		if err := l.store(ctx, checkpoint); err != nil {
 			return err
 		}
 		l.free(used)
 		stored <- struct{}{}
 		return nil
-	})
+	}))
 }
 
 func (l *loop) awaitCommit(ctx context.Context) error {

@@ -7,10 +7,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/guard"
-
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"

@@ -7,11 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/counts/head"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"

@@ -6,12 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"

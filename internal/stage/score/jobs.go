@@ -6,14 +6,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/guard"
-
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"

@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/fqstream/fqstream/schema"
-
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // isService reports whether the process stays to serve. A short command starts no log of events.

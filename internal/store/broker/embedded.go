@@ -157,8 +157,9 @@ func (e *Embedded) start() error {
 	}
 	settings := &server.Options{
 		ServerName: e.Name, Host: host, Port: int(port), Authorization: e.Token, NoSigs: true,
-		MaxPayload: int32(document.DefaultLimits.DocumentBytes + 1<<20),
-		JetStream:  true, StoreDir: e.options.Dir, SyncAlways: true, DisableJetStreamBanner: true,
+		WriteDeadline: 10 * time.Minute, // A large message may take that long to cross a slow link.
+		MaxPayload:    int32(document.DefaultLimits.DocumentBytes + 1<<20),
+		JetStream:     true, StoreDir: e.options.Dir, SyncAlways: true, DisableJetStreamBanner: true,
 		JetStreamMaxStore: unlimited, JetStreamMaxMemory: unlimited,
 	}
 	if port == 0 {

@@ -8,10 +8,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/store"
-
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
 )

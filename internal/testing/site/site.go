@@ -9,10 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/query/questions"
-
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
