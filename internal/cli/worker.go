@@ -57,7 +57,7 @@ func (f *workerFlags) run(ctx context.Context, stage func(context.Context, *nats
 			return err
 		}
 		zerolog.Ctx(ctx).Info().Str("http", "http://"+listener.Addr().String()).Msg("serving probes")
-		group.Go(func() error { return web.Serve(ctx, listener, web.Probes(connected.Load)) })
+		group.Go(func() error { return web.Serve(ctx, listener, web.Probes(f.Remote.JSDomain, connected.Load)) })
 	}
 	group.Go(func() error {
 		conn, err := connect(ctx, f.Remote, f.Wait, *zerolog.Ctx(ctx))

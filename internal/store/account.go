@@ -35,6 +35,9 @@ func NewCatalogIn(conn *nats.Conn, domain string) (*Catalog, error) {
 	return &Catalog{js: js, entries: &stream{js: js, name: "FQ_CORPORA"}, leases: &stream{js: js, name: "FQ_LEASES"}}, nil
 }
 
+// Domain returns the catalog's JetStream domain, which is empty if it is the broker's own.
+func (c *Catalog) Domain() string { return c.js.Options().Domain }
+
 type domainKey struct{}
 
 // WithDomain returns a context that names a JetStream domain, for functions that are given only a connection.
@@ -83,7 +86,7 @@ func (c *Catalog) countListeners(ctx context.Context) (int, error) {
 		_, err := refusals.NextMsgWithContext(ctx)
 		return err == nil
 	}
-	switch hasDomains := conn.ConnectedDomain()+c.js.Options().Domain != ""; {
+	switch hasDomains := conn.ConnectedDomain()+c.Domain() != ""; {
 	case !heard(firstWait):
 		return 0, nil
 	case hasDomains && heard(secondWait): // Other brokers are spared this wait.

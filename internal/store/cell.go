@@ -3,7 +3,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,34 +61,28 @@ func (c cell) trySwap(ctx context.Context, write string, revision uint64, value 
 	if !refused && !errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return 0, err
 	}
-	stored, err := c.stream.last(ctx, c.subject)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		stored, err = new(jetstream.RawStreamMsg), nil
-	}
+	last := lastSequenceIn(err)
+	stored, err := c.message(ctx)
 	switch {
 	case err != nil:
 		return 0, err
 	case stored.Header.Get(writeHeader) == write:
 		return stored.Sequence, nil
-	case stored.Sequence == revision && revision == 0 && refused:
-		return 0, cmp.Or(c.dropUnreadable(ctx), errUndecided)
+	case revision == 0 && stored.Sequence == 0 && last > 0 && c.stream.js.Conn().ConnectedClusterName() == "":
+		// A value with a wrong checksum reads as none, and yet holds its place. Only a cluster's reads can also be stale.
+		return c.trySwap(ctx, write, last, value)
 	case stored.Sequence == revision:
 		return 0, errUndecided
 	}
 	return 0, errConflict
 }
 
-// dropUnreadable removes a value that the broker lists but cannot read, since its checksum is wrong.
-// It reads as no value, and yet would have every swap refused.
-func (c cell) dropUnreadable(ctx context.Context) error {
-	info, err := c.stream.info(ctx, c.subject)
-	if err != nil || len(info.State.Subjects) == 0 {
-		return err
+// lastSequenceIn returns the sequence that the broker had where a swap expected another, or 0. It gives that only in words.
+func lastSequenceIn(refusal error) (last uint64) {
+	if api, ok := errors.AsType[*jetstream.APIError](refusal); ok {
+		_, _ = fmt.Sscanf(api.Description, "wrong last sequence: %d", &last) // Other words leave it 0.
 	}
-	if _, revision, err := c.read(ctx); err != nil || revision != 0 {
-		return err
-	}
-	return c.stream.purge(ctx, jetstream.WithPurgeSubject(c.subject), jetstream.WithPurgeSequence(info.State.LastSeq+1))
+	return last
 }
 
 // swapByID is [cell.swap] with no header that another stream would refuse. Its message's id names the

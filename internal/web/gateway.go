@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fqstream/fqstream/internal/query"
@@ -43,7 +42,7 @@ func Gateway(catalog *store.Catalog, options Options) http.Handler {
 		streams: semaphore.NewWeighted(int64(options.Limits.Streams)),
 		held:    semaphore.NewWeighted(options.Limits.HeldBytes),
 	}
-	probes := Probes(func() *nats.Conn { return catalog.Conn() })
+	probes := Probes(catalog.Domain(), catalog.Conn)
 	mux := http.NewServeMux()
 	mux.Handle("/healthz", probes)
 	mux.Handle("/readyz", probes)

@@ -19,9 +19,9 @@ import (
 )
 
 // Probes returns the routes that every process has: /healthz while it runs,
-// /readyz while conn gives a connected broker with room on its disk, and /metrics.
-func Probes(conn func() *nats.Conn) *http.ServeMux {
-	mux, disk := http.NewServeMux(), &diskProbe{conn: conn}
+// /readyz while conn gives a connected broker with room on its disk, and /metrics. domain is that of JetStream.
+func Probes(domain string, conn func() *nats.Conn) *http.ServeMux {
+	mux, disk := http.NewServeMux(), &diskProbe{conn: conn, domain: domain}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if conn := conn(); conn == nil || !conn.IsConnected() {
@@ -43,7 +43,8 @@ func Probes(conn func() *nats.Conn) *http.ServeMux {
 
 // diskProbe asks the broker about its disk. It keeps the answer for a moment, since anyone may call /readyz.
 type diskProbe struct {
-	conn func() *nats.Conn
+	conn   func() *nats.Conn
+	domain string
 
 	mu    sync.Mutex
 	asked time.Time
@@ -56,7 +57,7 @@ func (p *diskProbe) check() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if conn := p.conn(); conn != nil && conn.IsConnected() && time.Since(p.asked) > keep {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(store.WithDomain(context.Background(), p.domain), patience)
 		defer cancel()
 		// A broker that is too busy to answer has not said that anything changed.
 		if err := store.CheckDisk(ctx, conn); err != nil || ctx.Err() == nil {

@@ -123,7 +123,7 @@ func TestSlowNothingIsLostOnAFullDisk(t *testing.T) {
 		t.Cleanup(producing.Wait)
 		r.awaitScores()
 
-		probes := web.Probes(func() *nats.Conn { return conn })
+		probes := web.Probes("", func() *nats.Conn { return conn })
 		for _, round := range []struct {
 			left    int64
 			restart bool
@@ -233,7 +233,7 @@ func TestSlowAnExternalBrokersFullDiskIsNamed(t *testing.T) {
 			t.Cleanup(s.Shutdown)
 			testbed.Eventually(t, "the broker is ready", func() bool { return s.ReadyForConnections(time.Second) })
 			corpus := testbed.Corpus(t, testbed.Env(t, s.ClientURL()), testbed.Settings(t, "faults"))
-			return s, corpus, web.Probes(corpus.Conn)
+			return s, corpus, web.Probes("", corpus.Conn)
 		}
 		expectConfirmed := func(corpus *store.Corpus, want uint64) {
 			t.Helper()
