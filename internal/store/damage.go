@@ -31,7 +31,7 @@ func (d *damage) Error() string {
 	return fmt.Sprintf("corpus %q is damaged: %s. Run `fqstream repair --corpus %[1]s`", d.corpus.Name(), d.cause)
 }
 
-func (d *damage) Is(target error) bool { return d.missing && target == errNoObject } //nolint:errorlint // This is what errors.Is calls.
+func (d *damage) Is(target error) bool { return d.missing && target == errNoObject }
 
 func (d *damage) Unwrap() []error {
 	return []error{columnar.ErrDamaged, &schema.Error{Code: schema.CodeInternal, Message: d.Error()}}

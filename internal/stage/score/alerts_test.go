@@ -122,7 +122,7 @@ func (a *alerting) count() {
 	testbed.Must(a.t, err)
 	seq, err := a.Docs.Publish(a.t.Context(), store.NewID(), a.lines)
 	testbed.Must(a.t, err)
-	_, err = a.Corpus.Counts.Committed(a.t.Context(), seq)
+	_, err = a.Counts.Committed(a.t.Context(), seq)
 	testbed.Must(a.t, errors.Join(err, stages.Stop(nil)))
 	a.lines = nil
 }
