@@ -52,6 +52,8 @@ func (c *repairCommand) Run(a *app) error {
 		outcome := "Nothing was lost."
 		if r.LostMessages > 0 {
 			outcome = fmt.Sprintf("It has lost %s: feed those documents again.", render.Counted(r.LostMessages, "confirmed message"))
+		} else if r.MayHaveLostMore {
+			outcome = "How many later messages were confirmed is not known: feed the latest documents again."
 		} else if len(r.Actions) == 0 {
 			outcome = "It needed no repair."
 		}

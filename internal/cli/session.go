@@ -71,7 +71,7 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 		return err
 	}
 	s.catalog = s.catalog.WithJobs(questions.DefaultJobs)
-	return work(s)
+	return store.OrDiskFull(a.ctx, s.conn, work(s))
 }
 
 // domain returns the JetStream domain, which an embedded broker does not have.

@@ -140,7 +140,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 			continue
 		}
 		if store.Permanent(err) {
-			s.env.Log.Error().Err(err).Str("corpus", name).Msg("not serving this corpus")
+			s.env.Log.Warn().Err(err).Str("corpus", name).Msg("not serving this corpus")
 			if err := store.Quarantine(ctx, err); err != nil {
 				return err
 			}

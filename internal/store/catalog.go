@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -39,6 +40,7 @@ type entry struct {
 	// Repairs counts the times that [Catalog.Repair] has changed the corpus.
 	Repairs  int `json:"repairs,omitzero"`
 	revision uint64
+	stored   time.Time // by the broker's clock
 }
 
 func (c *Catalog) cell(name string) cell { return cell{c.entries, catalogPrefix + name} }
@@ -49,14 +51,15 @@ func (c *Catalog) read(ctx context.Context, name string) (entry, error) {
 		return entry{}, err
 	}
 	for {
-		data, revision, err := c.cell(name).read(ctx)
+		message, err := c.cell(name).message(ctx)
 		if ignoreMissing(err) != nil {
 			return entry{}, explain(err)
 		}
-		found := entry{revision: revision}
+		revision := message.Sequence
+		found := entry{revision: revision, stored: message.Time}
 		var unreadable error
 		if revision != 0 {
-			if err := DecodeVersioned(data, schema.CorpusVersion, &found); err != nil {
+			if err := DecodeVersioned(message.Data, schema.CorpusVersion, &found); err != nil {
 				found, unreadable = entry{revision: revision}, fmt.Errorf("the settings of corpus %q: %w", name, err)
 			}
 			found.Corpus = c.withDefaults(found.Corpus)
@@ -70,7 +73,7 @@ func (c *Catalog) read(ctx context.Context, name string) (entry, error) {
 		}
 		// It may have been made just after the entry was read.
 		if _, now, err := c.cell(name).read(ctx); ignoreMissing(err) != nil || now == revision {
-			return entry{}, cmp.Or(ignoreMissing(err), error(orphan.damaged("the catalog has lost its entry")))
+			return entry{}, cmp.Or(ignoreMissing(err), error(orphan.damaged(entryLost)))
 		}
 	}
 }

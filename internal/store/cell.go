@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,28 +62,20 @@ func (c cell) trySwap(ctx context.Context, write string, revision uint64, value 
 	if !refused && !errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return 0, err
 	}
-	last := lastSequenceIn(err)
 	stored, err := c.message(ctx)
 	switch {
 	case err != nil:
 		return 0, err
 	case stored.Header.Get(writeHeader) == write:
 		return stored.Sequence, nil
-	case revision == 0 && stored.Sequence == 0 && last > 0 && c.stream.js.Conn().ConnectedClusterName() == "":
-		// A value with a wrong checksum reads as none, and yet holds its place. Only a cluster's reads can also be stale.
-		return c.trySwap(ctx, write, last, value)
+	case revision == 0 && stored.Sequence == 0 && refused:
+		// A value with a wrong checksum reads as none, and yet holds its place.
+		_, err := c.stream.readAll(ctx, c.subject)
+		return 0, cmp.Or(err, errUndecided)
 	case stored.Sequence == revision:
 		return 0, errUndecided
 	}
 	return 0, errConflict
-}
-
-// lastSequenceIn returns the sequence that the broker had where a swap expected another, or 0. It gives that only in words.
-func lastSequenceIn(refusal error) (last uint64) {
-	if api, ok := errors.AsType[*jetstream.APIError](refusal); ok {
-		_, _ = fmt.Sscanf(api.Description, "wrong last sequence: %d", &last) // Other words leave it 0.
-	}
-	return last
 }
 
 // swapByID is [cell.swap] with no header that another stream would refuse. Its message's id names the

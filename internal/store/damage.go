@@ -84,7 +84,7 @@ func (h Health) inspectEntry(ctx context.Context) error {
 		return err
 	}
 	found, err := c.catalog.read(ctx, c.Name())
-	if err == nil && found.Incarnation == spare.Entry.Incarnation && found.Repairs == spare.Entry.Repairs && found.revision < spare.Revision {
+	if err == nil && found.Incarnation == spare.Entry.Incarnation && spare.overtakes(found) {
 		return c.damaged("its last change of settings is lost")
 	}
 	return err
@@ -95,7 +95,15 @@ func (h Health) inspectStreams(ctx context.Context) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	return cmp.Or(h.corpus.checkCurrent(ctx), error(h.corpus.damaged("the broker has lost its stream %s", missing[0])))
+	// If the catalog has gone back to a corpus that was dropped, its successor is the one to repair.
+	successor, err := h.corpus.catalog.orphan(ctx, h.corpus.Name(), entry{Corpus: h.corpus.Settings(), Phase: phaseDropping, revision: h.corpus.entry.Load().revision})
+	if err = cmp.Or(err, h.corpus.checkCurrent(ctx)); err != nil {
+		return err
+	}
+	if successor != nil {
+		return successor.damaged(entryLost)
+	}
+	return h.corpus.damaged("the broker has lost its stream %s", missing[0])
 }
 
 // missingStreams leaves out that of the batches, which lives in memory and is made again by whoever needs it.
@@ -129,13 +137,13 @@ func (h Health) inspectManifest(ctx context.Context, manifest, spare Manifest) e
 	if manifest.revision == 0 {
 		return c.damaged(manifestLost)
 	}
-	if newest := stored[len(stored)-1]; !slices.ContainsFunc(manifest.Objects(), func(name string) bool { return byWriting(name, newest) >= 0 }) {
+	if newest := stored[len(stored)-1]; manifest.predates(newest) {
 		return c.damaged("its manifest ends at message %d, and does not account for the later object %s", manifest.Tally.AsOf, newest)
 	}
 	return nil
 }
 
-const manifestLost = "its manifest is lost"
+const manifestLost, entryLost = "its manifest is lost", "the catalog has lost its entry"
 
 // The keys of the docs stream's metadata that say why it is in quarantine.
 const causeKey, objectKey = "fq_damage", "fq_damaged_object"

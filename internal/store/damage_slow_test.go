@@ -72,9 +72,8 @@ func (f *folder) survive(file string) {
 		}
 		testbed.Must(f.t, err)
 		const committed = 4
-		if fault := f.fault(slices.Delete(f.log, committed-int(report.LostMessages), committed)); fault != "" {
-			f.t.Fatalf("after %+v: %s", report, fault)
-		}
+		f.log = slices.Delete(f.log, committed-int(report.LostMessages), committed)
+		f.repair(0, nil)
 	default:
 		f.repair(0, nil)
 	}

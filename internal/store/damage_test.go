@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -9,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
@@ -187,6 +190,19 @@ func (f *folder) repair(lost int, assumed *schema.Corpus) {
 	if fault := f.fault(f.log); fault != "" {
 		f.t.Fatalf("after %+v: %s", report, fault)
 	}
+	if f.crash(); f.fault(f.log) != "" {
+		f.t.Fatalf("%+v did not outlast a crash: %s", report, f.fault(f.log))
+	}
+}
+
+// crash opens the store as after a kill: with no indexes, so that the broker reads every file through.
+func (f *folder) crash() {
+	f.close()
+	for _, path := range f.files("*/msgs/index.db") {
+		testbed.Must(f.t, os.Remove(path))
+	}
+	f.open()
+	f.serve()
 }
 
 func (f *folder) expectOtherServed() {
@@ -312,4 +328,69 @@ func TestACorpusThatLostItsEntryCanBeDropped(t *testing.T) {
 		t.Errorf("its segments gave %v", err)
 	}
 	testbed.Corpus(t, f.env, testbed.Settings(t, "news"))
+}
+
+func TestAWrongChecksumIsMendedForGoodAndCostsNothingElse(t *testing.T) {
+	t.Parallel()
+	sound := newFolder(t, 0)
+	for _, tc := range []struct {
+		stream, after string
+		find          func(data, text []byte) int
+	}{
+		{"FQ_CORPORA", `"min_df":7`, bytes.LastIndex},
+		{"FQ_news_*_STATE", `"term_parts"`, bytes.LastIndex},
+		{"OBJ_FQ_news_*_TERMS", `"term_parts"`, bytes.LastIndex},
+		{"OBJ_FQ_news_*_TERMS", `"term_parts"`, bytes.Index}, // Later term parts share its file.
+	} {
+		f := sound.copy(t)
+		path := f.files(tc.stream + "/msgs/*.blk")[0]
+		data, err := os.ReadFile(path)
+		testbed.Must(t, err)
+		data[tc.find(data, []byte(tc.after))+1] ^= 1
+		testbed.Must(t, os.WriteFile(path, data, 0o600))
+		f.open()
+		f.serve()
+		if f.fault(f.log) == "" {
+			t.Errorf("%s passed for sound", tc.stream)
+		}
+		f.repair(0, nil)
+		f.expectOtherServed()
+		f.close()
+	}
+}
+
+func TestACatalogThatWentBackToADroppedCorpusIsRepairedToItsSuccessor(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, 0)
+	f.open()
+	defer f.close()
+	f.serve()
+	corpus, err := f.env.Catalog.Open(t.Context(), "news")
+	testbed.Must(t, err)
+	dropped := corpus.Settings()
+	dropped.Incarnation = store.NewID()
+	entry, err := json.Marshal(struct {
+		schema.Corpus
+		Phase string `json:"phase"`
+	}{dropped, "ready"})
+	testbed.Must(t, err)
+	_, err = corpus.Conn().Request("fq._corpora.news", entry, time.Minute)
+	testbed.Must(t, err)
+	f.repair(0, nil)
+}
+
+func TestObjectsAloneAreNeverRepairedToAnEmptyCorpus(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, 0)
+	for _, stream := range []string{"FQ_news_*_STATE", "FQ_news_*_DOCS"} {
+		testbed.Must(t, os.RemoveAll(f.files(stream)[0]))
+	}
+	f.open()
+	defer f.close()
+	f.purge("OBJ_", "TERMS", f.termsSubject("C.spare.manifest"))
+	f.serve()
+	report, err := f.env.Catalog.Repair(t.Context(), "news", nil)
+	if f.salvaged = true; err != nil || !report.MayHaveLostMore || f.fault(f.log) != "" {
+		t.Fatalf("got %+v and %v", report, err)
+	}
 }

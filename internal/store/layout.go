@@ -107,13 +107,14 @@ func (l layout) createStream(ctx context.Context, config jetstream.StreamConfig)
 	return err
 }
 
-// removeLeftover deletes a stream that a slow worker made again after its corpus was dropped.
+// removeLeftover deletes a stream that a slow worker made again after its corpus was dropped, unless it holds something.
 func (l layout) removeLeftover(ctx context.Context, subject string) bool {
 	name, err := l.corpus.js.StreamNameBySubject(ctx, subject)
 	if err != nil || !strings.HasPrefix(name, "FQ_"+l.corpus.Name()+"_") || !l.corpus.isCurrent(ctx) {
 		return false
 	}
-	return l.corpus.js.DeleteStream(ctx, name) == nil
+	info, err := (&stream{js: l.corpus.js, name: name}).info(ctx, "")
+	return err == nil && (info.State.Msgs == 0 || info.Config.Storage == jetstream.MemoryStorage) && l.corpus.js.DeleteStream(ctx, name) == nil
 }
 
 // resize applies the storage settings to the streams, and waits until any new replicas are current.

@@ -165,3 +165,8 @@ func byWriting(a, b string) int {
 	epochB, numberB := objectNumber(b)
 	return cmp.Or(cmp.Compare(epochA, epochB), cmp.Compare(numberA, numberB))
 }
+
+// predates reports whether an object was written after all of the manifest's.
+func (m Manifest) predates(object string) bool {
+	return !slices.ContainsFunc(m.Objects(), func(name string) bool { return byWriting(name, object) >= 0 })
+}

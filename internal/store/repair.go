@@ -21,6 +21,8 @@ type Repair struct {
 	Documents uint64   `json:"documents"`
 	// LostMessages counts the confirmed messages that the corpus lacks, and that no earlier repair reported.
 	LostMessages uint64 `json:"lost_messages"`
+	// MayHaveLostMore says that the record of what was confirmed is itself lost.
+	MayHaveLostMore bool `json:"may_have_lost_more"`
 }
 
 func (r *Repair) did(format string, args ...any) {
@@ -41,6 +43,9 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 		}
 		r.did("Made the catalog again.")
 	}
+	if err := c.entries.scrub(ctx, r); err != nil {
+		return nil, err
+	}
 	found, err := c.repairedEntry(ctx, r, name, assumed)
 	if err != nil {
 		return nil, err
@@ -56,6 +61,11 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 			return nil, explain(err)
 		}
 		r.did("Made the lost streams again: %s.", strings.Join(missing, ", "))
+	}
+	for _, stream := range []*stream{corpus.state, corpus.segments.stream, corpus.terms.stream} {
+		if err := stream.scrub(ctx, r); err != nil {
+			return nil, err
+		}
 	}
 	if err := corpus.Counts.repair(ctx, r); err != nil {
 		return nil, err
@@ -77,7 +87,11 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 func (c *Catalog) repairedEntry(ctx context.Context, r *Repair, name string, assumed *schema.Corpus) (entry, error) {
 	corpus, err := c.Open(ctx, name)
 	if err == nil {
-		if err = corpus.Health.inspectEntry(ctx); err == nil {
+		err = corpus.Health.inspectEntry(ctx)
+		if lost, isDamage := errors.AsType[*damage](corpus.Health.inspectStreams(ctx)); isDamage && lost.corpus != corpus {
+			err = lost
+		}
+		if err == nil {
 			return *corpus.entry.Load(), nil
 		}
 	}

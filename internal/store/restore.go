@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,5 +121,5 @@ func (l layout) fill(ctx context.Context, contents Contents) error {
 			return err
 		}
 	}
-	return l.provision(ctx, manifest.Tally.AsOf)
+	return cmp.Or(l.corpus.Counts.copyManifest(ctx, manifest), l.provision(ctx, manifest.Tally.AsOf))
 }

@@ -38,7 +38,7 @@ func (c Counts) repair(ctx context.Context, r *Repair) error {
 		if _, err = c.cell().swap(ctx, current.revision, data); errors.Is(err, errConflict) {
 			continue
 		}
-		if r.Actions = append(r.Actions, actions.Actions...); err != nil {
+		if r.Actions, r.MayHaveLostMore = append(r.Actions, actions.Actions...), actions.MayHaveLostMore; err != nil {
 			return err
 		}
 		// Results and models may be of counts that are gone. Settling moves on a docs stream that has gone back.
@@ -81,20 +81,25 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 	candidates = append(candidates, current)
 	slices.SortStableFunc(candidates, func(a, b Manifest) int { return cmp.Compare(b.Commit, a.Commit) })
 	newest := candidates[0]
-	if newest.Tally.AsOf < purged && len(stored) > 0 {
+	// Later objects come from a commit that was cut short, if the stream still has their messages. Otherwise their manifest is lost.
+	replayable := purged <= newest.Tally.AsOf && last > newest.Tally.AsOf
+	unexplained := len(stored) > 0 && newest.predates(stored[len(stored)-1]) && !replayable
+	if unexplained {
 		salvaged, err := c.salvage(ctx, stored, purged)
 		if err != nil {
 			return Manifest{}, err
 		}
 		candidates = slices.Insert(candidates, 0, salvaged)
 	}
+	var fault string
 	for _, next := range candidates {
-		if len(next.Objects()) == 0 && next.Commit == 0 && purged > 0 {
+		if len(next.Objects()) == 0 && next.Commit == 0 && (purged > 0 || unexplained || newest.Commit > 0 && last < newest.Tally.AsOf) {
 			continue // An empty corpus is whole, but is no repair.
 		}
 		if report, err := c.recount(ctx, next); err != nil {
 			return Manifest{}, err
 		} else if !report.OK {
+			fault = cmp.Or(fault, report.Problems[0])
 			continue
 		}
 		switch asOf := next.Tally.AsOf; {
@@ -105,8 +110,9 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 		case next.Commit != current.Commit || current.revision == 0:
 			r.did("Restored the manifest as of message %d.", asOf)
 		}
-		if last < next.Tally.AsOf {
-			r.did("Moved the stream of documents on from message %d to %d. Feed again whatever was sent after the damage.", last, next.Tally.AsOf)
+		if r.MayHaveLostMore = last < max(next.Tally.AsOf, newest.Tally.AsOf); r.MayHaveLostMore {
+			r.did("The stream of documents had gone back to message %d, and any that were waiting in it are gone.", last)
+			purged = newest.Tally.AsOf
 		}
 		if next.Tally.AsOf < purged {
 			next.Tally.Gaps, next.Tally.AsOf = next.Tally.Gaps+purged-next.Tally.AsOf, purged
@@ -119,8 +125,8 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 		}
 		return next, nil
 	}
-	return Manifest{}, fmt.Errorf("corpus %q is %w beyond repair, since no stored commit is whole: `fqstream verify` names what is lost. "+
-		"Nothing was deleted. Drop it, and restore a backup or feed it again", c.corpus.Name(), columnar.ErrDamaged)
+	return Manifest{}, fmt.Errorf("corpus %q is %w beyond repair, since no stored commit is whole: %s. "+
+		"Nothing was deleted. Drop it, and restore a backup or feed it again", c.corpus.Name(), columnar.ErrDamaged, cmp.Or(fault, "its manifest is lost, and so is some object"))
 }
 
 // salvage returns a manifest that names every stored object, for a corpus that has no copy of its last one.

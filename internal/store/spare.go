@@ -1,9 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,10 +16,17 @@ import (
 // sparesKept is how many manifests repair can go back, at the least.
 const sparesKept = 8
 
-// spareEntry is a catalog entry, with the revision that it had there.
+// spareEntry is a catalog entry, with the revision and the time that it had there.
 type spareEntry struct {
-	Entry    entry  `json:"entry"`
-	Revision uint64 `json:"revision"`
+	Entry    entry     `json:"entry"`
+	Revision uint64    `json:"revision"`
+	Stored   time.Time `json:"stored"`
+}
+
+// overtakes reports whether the spare is of a later entry. Neither test would do alone:
+// revisions begin again in a catalog that is made anew, and a clock can be set back.
+func (s spareEntry) overtakes(e entry) bool {
+	return s.Revision > e.revision && s.Stored.After(e.stored)
 }
 
 func (c *Corpus) spare(kind string) cell {
@@ -49,17 +56,23 @@ func writeSpare[T any](ctx context.Context, c *Corpus, kind string, value T, tri
 		if err == nil && trim {
 			err = spare.stream.purge(ctx, jetstream.WithPurgeSubject(spare.subject), jetstream.WithPurgeKeep(sparesKept))
 		}
+		if errors.Is(err, errUnreadable) {
+			return c.damaged("the spare of its %s cannot be read", kind)
+		}
 		if !errors.Is(err, errConflict) {
 			return err
 		}
 	}
 }
 
-// copyEntry keeps a spare of the catalog entry. Revisions begin again when a repair makes the catalog anew.
+// copyEntry keeps a spare of the corpus's entry, as the catalog has it now.
 func (c *Corpus) copyEntry(ctx context.Context) error {
-	own := *c.entry.Load()
-	return writeSpare(ctx, c, spareOfEntry, spareEntry{own, own.revision}, true, func(last spareEntry) bool {
-		return cmp.Or(cmp.Compare(own.Repairs, last.Entry.Repairs), cmp.Compare(own.revision, last.Revision)) > 0
+	own, err := c.catalog.read(ctx, c.Name())
+	if err != nil || own.Incarnation != c.Settings().Incarnation || own.Phase != phaseReady {
+		return err
+	}
+	return writeSpare(ctx, c, spareOfEntry, spareEntry{own, own.revision, own.stored}, true, func(last spareEntry) bool {
+		return !last.Stored.Equal(own.stored) && !last.overtakes(own)
 	})
 }
 
@@ -82,17 +95,12 @@ func (c Counts) Settle(ctx context.Context, manifest Manifest) error {
 // spareManifests returns every copy that can be read.
 func (c Counts) spareManifests(ctx context.Context) (manifests []Manifest, err error) {
 	spare := c.corpus.spare(spareOfManifest)
-	for next := uint64(1); ; {
-		message, err := spare.stream.get(ctx, next, jetstream.WithGetMsgSubject(spare.subject))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return manifests, nil
-		}
-		if err != nil {
-			return nil, err
-		}
+	copies, err := spare.stream.readSubject(ctx, spare.subject)
+	for _, data := range copies {
 		var manifest Manifest
-		if next = message.Sequence + 1; json.Unmarshal(message.Data, &manifest) == nil {
+		if json.Unmarshal(data, &manifest) == nil {
 			manifests = append(manifests, manifest)
 		}
 	}
+	return manifests, err
 }

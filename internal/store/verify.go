@@ -15,7 +15,10 @@ import (
 // Verify reads every object of the last commit afresh, and compares its counts with a recount of its postings.
 func (c Counts) Verify(ctx context.Context) (*schema.Verification, error) {
 	for {
-		if err := c.corpus.Health.inspect(ctx); errors.Is(err, columnar.ErrDamaged) {
+		spares := c.corpus.spare("*")
+		_, stateErr := c.corpus.state.readAll(ctx, ">")
+		_, sparesErr := spares.stream.readAll(ctx, spares.subject)
+		if err := cmp.Or(c.corpus.Health.inspect(ctx), stateErr, sparesErr); errors.Is(err, columnar.ErrDamaged) {
 			return &schema.Verification{Header: c.corpus.Header(0), Problems: []string{err.Error()}}, nil
 		} else if err != nil {
 			return nil, err

@@ -79,6 +79,7 @@ type Embedded struct {
 	// server is nil while it is being replaced.
 	server atomic.Pointer[server.Server]
 
+	rescans   chan string
 	closing   chan struct{}
 	closeOnce sync.Once
 	watching  sync.WaitGroup
@@ -106,7 +107,7 @@ func open(options Options) (*Embedded, error) {
 	}
 	e := &Embedded{
 		Holder:  Holder{Version: 1, Token: options.Token, Name: store.EmbeddedPrefix + rand.Text(), PID: os.Getpid()},
-		options: options, lock: flock.New(filepath.Join(options.Dir, lockFile)), closing: make(chan struct{}),
+		options: options, lock: flock.New(filepath.Join(options.Dir, lockFile)), closing: make(chan struct{}), rescans: make(chan string, 1),
 		log: &serverLog{log: options.Log.With().Str("stage", "broker").Logger(), dir: options.Dir, writeFailed: make(chan struct{}, 1)},
 	}
 	locked, err := e.lock.TryLock()
@@ -258,5 +259,5 @@ func (e *Embedded) shutDown(s *server.Server) {
 	_, _ = s.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Consumer: true})
 	s.Shutdown()
 	s.WaitForShutdown()
-	e.forgetIndexes()
+	e.forgetIndexes(e.log.takeFailedStreams())
 }

@@ -3,6 +3,7 @@ package broker
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -58,15 +59,23 @@ func divert(s *server.Server, subjects []string) (err error) {
 	return err
 }
 
-// startRefuser answers the diverted requests until its connection is closed.
-func startRefuser(s *server.Server, token string) (*nats.Conn, error) {
+// streamName keeps a request from naming a path.
+var streamName = regexp.MustCompile(`^[\w-]+$`)
+
+// startRefuser answers the diverted requests, and passes on those for a rescan, until its connection is closed.
+func startRefuser(s *server.Server, token string, rescans chan<- string) (*nats.Conn, error) {
 	conn, err := nats.Connect("", nats.InProcessServer(s), nats.Token(token), nats.Name(refuserName), nats.NoReconnect())
 	if err != nil {
 		return nil, err
 	}
 	reply := fmt.Appendf(nil, `{"error":{"code":503,"err_code":%d,"description":%q}}`, server.JSInsufficientResourcesErr, store.Refusal)
 	_, err = conn.Subscribe(refusedSubject+".>", func(request *nats.Msg) { _ = request.Respond(reply) }) // A plain publish wants no answer.
-	if err = errors.Join(err, conn.Flush()); err != nil {
+	_, rescanErr := conn.Subscribe(store.SubjectRescan, func(request *nats.Msg) {
+		if streamName.Match(request.Data) && len(rescans) == 0 {
+			rescans <- string(request.Data)
+		}
+	})
+	if err = errors.Join(err, rescanErr, conn.Flush()); err != nil {
 		conn.Close()
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// watchDisk refuses what the disk has no room for, and restarts the server after a failed write, until Close.
+// watchDisk refuses what the disk has no room for, and restarts the server after a failed write or for a repair, until Close.
 //
 // Another program can fill the disk between two looks. nats-server then leaves the write unanswered,
 // and every later one to that stream too, until it has opened the stream's files again.
@@ -23,6 +23,10 @@ func (e *Embedded) watchDisk() {
 			return
 		case <-e.log.writeFailed:
 			e.stopAfterFailure()
+		case stream := <-e.rescans:
+			e.log.log.Warn().Str("stream", stream).Msg("restarting the broker to read a damaged stream through; its clients will reconnect")
+			e.stop()
+			e.forgetIndexes([]string{stream})
 		case <-time.After(poll - time.Duration(time.Now().UnixNano())%poll): // The stages wake on this beat too.
 			left := roomIn(e.options.Dir)
 			// With less than the reserve, the write that failed would fail again, and restart the server each time.
@@ -75,8 +79,8 @@ func (e *Embedded) allow(left room) {
 // refuse brings the server's refusals in line with e.room.
 func (e *Embedded) refuse(s *server.Server) (err error) {
 	subjects := refusedSubjects(s, e.room)
-	if e.refuser == nil && len(subjects) > 0 {
-		if e.refuser, err = startRefuser(s, e.options.Token); err != nil {
+	if e.refuser == nil {
+		if e.refuser, err = startRefuser(s, e.options.Token, e.rescans); err != nil {
 			return err
 		}
 	}
@@ -89,11 +93,11 @@ func (e *Embedded) refuse(s *server.Server) (err error) {
 	return divert(s, subjects)
 }
 
-// forgetIndexes has the next server read the streams whose writes failed from their messages, as after a crash.
+// forgetIndexes has the next server read these streams from their messages, as after a crash.
 // An index is only a summary. One that is saved after a failed write can count the message that was never stored,
 // which would then seem to be lost.
-func (e *Embedded) forgetIndexes() {
-	for _, stream := range e.log.takeFailedStreams() {
+func (e *Embedded) forgetIndexes(streams []string) {
+	for _, stream := range streams {
 		index := filepath.Join(e.options.Dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", stream, "msgs", "index.db")
 		if err := os.Remove(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			e.log.log.Warn().Err(err).Msg("cannot remove a stream's index")
