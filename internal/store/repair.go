@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 	r := new(Repair)
 	// A stream that the broker could not open at its start may come back with its messages, so this is first.
 	if _, err := c.entries.info(ctx, ""); errors.Is(err, jetstream.ErrStreamNotFound) {
-		if err := c.replicate(ctx, 1); err != nil {
+		if err := cmp.Or(c.replicate(ctx, 1), c.entries.saveConfig(ctx)); err != nil {
 			return nil, explain(err)
 		}
 		r.did("Made the catalog again.")
@@ -59,6 +60,11 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 	} else if len(missing) > 0 {
 		if err := corpus.layout.provision(ctx, 0); err != nil {
 			return nil, explain(err)
+		}
+		for _, name := range missing {
+			if err := (&stream{js: c.js, name: name}).saveConfig(ctx); err != nil {
+				return nil, err
+			}
 		}
 		r.did("Made the lost streams again: %s.", strings.Join(missing, ", "))
 	}

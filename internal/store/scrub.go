@@ -112,3 +112,14 @@ func (s *stream) rescan(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 }
+
+// saveConfig has the broker write the stream's settings to disk. When it makes a stream over files
+// whose settings it could not read, it leaves those as they are, and so would lose the stream again.
+func (s *stream) saveConfig(ctx context.Context) error {
+	info, err := s.info(ctx, "")
+	if err == nil {
+		info.Config.Description = "Repaired at " + time.Now().UTC().Format(time.RFC3339Nano)
+		_, err = s.js.UpdateStream(ctx, info.Config)
+	}
+	return err
+}
