@@ -260,4 +260,15 @@ func (e *Embedded) shutDown(s *server.Server) {
 	s.Shutdown()
 	s.WaitForShutdown()
 	e.forgetIndexes(e.log.takeFailedStreams())
+	e.finishPurges()
+}
+
+// finishPurges deletes the files of purged messages. The server moves them aside and deletes them
+// in the background, so a command that ends just after its commit would leave them until the next.
+func (e *Embedded) finishPurges() {
+	streams := filepath.Join(e.options.Dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams")
+	entries, _ := os.ReadDir(streams) // The next server deletes whatever stays.
+	for _, entry := range entries {
+		_ = os.RemoveAll(filepath.Join(streams, entry.Name(), "__msgs__"))
+	}
 }
