@@ -98,16 +98,6 @@ func (d *Documents) AtRow(row uint64) (Ref, bool) {
 	return Ref{d.parts[part].Segment, index}, true
 }
 
-// WithID returns the live document with this id. It scans the ids.
-func (d *Documents) WithID(id string) (Ref, bool) {
-	for ref := range d.All() {
-		if ref.ID() == id {
-			return ref, true
-		}
-	}
-	return Ref{}, false
-}
-
 // All yields the live documents, in row order.
 func (d *Documents) All() iter.Seq[Ref] { return d.From(0) }
 

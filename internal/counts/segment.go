@@ -72,6 +72,9 @@ type Segment struct {
 
 	measured      sync.Once
 	mostCopyBytes int
+
+	indexed sync.Once
+	slots   []uint32
 }
 
 // NewSegment returns a segment of these documents, which are in row order, and of removals from earlier ones.
