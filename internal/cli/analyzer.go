@@ -20,11 +20,12 @@ import (
 
 // analyzerFlags are empty where they were left out.
 type analyzerFlags struct {
-	Language  string `placeholder:"CODE" group:"analyzer" help:"ISO 639-1 code of the stop list and stemmer (default en), or none."`
-	NoStem    bool   `group:"analyzer" help:"Keep words unstemmed."`
-	StopWords string `placeholder:"none|FILE" group:"analyzer" help:"Drop no words, or those of a file, one a line, instead of the built-in list."`
-	StripHTML bool   `name:"strip-html" group:"analyzer" help:"Count only the visible text of HTML."`
-	Tokenizer string `placeholder:"whitespace" group:"analyzer" help:"Split on white space and do nothing else."`
+	Language     string `placeholder:"CODE" group:"analyzer" help:"ISO 639-1 code of the stop list and stemmer (default en), or none."`
+	NoStem       bool   `group:"analyzer" help:"Keep words unstemmed."`
+	StopWords    string `placeholder:"none|FILE" group:"analyzer" help:"Drop no words, or those of a file, one a line, instead of the built-in list."`
+	AddStopWords string `placeholder:"WORD,…" group:"analyzer" help:"Drop these words too, besides those of the list."`
+	StripHTML    bool   `name:"strip-html" group:"analyzer" help:"Count only the visible text of HTML."`
+	Tokenizer    string `placeholder:"whitespace" group:"analyzer" help:"Split on white space and do nothing else."`
 }
 
 // settings returns the analyzer that the flags describe.
@@ -36,6 +37,7 @@ func (f analyzerFlags) settings() (schema.Analyzer, error) {
 			return schema.Analyzer{}, fmt.Errorf("--stop-words: %w", err)
 		}
 	}
+	options.StopWords = append(options.StopWords, strings.Fields(strings.ReplaceAll(f.AddStopWords, ",", " "))...)
 	settings, err := analysis.Settings(options)
 	if err != nil {
 		return settings, usageError("%v", err)
@@ -78,10 +80,20 @@ func (f analyzerFlags) check(corpus schema.Corpus) error {
 		return contradiction("--no-stem", "stems")
 	case f.StripHTML && !stored.StripHTML:
 		return contradiction("--strip-html", "counts markup as text")
-	case f.StopWords == "":
+	case f.StopWords == "" && f.AddStopWords == "":
 		return nil
 	}
 	f.Language, f.Tokenizer = stored.Language, stored.Tokenizer
+	if f.StopWords == "" { // The corpus may have any list that holds the added words.
+		f.StopWords = "none"
+		added, err := f.settings()
+		for _, word := range added.StopWords {
+			if !slices.Contains(stored.StopWords, word) {
+				return contradiction("--add-stop-words "+f.AddStopWords, fmt.Sprintf("counts %q", word))
+			}
+		}
+		return err
+	}
 	given, err := f.settings()
 	if err == nil && !slices.Equal(given.StopWords, stored.StopWords) {
 		return contradiction("--stop-words "+f.StopWords, fmt.Sprintf("has another list, of %d words", len(stored.StopWords)))
