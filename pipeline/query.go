@@ -5,6 +5,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
@@ -40,6 +41,7 @@ var (
 	Analyze     Query[schema.AnalyzeQuery, schema.Analysis]         = asking(terms.Analyze)
 	Terms       Query[schema.TermsQuery, schema.Terms]              = asking(terms.Terms)
 	Documents   Query[schema.DocumentsQuery, schema.Documents]      = asking(terms.Documents)
+	Get         Query[schema.GetQuery, schema.StoredDocument]       = asking(documents.Get)
 	Compare     Query[schema.CompareQuery, schema.Comparison]       = asking(terms.Compare)
 	Categories  Query[schema.CategoriesQuery, schema.Categories]    = asking(categories.Categories)
 	Classify    Query[schema.ClassifyQuery, schema.Classifications] = asking(categories.Classify)

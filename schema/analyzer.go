@@ -7,9 +7,10 @@ const (
 )
 
 // Analyzer holds everything that decides how a corpus turns text into terms.
-// It is fixed at creation: text is not kept, so it can never be analyzed again.
+// It is fixed at creation.
 type Analyzer struct {
 	// Version names the rules. A worker refuses a version that it does not know.
+	// Version 2 has the rules of version 1, and marks a corpus that keeps its text.
 	Version   int    `json:"version"`
 	Tokenizer string `json:"tokenizer"`
 	// Language is an ISO 639-1 code, or "none".

@@ -2,7 +2,7 @@ package schema
 
 import "github.com/apache/arrow/go/v15/arrow"
 
-// Table returns the Arrow schema of a table of a batch, a segment or a model, by the
+// Table returns the Arrow schema of a table of a batch, a segment, a text part or a model, by the
 // name that docs/formats.md gives it, or nil if there is no such table.
 func Table(name string) *arrow.Schema {
 	for _, group := range []map[string][]arrow.Field{tables, classifierTables, latentTables} {
@@ -58,6 +58,10 @@ var tables = map[string][]arrow.Field{
 		{Name: "reason", Type: stringType},
 		{Name: "excerpt", Type: stringType},
 	},
+	"batch.places": {
+		{Name: "offset", Type: uint32Type},
+		{Name: "length", Type: uint32Type},
+	},
 	"terms.names": {
 		{Name: "id", Type: uint32Type},
 		{Name: "term", Type: stringType},
@@ -83,6 +87,15 @@ var tables = map[string][]arrow.Field{
 		{Name: "tokens", Type: uint32Type},
 		{Name: "postings", Type: bytesType},
 		{Name: "runs", Type: bytesType},
+	},
+	"text.documents": {
+		{Name: "written", Type: uint64Type},
+		{Name: "block", Type: uint32Type},
+		{Name: "title_bytes", Type: uint32Type},
+		{Name: "text_bytes", Type: uint32Type},
+	},
+	"text.blocks": {
+		{Name: "data", Type: bytesType},
 	},
 	"segment.removals": {
 		{Name: "row", Type: uint64Type},

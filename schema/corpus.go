@@ -56,6 +56,8 @@ type Counting struct {
 	Dedupe bool `json:"dedupe"`
 	// Phrases keeps which terms stand side by side.
 	Phrases bool `json:"phrases"`
+	// KeepText stores each document's title and text. Otherwise only a preview remains.
+	KeepText bool `json:"keep_text"`
 	// FirstWindow holds until a control record in the stream changes it.
 	FirstWindow Window `json:"first_window"`
 }

@@ -1,6 +1,9 @@
 package schema
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Name is an id or a label. In JSON it is a string, or a number that stands for its digits.
 type Name string
@@ -12,6 +15,28 @@ func (n *Name) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return json.Unmarshal(data, (*string)(n))
+}
+
+// GetQuery is the request on query.get.
+type GetQuery struct {
+	Query
+	ID Name `json:"id"`
+}
+
+// StoredDocument is the reply on query.get. If it has a cursor, the next page has more of the title and text.
+type StoredDocument struct {
+	Header
+	ID string `json:"id"`
+	// Title and Text are exactly as they were sent. If the corpus does not have them, they are left out and Reason says why.
+	Title  *string  `json:"title,omitzero"`
+	Text   *string  `json:"text,omitzero"`
+	Reason string   `json:"reason,omitzero"`
+	Labels []string `json:"labels"`
+	Tags   []string `json:"tags"`
+	// Time is by the corpus's clock.
+	Time    time.Time       `json:"time"`
+	Meta    json.RawMessage `json:"meta,omitzero"`
+	Preview string          `json:"preview"`
 }
 
 // Rejection is a refused line. It is the message on the rejected subject.

@@ -53,7 +53,9 @@ type StorageStatus struct {
 	// WaitingBytes is the part of MaxBytes that is in use.
 	WaitingBytes uint64 `json:"waiting_bytes"`
 	CountsBytes  uint64 `json:"counts_bytes"`
-	ModelsBytes  uint64 `json:"models_bytes"`
+	// TextBytes is the compressed text.
+	TextBytes   uint64 `json:"text_bytes"`
+	ModelsBytes uint64 `json:"models_bytes"`
 	// ResultsBytes covers scores, predictions, alerts and rejected lines.
 	ResultsBytes uint64 `json:"results_bytes"`
 }

@@ -117,6 +117,9 @@ func (c *restoreCommand) Run(a *app) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
+	if file.LacksText {
+		a.status.Note("Note: an earlier release made this backup, and left out the text. The corpus will keep none.")
+	}
 	file.Settings.Name = a.corpusName()
 	if err := (settingFlags{MaxBytes: c.MaxBytes, Replicas: c.Replicas}).apply(&file.Settings); err != nil {
 		return err

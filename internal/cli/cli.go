@@ -51,6 +51,7 @@ type commands struct {
 	Dimensions  dimensionsCommand  `cmd:"" group:"ask" help:"Estimate how many latent dimensions the corpus has."`
 	Topics      topicsCommand      `cmd:"" group:"ask" help:"Show the topics of the LSI model."`
 	Search      searchCommand      `cmd:"" group:"ask" help:"Find documents."`
+	Get         getCommand         `cmd:"" group:"ask" help:"Show a document as it was sent."`
 	Similar     similarCommand     `cmd:"" group:"ask" help:"Find the documents nearest to one."`
 	Related     relatedCommand     `cmd:"" group:"ask" help:"Find the terms nearest to one."`
 	Trends      trendsCommand      `cmd:"" group:"ask" help:"Show the terms that are rising."`
@@ -65,6 +66,7 @@ type commands struct {
 	Status  statusCommand  `cmd:"" group:"manage" help:"Show the workers, each stage's lag, the models' ages and the storage."`
 	Backup  backupCommand  `cmd:"" group:"manage" help:"Copy a corpus to a file, while it is being fed if need be."`
 	Restore restoreCommand `cmd:"" group:"manage" help:"Make a corpus from a backup."`
+	Compact compactCommand `cmd:"" group:"manage" help:"Rid the store of the text of removed documents."`
 	Verify  verifyCommand  `cmd:"" group:"manage" help:"Check every stored object, and recount from the postings."`
 	Repair  repairCommand  `cmd:"" group:"manage" help:"Rebuild a damaged corpus from what remains, and say what is lost."`
 	Probe   probeCommand   `cmd:"" group:"manage" help:"Ask a process whether it is ready, for a container's health check."`

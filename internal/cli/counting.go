@@ -15,9 +15,10 @@ import (
 
 // countingFlags say what a corpus counts. They are nil where they were left out.
 type countingFlags struct {
-	Clock   *string `enum:"document,arrival" placeholder:"document|arrival" group:"counting" help:"Whose time a document has: its own, or the broker's. By default, its own if the first is dated."`
-	Dedupe  *bool   `group:"counting" help:"Drop a document whose term counts equal those of a live one."`
-	Phrases *bool   `group:"counting" help:"Keep which terms stand side by side, for the phrases command."`
+	Clock      *string `enum:"document,arrival" placeholder:"document|arrival" group:"counting" help:"Whose time a document has: its own, or the broker's. By default, its own if the first is dated."`
+	Dedupe     *bool   `group:"counting" help:"Drop a document whose term counts equal those of a live one."`
+	Phrases    *bool   `group:"counting" help:"Keep which terms stand side by side, for the phrases command."`
+	NoKeepText *bool   `group:"counting" help:"Keep only counts and a short preview of each document, and not its text."`
 
 	Window          *schema.Duration `placeholder:"SPAN" group:"settings" help:"Keep only the documents within this span of the newest, such as 90m, 24h or 7d; 0 keeps all."`
 	WindowDocuments *uint64          `placeholder:"N" group:"settings" help:"Keep only the N most recently written documents; 0 keeps all."`
@@ -41,7 +42,7 @@ func (f countingFlags) Validate() error {
 func (f countingFlags) over(counting schema.Counting) schema.Counting {
 	return schema.Counting{
 		Clock: given(f.Clock, counting.Clock), Dedupe: given(f.Dedupe, counting.Dedupe), Phrases: given(f.Phrases, counting.Phrases),
-		FirstWindow: f.overWindow(counting.FirstWindow),
+		KeepText: !given(f.NoKeepText, !counting.KeepText), FirstWindow: f.overWindow(counting.FirstWindow),
 	}
 }
 
@@ -54,6 +55,7 @@ func countingSettings(counting schema.Counting) [][2]string {
 		{"clock", cmp.Or(counting.Clock, "left to the first document")},
 		{"dedupe", strconv.FormatBool(counting.Dedupe)},
 		{"phrases", strconv.FormatBool(counting.Phrases)},
+		{"keep-text", strconv.FormatBool(counting.KeepText)},
 	}
 }
 

@@ -23,6 +23,9 @@ type exportCommand struct {
 	Output string     `short:"o" placeholder:"FILE" help:"Write this file instead of standard output."`
 	Fresh  freshFlags `embed:""`
 	Model  modelFlags `embed:""`
+
+	// texts is what the table of documents reads from, once the store is shut.
+	texts *store.TextCopy
 }
 
 func (exportCommand) Help() string {
@@ -78,6 +81,9 @@ func (c *exportCommand) Run(a *app) error {
 		table, err = c.load(s)
 		return err
 	})
+	if c.texts != nil {
+		defer c.texts.Close()
+	}
 	if err != nil {
 		return err
 	}
@@ -116,12 +122,12 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 	if err != nil {
 		return export.Table{}, err
 	}
-	need, tableOf := store.NeedDocuments, export.Documents
+	need, tableOf := store.NeedDocuments, export.Counts
 	switch c.Table {
 	case "terms":
 		need, tableOf = store.NeedTerms, export.Terms
-	case "counts":
-		tableOf = export.Counts
+	case "documents":
+		return c.loadDocuments(s, corpus)
 	}
 	reader := store.NewReader(corpus)
 	snapshot, err := retry(s, func(ctx context.Context) (*counts.Snapshot, error) { return reader.Snapshot(ctx, need) })
@@ -129,4 +135,17 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 		return export.Table{}, err
 	}
 	return tableOf(corpus.Header(snapshot.Tally.AsOf), snapshot), nil
+}
+
+func (c *exportCommand) loadDocuments(s *session, corpus *store.Corpus) (export.Table, error) {
+	reader := store.NewReader(corpus)
+	return retry(s, func(ctx context.Context) (table export.Table, err error) {
+		err = reader.WithTexts(ctx, func(snapshot *counts.Snapshot) (err error) {
+			if c.texts, err = corpus.Counts.CopyTexts(ctx, snapshot); err == nil {
+				table = export.Documents(corpus.Header(snapshot.Tally.AsOf), snapshot, c.texts.Find)
+			}
+			return err
+		})
+		return table, err
+	})
 }

@@ -271,7 +271,7 @@ func (*versionCommand) Run(a *app) error {
 		Formats map[string]int `json:"formats"`
 	}
 	v := version{Version: "(devel)", Go: runtime.Version(), Formats: map[string]int{
-		"analyzer": analysis.Version, "corpus": schema.CorpusVersion, "manifest": schema.ManifestVersion,
+		"analyzer": analysis.VersionWithText, "corpus": schema.CorpusVersion, "manifest": schema.ManifestVersion,
 		"envelope": schema.EnvelopeVersion, "message": schema.MessageVersion, "control": head.ControlVersion, "backup": backup.Version,
 	}}
 	if build, ok := debug.ReadBuildInfo(); ok {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -50,8 +51,15 @@ func (c *repairCommand) Run(a *app) error {
 			a.page.Line("%s", action)
 		}
 		outcome := "Nothing was lost."
+		var lost []string
 		if r.LostMessages > 0 {
-			outcome = fmt.Sprintf("It has lost %s: feed those documents again.", render.Counted(r.LostMessages, "confirmed message"))
+			lost = append(lost, render.Counted(r.LostMessages, "confirmed message"))
+		}
+		if r.LostTexts > 0 {
+			lost = append(lost, "the text of "+render.Counted(r.LostTexts, "document"))
+		}
+		if lost != nil {
+			outcome = fmt.Sprintf("It has lost %s: feed those documents again.", strings.Join(lost, " and "))
 		} else if r.MayHaveLostMore {
 			outcome = "How many later messages were confirmed is not known: feed the latest documents again."
 		} else if len(r.Actions) == 0 {

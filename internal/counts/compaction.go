@@ -63,13 +63,27 @@ func (d *Documents) Compacted() *Documents {
 			break
 		}
 		merged := d.merge(from, to)
-		if spent += merged.bytes; merged.Len()+len(merged.removed) == 0 {
-			d = d.With(slices.Delete(d.Segments(), from, to))
-		} else {
-			d = d.With(slices.Replace(d.Segments(), from, to, merged))
+		d, spent = d.replace(from, to, merged), spent+merged.bytes
+	}
+	return d
+}
+
+// WithoutRemoved returns the same documents in segments that hold no removed row.
+func (d *Documents) WithoutRemoved() *Documents {
+	for at := len(d.parts) - 1; at >= 0; at-- {
+		if d.parts[at].deadCount > 0 {
+			d = d.replace(at, at+1, d.merge(at, at+1))
 		}
 	}
 	return d
+}
+
+// replace puts a merged segment in the place of its run, unless it is empty.
+func (d *Documents) replace(from, to int, merged *Segment) *Documents {
+	if merged.Len()+len(merged.removed) == 0 {
+		return d.With(slices.Delete(d.Segments(), from, to))
+	}
+	return d.With(slices.Replace(d.Segments(), from, to, merged))
 }
 
 // merge returns the live rows of a run of segments, with those of its removals

@@ -36,5 +36,5 @@ func Salvage(parts []*TermPart, segments []*Segment) Checkpoint {
 	sums, categories := recount.countDocuments(new(Documents).With(segments), tally.TermSlots)
 	tally.Documents, tally.Tokens, tally.Categories = recount.Documents, recount.Tokens, categories
 	tally.Terms = uint64(len(slices.DeleteFunc(sums, func(s Sums) bool { return s.Documents == 0 })))
-	return Checkpoint{tally, parts, segments}
+	return Checkpoint{Tally: tally, TermParts: parts, Segments: segments}
 }

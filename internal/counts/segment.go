@@ -132,6 +132,30 @@ func DecodeSegment(data []byte) (*Segment, error) {
 // Len returns the number of rows, whether or not a later segment removes them.
 func (s *Segment) Len() int { return len(s.rows) }
 
+// Bytes returns the size of the segment's tables.
+func (s *Segment) Bytes() int { return s.bytes }
+
+// SegmentEntry describes a segment in the manifest, so that a reader can pass it over without fetching it.
+type SegmentEntry struct {
+	Rows     int `json:"rows"`
+	Removals int `json:"removals,omitzero"`
+	Bytes    int `json:"bytes"`
+	// First and Last bound its rows, and Earliest and Latest their times. All are 0 if it has none.
+	First    uint64 `json:"first"`
+	Last     uint64 `json:"last"`
+	Earliest int64  `json:"earliest"`
+	Latest   int64  `json:"latest"`
+}
+
+// Entry returns the segment's description.
+func (s *Segment) Entry() SegmentEntry {
+	entry := SegmentEntry{Rows: s.Len(), Removals: len(s.removed), Bytes: s.bytes}
+	if s.Len() > 0 {
+		entry.First, entry.Last, entry.Earliest, entry.Latest = s.rows[0], s.rows[s.Len()-1], slices.Min(s.times), slices.Max(s.times)
+	}
+	return entry
+}
+
 // indexOf searches only as widely as the segment's rows have gaps, and most have none.
 func (s *Segment) indexOf(row uint64) (index int, found bool) {
 	last := len(s.rows) - 1

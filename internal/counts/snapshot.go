@@ -7,6 +7,8 @@ package counts
 type Snapshot struct {
 	Tally Tally
 	Terms *Terms
+	// Texts says where the documents' texts are stored. A snapshot holds none of them.
+	Texts TextIndex
 	// Documents and Categories are loaded only for the readers that ask for them.
 	Documents  *Documents
 	Categories Categories
@@ -17,4 +19,10 @@ type Checkpoint struct {
 	Tally     Tally
 	TermParts []*TermPart
 	Segments  []*Segment
+
+	// The rest is set only in a checkpoint that is to be committed. Documents is the table that Segments make.
+	Documents *Documents
+	Texts     TextChanges
+	// Compact is the sequence of a request to compact that came since the last checkpoint, or 0.
+	Compact uint64
 }

@@ -41,6 +41,7 @@ func (p *Page) Health(status *schema.Status) {
 	p.Pairs([][2]string{
 		{"waiting", fmt.Sprintf("%s of %s", humanize.IBytes(storage.WaitingBytes), humanize.IBytes(uint64(storage.MaxBytes)))},
 		{"counts", humanize.IBytes(storage.CountsBytes)},
+		{"text", humanize.IBytes(storage.TextBytes)},
 		{"models", humanize.IBytes(storage.ModelsBytes)},
 		{"results", humanize.IBytes(storage.ResultsBytes)},
 		{"replicas", strconv.Itoa(storage.Replicas)},

@@ -197,7 +197,7 @@ func (c *Catalog) Create(ctx context.Context, settings schema.Corpus) (corpus *C
 			err = c.settle(ctx, found)
 		default:
 			if err = c.replicate(ctx, settings.Storage.Replicas); err == nil {
-				err = c.write(ctx, &entry{Corpus: settings}, phaseCreating)
+				err = c.write(ctx, &entry{Corpus: fenced(settings)}, phaseCreating)
 			}
 		}
 		if err != nil && !errors.Is(err, errConflict) {

@@ -61,7 +61,8 @@ func (c *Catalog) corpus(found entry) *Corpus {
 		state: named("STATE"), segments: newBucket(c.js, prefix+"SEGMENTS"), terms: newBucket(c.js, prefix+"TERMS"),
 	}
 	corpus.entry.Store(&found)
-	corpus.Docs, corpus.Batches, corpus.Rejected = Docs{corpus, named("DOCS")}, Batches{corpus, named("COUNTS")}, Rejected{corpus, named("REJECTED")}
+	corpus.Docs = Docs{corpus, named("DOCS"), &stream{js: c.js, name: prefix + "DOCS", direct: true}}
+	corpus.Batches, corpus.Rejected = Batches{corpus, named("COUNTS")}, Rejected{corpus, named("REJECTED")}
 	corpus.Counts, corpus.Models, corpus.Results = Counts{corpus}, Models{corpus, newBucket(c.js, prefix+"MODELS")}, Results{corpus}
 	corpus.Health, corpus.layout = Health{corpus}, layout{corpus}
 	for subject, maxBytes := range logBytes {

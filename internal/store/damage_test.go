@@ -174,6 +174,12 @@ func (f *folder) fault(log [][]testbed.Edit) string {
 	if err := want.Differs(snapshot); err != nil || corpus.Settings().Model.MinDF != 7 {
 		f.t.Fatalf("a wrong answer passed for sound, with min-df %d: %.500v", corpus.Settings().Model.MinDF, err)
 	}
+	if manifest, _ := corpus.Counts.Manifest(ctx); manifest.KnownTextLoss == 0 { // Otherwise a repair has owned up to lost text.
+		texts, err := corpus.Counts.CopyTexts(ctx, snapshot)
+		testbed.Must(f.t, err)
+		defer texts.Close()
+		testbed.Must(f.t, want.TextsDiffer(snapshot, texts))
+	}
 	return ""
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -12,8 +13,9 @@ import (
 func DefaultSettings(name string, analyzer schema.Analyzer) schema.Corpus {
 	return schema.Corpus{
 		Name: name, Analyzer: analyzer, Limits: document.DefaultLimits, Jobs: map[string]schema.Job{},
-		Storage: schema.Storage{Replicas: 1, MaxBytes: 256 << 20},
-		Model:   schema.DefaultModel(), Trends: schema.DefaultTrendSettings(),
+		Storage:  schema.Storage{Replicas: 1, MaxBytes: 256 << 20},
+		Counting: schema.Counting{KeepText: true},
+		Model:    schema.DefaultModel(), Trends: schema.DefaultTrendSettings(),
 	}
 }
 
@@ -29,6 +31,8 @@ func (c *Catalog) withDefaults(settings schema.Corpus) schema.Corpus {
 	maps.Copy(jobs, c.jobs)
 	maps.Copy(jobs, settings.Jobs)
 	settings.Jobs = jobs
+	// The first release's `config set` drops the keys that it does not know, but keeps the analyzer's version.
+	settings.Counting.KeepText = settings.Counting.KeepText || settings.Analyzer.Version == analysis.VersionWithText
 	limits, defaults := &settings.Limits, document.DefaultLimits
 	limits.NormalizedBytes = cmp.Or(limits.NormalizedBytes, defaults.NormalizedBytes)
 	limits.Tokens = cmp.Or(limits.Tokens, defaults.Tokens)

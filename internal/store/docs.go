@@ -21,6 +21,8 @@ var ErrFull = errors.New("the stream is full")
 type Docs struct {
 	corpus *Corpus
 	stream *stream
+	// replicas is the same stream, read from any server if the corpus keeps text.
+	replicas *stream
 }
 
 // Publish appends a message of documents, and returns its confirmed sequence.
@@ -64,7 +66,19 @@ func (d Docs) Extent(ctx context.Context) (first, last uint64, err error) {
 
 // Message reads one message of the docs stream. found is false if the stream's leader says that it is not there.
 func (d Docs) Message(ctx context.Context, seq uint64) (raw batch.Raw, found bool, err error) {
-	message, err := d.stream.get(ctx, seq)
+	return readMessage(ctx, d.stream, seq)
+}
+
+// nearestMessage is [Docs.Message], but first asks any replica. That is faster, since the reply is not wrapped in JSON.
+func (d Docs) nearestMessage(ctx context.Context, seq uint64) (raw batch.Raw, found bool, err error) {
+	if raw, found, _ = readMessage(ctx, d.replicas, seq); found { // Only the leader's failure is final.
+		return raw, true, nil
+	}
+	return d.Message(ctx, seq)
+}
+
+func readMessage(ctx context.Context, from *stream, seq uint64) (raw batch.Raw, found bool, err error) {
+	message, err := from.get(ctx, seq)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return batch.Raw{}, false, nil
 	}

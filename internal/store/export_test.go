@@ -22,6 +22,10 @@ func (c *Corpus) GetObject(ctx context.Context, name string) ([]byte, error) {
 	return c.segments.get(ctx, name)
 }
 
+func (c *Corpus) RemoveObject(ctx context.Context, name string) error {
+	return c.segments.remove(ctx, name)
+}
+
 func (c *Corpus) BucketName() string { return c.segments.name }
 
 func (c *Corpus) ObjectNames(ctx context.Context) (segments, termParts []string, err error) {

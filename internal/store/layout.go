@@ -38,6 +38,7 @@ func (l layout) docsConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name: l.corpus.Docs.stream.name, Subjects: []string{l.corpus.subject(schema.SubjectDocs), l.corpus.subject(subjectControl)},
 		MaxBytes: storage.MaxBytes, Discard: jetstream.DiscardNew, Replicas: storage.Replicas,
+		AllowDirect: l.corpus.Settings().Counting.KeepText,
 	}
 }
 

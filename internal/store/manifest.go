@@ -30,15 +30,25 @@ type Manifest struct {
 	Tally     counts.Tally `json:"tally"`
 	TermParts []string     `json:"term_parts"`
 	Segments  []string     `json:"segments"`
-	History   History      `json:"history,omitempty"`
+	// Described has an entry for each of the segments, by name. The first release writes none.
+	Described map[string]counts.SegmentEntry `json:"described,omitempty"`
+	Texts     counts.TextIndex               `json:"texts,omitempty"`
+	History   History                        `json:"history,omitempty"`
 	// KnownGaps is how many of the tally's gaps a repair has reported.
 	KnownGaps uint64 `json:"known_gaps,omitzero"`
+	// KnownTextLoss is the row before which a repair has reported any texts that are missing.
+	KnownTextLoss uint64 `json:"known_text_loss,omitzero"`
+	// RemovedSince is when the oldest removal that no compaction has followed was committed, in milliseconds since 1970.
+	RemovedSince int64 `json:"removed_since,omitzero"`
+	// Compacting and Compacted are the sequences of the requests for the compaction under way, and the last that ended.
+	Compacting uint64 `json:"compacting,omitzero"`
+	Compacted  uint64 `json:"compacted,omitzero"`
 
 	revision uint64
 	stored   time.Time // by the broker's clock
 }
 
-// Counts is what a corpus has committed: a manifest, and the segments and term parts that it names.
+// Counts is what a corpus has committed: a manifest, and the segments, term parts and texts that it names.
 type Counts struct{ corpus *Corpus }
 
 func (c Counts) cell() cell { return cell{c.corpus.state, c.corpus.subject(subjectManifest)} }
@@ -130,7 +140,7 @@ func (c Counts) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 	}
 }
 
-// bucketOf returns where the segment or term part of this name is kept.
+// bucketOf returns where the object of this name is kept. Texts are among the segments, which live about as long.
 func (c Counts) bucketOf(name string) *Bucket {
 	if strings.HasSuffix(name, "."+kindTerms) {
 		return c.corpus.terms
@@ -140,7 +150,7 @@ func (c Counts) bucketOf(name string) *Bucket {
 
 func (m Manifest) unknownGaps() uint64 { return m.Tally.Gaps - min(m.KnownGaps, m.Tally.Gaps) }
 
-// objects lists the stored segments and term parts, in the order of their writing.
+// objects lists the stored segments, texts and term parts, in the order of their writing.
 func (c Counts) objects(ctx context.Context) ([]string, error) {
 	segments, segmentsErr := c.corpus.segments.names(ctx)
 	termParts, err := c.corpus.terms.names(ctx)
@@ -150,6 +160,16 @@ func (c Counts) objects(ctx context.Context) ([]string, error) {
 	})
 	slices.SortFunc(names, byWriting)
 	return names, cmp.Or(segmentsErr, err)
+}
+
+// replaced reports whether the current manifest does without an object. If that is missing, it is no damage.
+func (c Counts) replaced(ctx context.Context, name string) bool {
+	current, err := c.read(ctx)
+	return err == nil && name != "" && !slices.Contains(current.Objects(), name)
+}
+
+func objectName(epoch uint64, number int, kind string) string {
+	return fmt.Sprintf("%d-%d.%s", epoch, number, kind)
 }
 
 // objectNumber reads an object's name: its writer's epoch, and its place among that writer's. Both are 0 in a name that is not ours.

@@ -156,7 +156,7 @@ func (r *Reader) withTerms(ctx context.Context, manifest Manifest, use func(*cou
 			return err
 		}
 	}
-	return use(&counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms})
+	return use(&counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms, Texts: r.manifest.Texts})
 }
 
 func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
@@ -223,7 +223,7 @@ func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode 
 func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([]byte) (T, error)) (piece T, err error) {
 	data, err := corpus.Counts.bucketOf(name).get(ctx, name)
 	if errors.Is(err, errNoObject) {
-		return piece, &damage{corpus: corpus, cause: "its object " + name + " is missing", object: name, missing: true}
+		return piece, corpus.missing(name)
 	}
 	if err == nil {
 		piece, err = decode(data)
@@ -237,7 +237,11 @@ func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([
 	return piece, err
 }
 
-// Object returns the bytes of a segment or term part that a manifest names, if they are sound.
+func (c *Corpus) missing(name string) *damage {
+	return &damage{corpus: c, cause: "its object " + name + " is missing", object: name, missing: true}
+}
+
+// Object returns the bytes of an object that a manifest names, if they are sound.
 func (c Counts) Object(ctx context.Context, name string) ([]byte, error) {
 	return load(ctx, c.corpus, name, func(data []byte) ([]byte, error) {
 		var magic columnar.Magic

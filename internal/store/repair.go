@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -22,6 +23,8 @@ type Repair struct {
 	Documents uint64   `json:"documents"`
 	// LostMessages counts the confirmed messages that the corpus lacks, and that no earlier repair reported.
 	LostMessages uint64 `json:"lost_messages"`
+	// LostTexts counts the documents that are still counted but have lost their text, and that no earlier repair reported.
+	LostTexts uint64 `json:"lost_texts"`
 	// MayHaveLostMore says that the record of what was confirmed is itself lost.
 	MayHaveLostMore bool `json:"may_have_lost_more"`
 }
@@ -117,7 +120,14 @@ func (c *Catalog) repairedEntry(ctx context.Context, r *Repair, name string, ass
 	case assumed == nil:
 		return entry{}, fmt.Errorf("corpus %q is damaged: %w", name, ErrNoSettings)
 	default:
-		found.Corpus = *assumed
+		stored, err := lost.corpus.Counts.objects(ctx)
+		if ignoreMissing(err) != nil {
+			return entry{}, err
+		}
+		if found.Corpus = *assumed; len(stored) > 0 { // The objects know better than a flag that was left out.
+			found.Counting.KeepText = slices.ContainsFunc(stored, isText)
+		}
+		found.Corpus = fenced(found.Corpus)
 		found.Version, found.Incarnation = schema.CorpusVersion, lost.corpus.Settings().Incarnation
 		r.did("Took the settings from the flags.")
 	}

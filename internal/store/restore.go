@@ -19,7 +19,13 @@ const restoreWork = "restore"
 type Contents func(put func(name string, data []byte) error) (manifest []byte, err error)
 
 // Objects returns the names of all that the manifest needs, with the longest-lived first.
-func (m Manifest) Objects() []string { return slices.Concat(m.Segments, m.TermParts) }
+func (m Manifest) Objects() []string {
+	texts := make([]string, len(m.Texts))
+	for i, entry := range m.Texts {
+		texts[i] = entry.Name
+	}
+	return slices.Concat(texts, m.Segments, m.TermParts)
+}
 
 // Restore makes a new incarnation with these settings and contents, whose docs
 // stream begins after the manifest's as_of. Nobody sees it until it is whole.

@@ -36,8 +36,13 @@ func (c Counts) repair(ctx context.Context, r *Repair) error {
 			return err
 		}
 		if _, err = c.cell().swap(ctx, current.revision, data); errors.Is(err, errConflict) {
+			// Lost text stops no aggregator, so a busy one would come first every time. The end of the repair lifts this.
+			if err := Quarantine(ctx, c.corpus.damaged("it is being repaired")); err != nil {
+				return err
+			}
 			continue
 		}
+		r.LostTexts = actions.LostTexts
 		if r.Actions, r.MayHaveLostMore = append(r.Actions, actions.Actions...), actions.MayHaveLostMore; err != nil {
 			return err
 		}
@@ -57,8 +62,15 @@ func (c Counts) sound(ctx context.Context) (bool, error) {
 			err = c.corpus.Health.inspectManifest(ctx, manifest, spare)
 		}
 		var report *schema.Verification
+		var texts *textAudit
 		if err == nil {
-			report, err = c.recount(ctx, manifest)
+			report, texts, err = c.recount(ctx, manifest)
+		}
+		if err == nil && report.OK && len(texts.problems(manifest)) > 0 {
+			if c.outdated(ctx, manifest) {
+				continue
+			}
+			return false, nil
 		}
 		if err != nil && !errors.Is(err, columnar.ErrDamaged) {
 			return false, err
@@ -96,7 +108,8 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 		if len(next.Objects()) == 0 && next.Commit == 0 && (purged > 0 || unexplained || newest.Commit > 0 && last < newest.Tally.AsOf) {
 			continue // An empty corpus is whole, but is no repair.
 		}
-		if report, err := c.recount(ctx, next); err != nil {
+		report, texts, err := c.recount(ctx, next)
+		if err != nil {
 			return Manifest{}, err
 		} else if !report.OK {
 			fault = cmp.Or(fault, report.Problems[0])
@@ -123,19 +136,20 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 			epoch, _ := objectNumber(name)
 			next.Epoch = max(next.Epoch, epoch+1)
 		}
-		return next, nil
+		err = c.mendTexts(ctx, r, &next, texts, stored)
+		return next, err
 	}
 	return Manifest{}, fmt.Errorf("corpus %q is %w beyond repair, since no stored commit is whole: %s. "+
 		"Nothing was deleted. Drop it, and restore a backup or feed it again", c.corpus.Name(), columnar.ErrDamaged, cmp.Or(fault, "its manifest is lost, and so is some object"))
 }
 
-// salvage returns a manifest that names every stored object, for a corpus that has no copy of its last one.
+// salvage returns a manifest that names every stored segment and term part, for a corpus that has no copy of its last one.
 func (c Counts) salvage(ctx context.Context, stored []string, purged uint64) (Manifest, error) {
 	var manifest Manifest
 	for _, name := range stored {
 		if c.bucketOf(name) == c.corpus.terms {
 			manifest.TermParts = append(manifest.TermParts, name)
-		} else {
+		} else if !isText(name) {
 			manifest.Segments = append(manifest.Segments, name)
 		}
 	}

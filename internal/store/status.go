@@ -173,5 +173,10 @@ func (h Health) storage(ctx context.Context) (schema.StorageStatus, error) {
 		}
 		*total += info.State.Bytes
 	}
-	return storage, nil
+	manifest, err := c.Counts.Manifest(ctx)
+	for _, entry := range manifest.Texts {
+		storage.TextBytes += uint64(entry.Bytes)
+	}
+	storage.CountsBytes -= min(storage.TextBytes, storage.CountsBytes) // They share a stream.
+	return storage, err
 }

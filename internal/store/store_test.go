@@ -137,7 +137,9 @@ func expectNoGarbage(t *testing.T, corpus *store.Corpus) store.Manifest {
 	segments, termParts, err := corpus.ObjectNames(t.Context())
 	testbed.Must(t, err)
 	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
-	if !slices.Equal(sorted(segments), sorted(manifest.Segments)) || !slices.Equal(sorted(termParts), sorted(manifest.TermParts)) {
+	withoutTerms := manifest
+	withoutTerms.TermParts = nil
+	if !slices.Equal(sorted(segments), sorted(withoutTerms.Objects())) || !slices.Equal(sorted(termParts), sorted(manifest.TermParts)) {
 		t.Errorf("the buckets hold %v and %v, and the manifest names %v", segments, termParts, manifest.Objects())
 	}
 	return manifest
@@ -182,6 +184,7 @@ func TestVerifyFindsCountsThatThePostingsContradict(t *testing.T) {
 	after := w.count(`{"id":"b","text":"oak"}`)
 	after.TermParts = before.TermParts // The sums miss the second document.
 	after.Tally.Tokens++
+	after.Texts.Added = append(before.Texts.Added, after.Texts.Added...)
 	testbed.Must(t, w.Commit(t.Context(), after))
 	report, err := corpus.Counts.Verify(t.Context())
 	testbed.Must(t, err)

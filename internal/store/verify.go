@@ -12,7 +12,8 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// Verify reads every object of the last commit afresh, and compares its counts with a recount of its postings.
+// Verify reads every object of the last commit afresh, compares its counts with a recount
+// of its postings, and checks that every document has its text.
 func (c Counts) Verify(ctx context.Context) (*schema.Verification, error) {
 	for {
 		spares := c.corpus.spare("*")
@@ -27,10 +28,12 @@ func (c Counts) Verify(ctx context.Context) (*schema.Verification, error) {
 		if err != nil {
 			return nil, err
 		}
-		report, err := c.recount(ctx, manifest)
+		report, texts, err := c.recount(ctx, manifest)
 		if err != nil {
 			return nil, err
 		}
+		report.Problems = append(report.Problems, texts.problems(manifest)...)
+		report.OK = len(report.Problems) == 0
 		if !report.OK && c.outdated(ctx, manifest) {
 			continue
 		}
@@ -51,8 +54,8 @@ func (c Counts) outdated(ctx context.Context, manifest Manifest) bool {
 	})
 }
 
-// recount reports on the objects and the counts of one manifest.
-func (c Counts) recount(ctx context.Context, manifest Manifest) (*schema.Verification, error) {
+// recount reports on the counts of one manifest, and apart from that on its texts, without which the counts are still of use.
+func (c Counts) recount(ctx context.Context, manifest Manifest) (*schema.Verification, *textAudit, error) {
 	checkpoint, faults, err := c.checkpoint(ctx, manifest)
 	report := &schema.Verification{Header: c.corpus.Header(manifest.Tally.AsOf), Objects: len(manifest.Objects()), Problems: faults}
 	if err == nil && len(faults) == 0 {
@@ -60,7 +63,14 @@ func (c Counts) recount(ctx context.Context, manifest Manifest) (*schema.Verific
 		report.Documents, report.Terms, report.Tokens = recount.Documents, recount.Terms, recount.Tokens
 		report.OK, report.Problems = len(recount.Problems) == 0, recount.Problems
 	}
-	return report, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(faults) > 0 {
+		checkpoint.Segments = nil // Which documents are live is not known.
+	}
+	texts, err := c.auditTexts(ctx, manifest, checkpoint.Segments)
+	return report, texts, err
 }
 
 // checkpoint loads what a manifest names. It goes on past a damaged object, and says what is wrong with each.

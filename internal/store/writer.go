@@ -23,11 +23,15 @@ type Writer struct {
 	// BeforeStep, if set, is called before each write that a commit makes, and can abort it.
 	// Tests use it to crash or depose a writer at every point.
 	BeforeStep func(step string) error
+	// OnLostText, if set, hears of each message that left the docs stream after it was counted and before its text was stored.
+	OnLostText func(seq uint64)
 
 	corpus   *Corpus
 	manifest Manifest
 	names    map[piece]string
 	objects  int
+	// compaction is nil unless one is under way.
+	compaction *compaction
 
 	retiredMu sync.Mutex
 	retired   []retiredObject
@@ -50,7 +54,7 @@ func (c Counts) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
 			return nil, counts.Checkpoint{}, err
 		}
 		next := w.manifest
-		next.Epoch, next.Writer = next.Epoch+1, NewID()
+		next.Epoch, next.Writer, next.Compacting = next.Epoch+1, NewID(), 0
 		if err = w.swap(ctx, next); err != nil && !errors.Is(err, ErrDeposed) {
 			return nil, counts.Checkpoint{}, err
 		}
@@ -97,18 +101,27 @@ func (w *Writer) swap(ctx context.Context, next Manifest) error {
 	return fmt.Errorf("write the manifest: %w", err)
 }
 
-// Commit stores the checkpoint's new pieces, then its manifest and a spare of that, and then
+// Commit stores the checkpoint's new texts and pieces, then its manifest and a spare of that, and then
 // frees the messages that it includes. Only the manifest's write changes what readers see.
 func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error {
 	next, names := w.manifest, map[piece]string{}
 	next.Commit, next.Tally = next.Commit+1, checkpoint.Tally
-	var err error
+	err := w.planCompaction(ctx, checkpoint, &next)
+	if err != nil {
+		return err
+	}
+	w.markOldSegments()
+	if next.Texts, err = w.putTexts(ctx, checkpoint); err != nil {
+		return w.orDeposed(ctx, err)
+	}
 	if next.TermParts, err = putAll(ctx, w, kindTerms, checkpoint.TermParts, names); err != nil {
 		return err
 	}
 	if next.Segments, err = putAll(ctx, w, kindSegment, checkpoint.Segments, names); err != nil {
 		return err
 	}
+	next.Described = w.describe(next.Segments, checkpoint.Segments)
+	replaced := without(w.manifest.Objects(), next.Objects())
 	next.History = next.History.with(next.Tally.AsOf, time.Now())
 	if err := w.step("manifest"); err != nil {
 		return err
@@ -116,10 +129,8 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	if err := w.swap(ctx, next); err != nil {
 		return err
 	}
-	for old, name := range w.names {
-		if _, kept := names[old]; !kept {
-			w.retire(name)
-		}
+	for _, name := range replaced {
+		w.retire(name)
 	}
 	w.names = names
 	if err := w.corpus.Conn().Publish(w.corpus.subject(subjectCommitted), nil); err != nil {
@@ -128,13 +139,48 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	if err := w.step("purge"); err != nil {
 		return err
 	}
-	return w.corpus.Counts.Settle(ctx, w.manifest)
+	if err := w.corpus.Counts.Settle(ctx, w.manifest); err != nil || w.compaction == nil {
+		return err
+	}
+	return w.advanceCompaction(ctx, replaced)
 }
 
-// The kinds of piece, which end their objects' names.
+// without returns the names that are not among others. It overwrites names.
+func without(names, others []string) []string {
+	known := make(map[string]bool, len(others))
+	for _, name := range others {
+		known[name] = true
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return known[name] })
+}
+
+// orDeposed returns err, unless another writer has taken over. That one may have deleted what this one was reading.
+func (w *Writer) orDeposed(ctx context.Context, err error) error {
+	stored, readErr := w.corpus.Counts.read(ctx)
+	if readErr == nil && stored.Writer != w.manifest.Writer {
+		return ErrDeposed
+	}
+	return cmp.Or(err, readErr)
+}
+
+// describe returns the manifest's entries for segments with these names.
+func (w *Writer) describe(names []string, segments []*counts.Segment) map[string]counts.SegmentEntry {
+	described := make(map[string]counts.SegmentEntry, len(names))
+	for i, name := range names {
+		entry, known := w.manifest.Described[name]
+		if !known {
+			entry = segments[i].Entry()
+		}
+		described[name] = entry
+	}
+	return described
+}
+
+// The kinds of object, which end their names.
 const (
 	kindTerms   = "terms"
 	kindSegment = "segment"
+	kindText    = "text"
 )
 
 // putAll stores the pieces that are new, and returns the names of all.
@@ -143,22 +189,30 @@ func putAll[P piece](ctx context.Context, w *Writer, kind string, pieces []P, na
 	for i, p := range pieces {
 		name, stored := w.names[p]
 		if !stored {
-			w.objects++
-			name = fmt.Sprintf("%d-%d.%s", w.manifest.Epoch, w.objects, kind)
 			data, err := p.Encode()
 			if err == nil {
-				err = w.step(kind)
-			}
-			if err == nil {
-				err = w.corpus.Counts.bucketOf(name).put(ctx, name, data)
+				name, err = w.put(ctx, kind, data)
 			}
 			if err != nil {
-				return nil, fmt.Errorf("store %s: %w", name, err)
+				return nil, err
 			}
 		}
 		list[i], names[p] = name, name
 	}
 	return list, nil
+}
+
+// put stores an object under a fresh name.
+func (w *Writer) put(ctx context.Context, kind string, data []byte) (name string, err error) {
+	w.objects++
+	name = objectName(w.manifest.Epoch, w.objects, kind)
+	if err = w.step(kind); err == nil {
+		err = w.corpus.Counts.bucketOf(name).put(ctx, name, data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("store %s: %w", name, err)
+	}
+	return name, nil
 }
 
 func (w *Writer) step(name string) error {
@@ -172,12 +226,19 @@ func (w *Writer) step(name string) error {
 // an object of a lower epoch that this one does not.
 func (w *Writer) retireInherited(ctx context.Context) error {
 	stored, err := w.corpus.Counts.objects(ctx)
-	for _, name := range stored {
-		if epoch, _ := objectNumber(name); err == nil && epoch < w.manifest.Epoch && !slices.Contains(w.manifest.Objects(), name) {
+	if err != nil {
+		return err
+	}
+	// Texts are not loaded, so this is where the loss of one shows.
+	if lost := without(w.manifest.Objects(), stored); len(lost) > 0 {
+		return w.orDeposed(ctx, w.corpus.missing(lost[0]))
+	}
+	for _, name := range without(stored, w.manifest.Objects()) {
+		if epoch, _ := objectNumber(name); epoch < w.manifest.Epoch {
 			w.retire(name)
 		}
 	}
-	return err
+	return nil
 }
 
 func (w *Writer) retire(name string) {

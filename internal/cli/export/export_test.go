@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"reflect"
@@ -114,19 +116,33 @@ func TestEachFormatReadsBackAsARecount(t *testing.T) {
 		var header schema.Header
 		compare("counts", export.Counts(header, snapshot), wantCounts, func(r row) (string, string) { return r["id"] + " " + r["term"], r["count"] })
 		compare("terms", export.Terms(header, snapshot), wantTerms, func(r row) (string, string) { return r["term"], r["frequency"] + " " + r["documents"] })
-		compare("documents", export.Documents(header, snapshot), wantDocuments, func(r row) (string, string) { return r["id"], r["tokens"] + " " + r["labels"] })
+		compare("documents", export.Documents(header, snapshot, firstText), wantDocuments, func(r row) (string, string) { return r["id"], r["tokens"] + " " + r["labels"] })
+	}
+}
+
+// firstText stands for a store that has the text of the first document alone.
+func firstText(written uint64) (counts.Text, bool, error) {
+	return counts.Text{Title: []byte("=1"), Body: []byte("a\x1b\n")}, written == 0, nil
+}
+
+func TestATextThatCannotBeReadFailsTheExport(t *testing.T) {
+	table := export.Documents(schema.Header{}, snapshotOf(t, []byte(`{"text":"oak"}`)), func(uint64) (counts.Text, bool, error) {
+		return counts.Text{}, false, io.ErrUnexpectedEOF
+	})
+	if _, err := table.Write(t.Context(), io.Discard, export.JSONL); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestADocumentAsText(t *testing.T) {
 	table := export.Documents(schema.Header{}, snapshotOf(t,
-		[]byte(`{"id":"a,\"b\"\nc","text":"né 日本","time":"2020-01-02T03:04:05.5+01:00","labels":["x"],"meta":{"n":1.0}}`+"\n"+`{"id":7,"text":""}`)))
+		[]byte(`{"id":"a,\"b\"\nc","text":"né 日本","time":"2020-01-02T03:04:05.5+01:00","labels":["x"],"meta":{"n":1.0}}`+"\n"+`{"id":7,"text":""}`)), firstText)
 	for format, want := range map[export.Format]string{
-		export.JSONL: `{"id":"a,\"b\"\nc","time":"2020-01-02T02:04:05.5Z","labels":["x"],"tags":[],"tokens":2,"preview":"né 日本","meta":{"n":1.0}}` + "\n" +
-			`{"id":"7","time":"2020-01-02T02:04:05.5Z","labels":[],"tags":[],"tokens":0,"preview":"","meta":null}` + "\n",
-		export.CSV: "id,time,labels,tags,tokens,preview,meta\r\n" +
-			`"a,""b""` + "\n" + `c","2020-01-02T02:04:05.5Z","[""x""]","[]",2,"né 日本","{""n"":1.0}"` + "\r\n" +
-			`"7","2020-01-02T02:04:05.5Z","[]","[]",0,"",` + "\r\n",
+		export.JSONL: `{"id":"a,\"b\"\nc","time":"2020-01-02T02:04:05.5Z","labels":["x"],"tags":[],"tokens":2,"preview":"né 日本","meta":{"n":1.0},"title":"=1","text":"a\u001b\n"}` + "\n" +
+			`{"id":"7","time":"2020-01-02T02:04:05.5Z","labels":[],"tags":[],"tokens":0,"preview":"","meta":null,"title":null,"text":null}` + "\n",
+		export.CSV: "id,time,labels,tags,tokens,preview,meta,title,text\r\n" +
+			`"a,""b""` + "\n" + `c","2020-01-02T02:04:05.5Z","[""x""]","[]",2,"né 日本","{""n"":1.0}","'=1","a` + "\x1b\n\"\r\n" +
+			`"7","2020-01-02T02:04:05.5Z","[]","[]",0,"",,,` + "\r\n",
 	} {
 		if got := string(write(t, table, format)); got != want {
 			t.Errorf("%s:\n%s\nwant:\n%s", format, got, want)
@@ -184,7 +200,7 @@ func TestAnArrowFileCanBeReadAsAStream(t *testing.T) {
 
 func TestJSONLinesHaveNoControlCharactersAndKeepTheirValues(t *testing.T) {
 	const id = "a\u009b2J\x7f\u202e"
-	table := export.Documents(schema.Header{}, snapshotOf(t, []byte(`{"id":"`+id+`","text":"x","meta":[`+"\t\r"+`"`+id+`"]}`)))
+	table := export.Documents(schema.Header{}, snapshotOf(t, []byte(`{"id":"`+id+`","text":"x","meta":[`+"\t\r"+`"`+id+`"]}`)), firstText)
 	if line := string(write(t, table, export.JSONL)); strings.ContainsAny(line, "\u009b\x7f\u202e\t\r") {
 		t.Errorf("got %q", line)
 	}

@@ -28,6 +28,8 @@ type Table struct {
 	Header  schema.Header
 	schema  *arrow.Schema
 	batches iter.Seq[arrow.Record]
+	// failure, if set, points to why the rows ended early, once they have.
+	failure *error
 }
 
 // column is a field, and how to get it from a row.
@@ -45,7 +47,7 @@ func newTable[R any](header schema.Header, about map[string]string, rows iter.Se
 		fields[i] = c.field
 	}
 	layout := arrow.NewSchema(fields, new(arrow.MetadataFrom(about)))
-	return Table{header, layout, func(yield func(arrow.Record) bool) {
+	return Table{Header: header, schema: layout, batches: func(yield func(arrow.Record) bool) {
 		builder, bytes := array.NewRecordBuilder(memory.DefaultAllocator, layout), 0
 		for row := range rows {
 			for i, c := range columns {
@@ -67,6 +69,19 @@ func text[R any](name string, of func(R) string) column[R] {
 	return column[R]{arrow.Field{Name: name, Type: arrow.BinaryTypes.String}, func(b array.Builder, row R) int {
 		value := of(row)
 		b.(*array.StringBuilder).Append(value)
+		return len(value)
+	}}
+}
+
+// keptText makes a column of text, which is null where the corpus does not have it.
+func keptText[R any](name string, of func(R) (value []byte, known bool)) column[R] {
+	return column[R]{arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}, func(b array.Builder, row R) int {
+		value, known := of(row)
+		if known {
+			b.(*array.StringBuilder).BinaryBuilder.Append(value)
+		} else {
+			b.AppendNull()
+		}
 		return len(value)
 	}}
 }

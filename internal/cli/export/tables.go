@@ -11,24 +11,35 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// Documents has a row for each live document, in the order of their writing.
-func Documents(header schema.Header, snapshot *counts.Snapshot) Table {
-	type row = *counts.Document
+// Documents has a row for each live document, in the order of their writing. find gives the texts.
+func Documents(header schema.Header, snapshot *counts.Snapshot, find func(written uint64) (counts.Text, bool, error)) Table {
+	type withText struct {
+		counts.Document
+		text    counts.Text
+		hasText bool
+	}
+	type row = *withText
+	var err error
 	rows := func(yield func(row) bool) {
 		for ref := range snapshot.Documents.All() {
-			if !yield(new(ref.Document())) {
+			d := &withText{Document: ref.Document()}
+			if d.text, d.hasText, err = find(d.Written); err != nil || !yield(d) {
 				return
 			}
 		}
 	}
-	return newTable(header, map[string]string{"table": "documents"}, rows,
+	table := newTable(header, map[string]string{"table": "documents"}, rows,
 		text("id", func(d row) string { return d.ID }),
 		moment("time", func(d row) (int64, bool) { return d.Time, d.Time != document.NoTime }),
 		texts("labels", func(d row) []string { return d.Labels }),
 		texts("tags", func(d row) []string { return d.Tags }),
 		integer("tokens", func(d row) uint64 { return uint64(d.Tokens) }),
 		text("preview", func(d row) string { return d.Preview }),
-		rawJSON("meta", func(d row) string { return d.Meta }))
+		rawJSON("meta", func(d row) string { return d.Meta }),
+		keptText("title", func(d row) ([]byte, bool) { return d.text.Title, d.hasText }),
+		keptText("text", func(d row) ([]byte, bool) { return d.text.Body, d.hasText }))
+	table.failure = &err
+	return table
 }
 
 // Terms has a row for each term that some document holds.

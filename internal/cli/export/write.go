@@ -49,6 +49,9 @@ func (t Table) Write(ctx context.Context, to io.Writer, format Format) (rows int
 		}
 		rows += batch.NumRows()
 	}
+	if t.failure != nil && *t.failure != nil {
+		return rows, *t.failure
+	}
 	if err := writer.Close(); err != nil {
 		return rows, err
 	}

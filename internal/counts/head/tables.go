@@ -4,6 +4,7 @@ package head
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts"
@@ -21,7 +22,8 @@ type Tables struct {
 	rows       map[string]uint64 // of the live documents, by id
 	labelUses  map[string]*int
 
-	window window
+	keepsText bool
+	window    window
 	// fingerprints holds the live documents' term counts, and is nil unless duplicates are dropped.
 	fingerprints *fingerprints
 
@@ -38,6 +40,8 @@ type unsealed struct {
 	postings  []byte
 	removals  []uint64
 	bytes     int
+	texts     counts.TextChanges
+	compact   uint64 // the sequence of the last request to compact
 }
 
 // Resume returns tables that go on from a checkpoint. The zero checkpoint is an empty corpus.
@@ -48,7 +52,7 @@ func Resume(from counts.Checkpoint, counting schema.Counting) (*Tables, error) {
 	}
 	t := &Tables{
 		tally: from.Tally, vocabulary: vocabulary, sealed: new(counts.Documents).With(from.Segments),
-		rows: make(map[string]uint64, from.Tally.Documents), labelUses: map[string]*int{},
+		rows: make(map[string]uint64, from.Tally.Documents), labelUses: map[string]*int{}, keepsText: counting.KeepText,
 	}
 	t.tally.Clock = cmp.Or(t.tally.Clock, counting.Clock)
 	if counting.Dedupe {
@@ -100,7 +104,11 @@ func (t *Tables) Apply(message *batch.Message, dictionary *Dictionary) {
 	for i := range message.Lines {
 		switch line := &message.Lines[i]; line.Op {
 		case document.Put:
-			t.put(line, message.Arrival, dictionary)
+			written := t.tally.NextRow
+			if t.put(line, message.Arrival, dictionary); t.tally.NextRow > written && len(message.Places) > 0 {
+				place := message.Places[i]
+				t.unsealed.texts.Added = append(t.unsealed.texts.Added, counts.TextSource{Written: written, Seq: message.Seq, Offset: place.Offset, Length: place.Length})
+			}
 		case document.Relabel:
 			t.relabel(line.ID, line.Labels)
 		case document.Delete:
@@ -167,6 +175,9 @@ func (t *Tables) remove(id string) {
 		t.fingerprints.remove(t.postings)
 	}
 	t.tally.Tokens -= uint64(removed.Tokens)
+	if t.keepsText {
+		t.unsealed.texts.Removed = append(t.unsealed.texts.Removed, removed.Written)
+	}
 }
 
 // appendRow adds a document to the documents table, leaving the term sums alone.
@@ -240,6 +251,16 @@ func (u *unsealed) emptied() unsealed {
 	return unsealed{documents: u.documents[:0]}
 }
 
+// textChanges returns the changes of texts, in which one that came and went again need not be stored.
+func (u *unsealed) textChanges() counts.TextChanges {
+	slices.Sort(u.texts.Removed)
+	u.texts.Added = slices.DeleteFunc(u.texts.Added, func(source counts.TextSource) bool {
+		_, removed := slices.BinarySearch(u.texts.Removed, source.Written)
+		return removed
+	})
+	return u.texts
+}
+
 // Seal turns the changes since the last seal into Arrow tables, does some
 // compaction, and returns the result. Unchanged pieces keep their identity.
 func (t *Tables) Seal() counts.Checkpoint {
@@ -252,6 +273,10 @@ func (t *Tables) Seal() counts.Checkpoint {
 	if len(live)+len(t.unsealed.removals) > 0 {
 		t.sealed = t.sealed.With(append(t.sealed.Segments(), counts.NewSegment(live, t.unsealed.removals)))
 	}
+	texts, compact := t.unsealed.textChanges(), t.unsealed.compact
+	if compact != 0 {
+		t.sealed = t.sealed.WithoutRemoved()
+	}
 	t.sealed, t.unsealed = t.sealed.Compacted(), t.unsealed.emptied()
 	t.vocabulary.seal()
 	if t.window.isCluttered(len(t.rows)) {
@@ -260,7 +285,10 @@ func (t *Tables) Seal() counts.Checkpoint {
 	t.seals++
 	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
 	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.Len()), len(t.vocabulary.sums)
-	return counts.Checkpoint{Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.Segments()}
+	return counts.Checkpoint{
+		Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.Segments(),
+		Documents: t.sealed, Texts: texts, Compact: compact,
+	}
 }
 
 // NeedsCompaction reports whether a seal would free or merge something, even with no new message.

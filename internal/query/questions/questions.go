@@ -9,6 +9,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
@@ -23,7 +24,7 @@ import (
 var All = []query.Descriptor{
 	terms.Stats.Describe(), operations.Config.Describe(), operations.Status.Describe(), operations.Verify.Describe(), operations.Rejected.Describe(),
 	terms.Analyze.Describe(), terms.Terms.Describe(), terms.Documents.Describe(), terms.Compare.Describe(),
-	phrases.Phrases.Describe(),
+	documents.Get.Describe(), phrases.Phrases.Describe(),
 	trends.Trends.Describe(), trends.Alerts.Describe(),
 	categories.Categories.Describe(), categories.Classify.Describe(), categories.Predict.Describe(), categories.Predictions.Describe(),
 	// The topics job starts before the dimensions job, since search needs its model.

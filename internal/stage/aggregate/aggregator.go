@@ -46,6 +46,9 @@ func takeOver(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) (*a
 	if err != nil {
 		return nil, err
 	}
+	writer.OnLostText = func(seq uint64) {
+		log.Error().Uint64("message", seq).Msg("a message was removed from the stream before its text was stored")
+	}
 	tables, err := head.Resume(checkpoint, corpus.Settings().Counting)
 	if err != nil {
 		return nil, fmt.Errorf("corpus %q: %w", corpus.Name(), err)

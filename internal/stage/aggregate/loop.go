@@ -67,6 +67,7 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 	inbox := &inbox{corpus: corpus, log: log, arrivals: make(chan arrival, 2), used: make(chan uint64, 1)}
 	group.Go(guard.Func(func() error { return inbox.receive(ctx) }))
 	group.Go(guard.Func(func() error { return inbox.purge(ctx) }))
+	group.Go(guard.Func(func() error { return limitRetention(ctx, corpus, log) }))
 	group.Go(guard.Func(func() error {
 		first, err := awaitWork(ctx, corpus, inbox.arrivals)
 		if err != nil {
@@ -95,7 +96,8 @@ func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arriva
 	}
 	for began := time.Now(); ; {
 		_, last, err := corpus.Docs.Extent(ctx)
-		if err != nil || last > manifest.Tally.AsOf {
+		// Taking over also tells whoever waits for the last writer's compaction that it was given up.
+		if err != nil || last > manifest.Tally.AsOf || manifest.Compacting != 0 {
 			return arrival{}, err
 		}
 		select {
@@ -115,7 +117,7 @@ func (l *loop) run(ctx context.Context) error {
 	for {
 		var err error
 		commitAt := l.pace.next(l.tables.UnsealedBytes(), l.lastArrival, l.tables.AsOf() < l.backlog)
-		due := l.storing == nil && (l.tables.AsOf() > l.sealed || l.compacting)
+		due := l.storing == nil && (l.tables.AsOf() > l.sealed || l.compacting || l.writer.Unfinished())
 		switch now := time.Now(); {
 		case len(l.storing) > 0, l.storing != nil && l.tables.UnsealedBytes() >= heldBytes:
 			err = l.awaitCommit(ctx)

@@ -25,14 +25,14 @@ import (
 var seeds = flag.Int("seeds", 16, "how many seeded histories the central test runs")
 
 // The promise: whatever befalls batches and aggregators, every committed manifest
-// holds exactly the counts of one plain pass over the stream up to its as_of.
+// holds exactly the counts and texts of one plain pass over the stream up to its as_of.
 func TestCountsEqualARecount(t *testing.T) {
 	env := testbed.Env(t, testbed.Broker(t))
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0))}
 			settings := testbed.Settings(t, fmt.Sprint("c", seed))
-			settings.Counting = schema.Counting{Clock: schema.ClockDocument, Dedupe: seed&1 != 0, Phrases: seed&2 != 0}
+			settings.Counting = schema.Counting{Clock: schema.ClockDocument, Dedupe: seed&1 != 0, Phrases: seed&2 != 0, KeepText: seed%5 != 0}
 			if w.windowed = seed&4 != 0; w.windowed {
 				settings.Counting.FirstWindow = w.randomWindow()
 			}
@@ -129,6 +129,9 @@ func (w *world) publish() {
 		window := w.randomWindow()
 		edits = []testbed.Edit{{Window: &window}}
 		seq, err = w.corpus.Docs.PublishControl(w.t.Context(), id, head.Control{Version: 1, WindowSpan: &window.Span, WindowDocuments: &window.Documents})
+	} else if w.random.IntN(50) == 0 {
+		edits = nil
+		seq, err = w.corpus.Counts.AskToCompact(w.t.Context())
 	} else {
 		seq, err = w.corpus.Docs.Publish(w.t.Context(), id, testbed.Lines(edits))
 	}
@@ -194,7 +197,7 @@ func (w *world) rescue() {
 // commit may crash the aggregator, or let a successor take over and commit, before any of its steps.
 func (w *world) commit() {
 	ctx, committing := w.t.Context(), w.active
-	fate, countdown, wasDeposedAt := w.random.IntN(8), w.random.IntN(5), ""
+	fate, countdown, wasDeposedAt := w.random.IntN(8), w.random.IntN(7), ""
 	committing.writer.BeforeStep = func(step string) error {
 		if countdown--; countdown != -1 || fate > 1 {
 			return nil
@@ -279,7 +282,26 @@ func (w *world) verify(reader *store.Reader) {
 	if counting.Phrases {
 		w.verifyPhrases(snapshot, want.Pairs())
 	}
+	w.verifyTexts(snapshot, want)
 	w.verifyBorrowed(snapshot.Terms)
+}
+
+func (w *world) verifyTexts(snapshot *counts.Snapshot, want testbed.Tally) {
+	w.t.Helper()
+	stored, live := 0, 0
+	for _, entry := range snapshot.Texts {
+		stored += entry.Rows - entry.Removed
+	}
+	if w.corpus.Settings().Counting.KeepText {
+		texts, err := w.corpus.Counts.CopyTexts(w.t.Context(), snapshot)
+		testbed.Must(w.t, err)
+		defer texts.Close()
+		testbed.Must(w.t, want.TextsDiffer(snapshot, texts))
+		live = len(want.Documents)
+	}
+	if stored != live {
+		w.t.Fatalf("as of %d the manifest has %d live texts, and should have %d", w.asOf, stored, live)
+	}
 }
 
 func (w *world) verifyBorrowed(want *counts.Terms) {

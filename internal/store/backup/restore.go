@@ -10,6 +10,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -21,6 +22,8 @@ var ErrNotBackup = errors.New("this is not a backup, or its start is damaged: gi
 type File struct {
 	// Settings are those of the corpus that was copied. Change its name or storage before restoring.
 	Settings schema.Corpus
+	// LacksText says that the corpus kept text, but a release that knew of none made the backup. It restores as a corpus without.
+	LacksText bool
 
 	frames *frameReader
 }
@@ -54,7 +57,11 @@ func Open(in io.Reader) (*File, error) {
 	if _, err := batch.NewAnalyzer(head.Settings); err != nil {
 		return nil, err
 	}
-	return &File{Settings: head.Settings, frames: frames}, nil
+	file := &File{Settings: head.Settings, frames: frames}
+	if file.LacksText = head.Settings.Analyzer.Version == analysis.VersionWithText && !head.Settings.Counting.KeepText; file.LacksText {
+		file.Settings.Analyzer.Version = analysis.Version
+	}
+	return file, nil
 }
 
 // Restore reads the rest of the backup into a new corpus. If it fails, there is no such corpus.

@@ -158,13 +158,20 @@ func (r *trial) checkCounts() {
 	}
 	r.answered = totals.AsOf
 
+	var texts *store.TextCopy
 	snapshot := must(r, func(ctx context.Context) (*counts.Snapshot, error) {
-		return store.NewReader(r.corpus).Snapshot(ctx, store.NeedCategories)
+		snapshot, err := store.NewReader(r.corpus).Snapshot(ctx, store.NeedCategories)
+		if err == nil {
+			texts, err = r.corpus.Counts.CopyTexts(ctx, snapshot)
+		}
+		return snapshot, err
 	})
+	defer texts.Close()
 	if snapshot.Tally.AsOf < totals.AsOf {
 		r.t.Fatalf("the manifest is as of %d, after an answer as of %d", snapshot.Tally.AsOf, totals.AsOf)
 	}
-	if err := r.recount(snapshot.Tally.AsOf).Differs(snapshot); err != nil {
+	want := r.recount(snapshot.Tally.AsOf)
+	if err := cmp.Or(want.Differs(snapshot), want.TextsDiffer(snapshot, texts)); err != nil {
 		r.t.Fatalf("as of %d: %.2000s", snapshot.Tally.AsOf, err)
 	}
 }

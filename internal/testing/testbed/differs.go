@@ -8,6 +8,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/store"
 )
 
 // Differs returns how a snapshot with documents and categories differs from the recount, or nil.
@@ -96,6 +97,17 @@ func (want Tally) categoriesDiffer(snapshot *counts.Snapshot) error {
 	}
 	if !reflect.DeepEqual(got, wanted) || snapshot.Tally.Categories != uint64(len(wanted)) {
 		return fmt.Errorf("the %d categories are\n%v\nand should be\n%v", snapshot.Tally.Categories, got, wanted)
+	}
+	return nil
+}
+
+// TextsDiffer returns how the texts of a snapshot's documents differ from those that were sent, or nil.
+func (want Tally) TextsDiffer(snapshot *counts.Snapshot, texts *store.TextCopy) error {
+	for ref := range snapshot.Documents.All() {
+		text, found, err := texts.Find(ref.Written())
+		if got, sent := [2]string{string(text.Title), string(text.Body)}, want.kept[ref.ID()].sent; !found || got != sent {
+			return cmp.Or(err, fmt.Errorf("document %s has the title and text %q (found: %t), and was sent with %q", ref.ID(), got, found, sent))
+		}
 	}
 	return nil
 }

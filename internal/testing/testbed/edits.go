@@ -12,6 +12,7 @@ import (
 // Edit is one line of a feed.
 type Edit struct {
 	ID      string    `json:"id"`
+	Title   string    `json:"title,omitempty"`
 	Text    *string   `json:"text,omitempty"`
 	Labels  []string  `json:"labels,omitempty"`
 	Relabel *[]string `json:"relabel,omitempty"`
@@ -60,6 +61,7 @@ func RandomEdit(random *rand.Rand, ids int) Edit {
 			words[i] = fmt.Sprint("w", random.IntN(1+random.IntN(1+random.IntN(200))))
 		}
 		edit.Text, edit.Labels = new(strings.Join(words, " ")), labels
+		edit.Title = strings.Repeat(" \t", random.IntN(3)) // It has no words, so only the kept text shows it.
 	}
 	return edit
 }

@@ -20,6 +20,8 @@ type Counted struct {
 type kept struct {
 	text          []string
 	time, written int64
+	// sent is the title and the text.
+	sent [2]string
 }
 
 // Tally is the result of one plain pass over a feed. It shares no code with the product.
@@ -62,7 +64,7 @@ func (want *Tally) put(edit Edit, position int64) {
 	want.watermark = max(want.watermark, edit.Time)
 	want.enforceWindow()
 	delete(want.Documents, edit.ID)
-	added, words := kept{strings.Fields(*edit.Text), cmp.Or(edit.Time, want.watermark), position}, map[string]uint64{}
+	added, words := kept{strings.Fields(*edit.Text), cmp.Or(edit.Time, want.watermark), position, [2]string{edit.Title, *edit.Text}}, map[string]uint64{}
 	for _, word := range added.text {
 		words[word]++
 	}

@@ -1,8 +1,8 @@
 // Package analysis turns text into terms: it normalizes, splits into words,
 // drops stop words and stems. docs/analyzer.md gives the rules.
 //
-// A corpus keeps no text, so its documents can never be analyzed again: any
-// change to the terms that a text gives needs a new [Version].
+// A corpus's documents are analyzed once, so any change to the terms that a
+// text gives needs a new version, after [VersionWithText].
 package analysis
 
 import (
@@ -14,6 +14,9 @@ import (
 
 // Version names the rules that this package implements.
 const Version = 1
+
+// VersionWithText has the same rules. It marks a corpus that keeps its text, so that workers which would not store that refuse it.
+const VersionWithText = 2
 
 // maxCacheBytes is the size past which Trim forgets the cache.
 const maxCacheBytes = 24 << 20
@@ -56,9 +59,9 @@ type output struct {
 // New returns an analyzer for stored settings, which drops terms longer than
 // maxTermBytes. It is cheap: tables grow, and dictionaries load, on demand.
 func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
-	if settings.Version != Version {
+	if settings.Version != Version && settings.Version != VersionWithText {
 		return nil, fmt.Errorf("unknown analyzer version %d: this build knows version %d; "+
-			"use a build at least as new as the one that created the corpus", settings.Version, Version)
+			"use a build at least as new as the one that created the corpus", settings.Version, VersionWithText)
 	}
 	if err := checkTokenizer(settings.Tokenizer); err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func TestNewErrors(t *testing.T) {
 		maxTermBytes int
 		want         string
 	}{
-		{schema.Analyzer{Version: 2, Tokenizer: "unicode", Language: "en"}, 64, "unknown analyzer version 2"},
+		{schema.Analyzer{Version: 3, Tokenizer: "unicode", Language: "en"}, 64, "unknown analyzer version 3"},
 		{schema.Analyzer{Version: 1, Tokenizer: "ngram", Language: "en"}, 64, `unknown tokenizer "ngram"`},
 		{schema.Analyzer{Version: 1, Tokenizer: "unicode", Language: "xx"}, 64, `unknown language "xx"`},
 		{schema.Analyzer{Version: 1, Tokenizer: "unicode", Language: "en"}, 0, "must be at least 1"},

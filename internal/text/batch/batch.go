@@ -35,6 +35,8 @@ type Message struct {
 	Arrival int64
 	Kind    Kind
 	Lines   []Line
+	// Places says where the message has each of its Lines. It is empty unless the corpus keeps text.
+	Places []Place
 	// Rejected counts the refused lines, and Rejections lists the first MaxListed.
 	Rejected   uint32
 	Rejections []schema.Rejection
@@ -56,6 +58,9 @@ type Line struct {
 	// Runs is packed by bag.PackWord, and empty unless the corpus keeps phrases.
 	Runs []byte
 }
+
+// Place is a range of a message's bytes.
+type Place struct{ Offset, Length uint32 }
 
 // Term is an entry of a batch's dictionary.
 type Term struct {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/text/document"
@@ -53,6 +55,9 @@ var (
 		columnar.Number(func(r *rejectionRow) *uint64 { return &r.line }),
 		columnar.String(func(r *rejectionRow) *string { return &r.reason }),
 		columnar.String(func(r *rejectionRow) *string { return &r.excerpt }))
+	placeTable = columnar.NewTable("batch.places",
+		columnar.Number(func(p *Place) *uint32 { return &p.Offset }),
+		columnar.Number(func(p *Place) *uint32 { return &p.Length }))
 )
 
 // Encode returns the batch as Arrow tables in an envelope.
@@ -60,6 +65,7 @@ func (b *Batch) Encode() ([]byte, error) {
 	var (
 		messages   []messageRow
 		rejections []rejectionRow
+		places     []Place
 	)
 	lineCount := 0
 	for _, m := range b.Messages {
@@ -68,13 +74,19 @@ func (b *Batch) Encode() ([]byte, error) {
 	lines := make([]Line, 0, lineCount)
 	for _, m := range b.Messages {
 		messages = append(messages, messageRow{m, uint32(len(m.Lines)), uint32(len(m.Rejections))})
-		lines = append(lines, m.Lines...)
+		lines, places = append(lines, m.Lines...), append(places, m.Places...)
 		for _, r := range m.Rejections {
 			rejections = append(rejections, rejectionRow{r.File, r.Reason, r.Excerpt, uint64(r.Line)})
 		}
 	}
-	return columnar.Seal(magic, originTable.Record([]string{b.Incarnation}), messageTable.Record(messages),
-		lineTable.Record(lines), termTable.Record(b.Terms), rejectionTable.Record(rejections))
+	tables := []arrow.Record{
+		originTable.Record([]string{b.Incarnation}), messageTable.Record(messages),
+		lineTable.Record(lines), termTable.Record(b.Terms), rejectionTable.Record(rejections),
+	}
+	if len(places) > 0 {
+		tables = append(tables, placeTable.Record(places))
+	}
+	return columnar.Seal(magic, tables...)
 }
 
 // Decode reads what [Batch.Encode] wrote. A batch that it returns is safe to apply.
@@ -88,10 +100,14 @@ func Decode(data []byte) (*Batch, error) {
 	lines, linesErr := lineTable.Rows(tables[2])
 	terms, termsErr := termTable.Rows(tables[3])
 	rejections, rejectionsErr := rejectionTable.Rows(tables[4])
-	if err := errors.Join(originErr, messagesErr, linesErr, termsErr, rejectionsErr); err != nil {
+	var places []Place
+	if len(tables) > 5 {
+		places, err = placeTable.Rows(tables[5])
+	}
+	if err := errors.Join(err, originErr, messagesErr, linesErr, termsErr, rejectionsErr); err != nil {
 		return nil, fmt.Errorf("batch: %w", err)
 	}
-	if len(origin) != 1 || !validLines(lines, len(terms)) {
+	if len(origin) != 1 || len(places) > 0 && len(places) != len(lines) || !validLines(lines, len(terms)) {
 		return nil, fmt.Errorf("batch: %w: its tables do not agree", columnar.ErrDamaged)
 	}
 	batch := &Batch{Incarnation: origin[0], Terms: terms}
@@ -100,6 +116,9 @@ func Decode(data []byte) (*Batch, error) {
 			return nil, fmt.Errorf("batch: %w: message %d passes the end of its tables", columnar.ErrDamaged, row.Seq)
 		}
 		row.Lines, lines = lines[:row.lines], lines[row.lines:]
+		if len(places) > 0 {
+			row.Places, places = places[:row.lines], places[row.lines:]
+		}
 		for _, r := range rejections[:row.listed] {
 			row.Rejections = append(row.Rejections, schema.Rejection{
 				Version: schema.MessageVersion, AsOf: row.Seq, File: r.file, Line: int(r.line), Reason: r.reason, Excerpt: r.excerpt,

@@ -28,6 +28,7 @@ type Raw struct {
 type Counter struct {
 	incarnation string
 	phrases     bool
+	keepsText   bool
 	parser      *document.Parser
 	analyzer    *analysis.Analyzer
 	dictionary  dictionary
@@ -42,7 +43,7 @@ type Counter struct {
 
 // NewAnalyzer returns the corpus's analyzer.
 func NewAnalyzer(corpus schema.Corpus) (*analysis.Analyzer, error) {
-	if version := corpus.Analyzer.Version; version > analysis.Version {
+	if version := corpus.Analyzer.Version; version > analysis.VersionWithText {
 		return nil, fmt.Errorf("corpus %q uses analyzer version %d, and was %w", corpus.Name, version, columnar.ErrTooNew)
 	}
 	return analysis.New(corpus.Analyzer, corpus.Limits.TermBytes)
@@ -55,7 +56,7 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 		return nil, err
 	}
 	return &Counter{
-		incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, parser: document.NewParser(corpus.Limits),
+		incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, keepsText: corpus.Counting.KeepText, parser: document.NewParser(corpus.Limits),
 		analyzer: analyzer, gauge: analysis.NewGauge(corpus), mostTerms: corpus.Limits.Terms,
 	}, nil
 }
@@ -95,15 +96,15 @@ func (c *Counter) countMessage(raw Raw) Message {
 	message := Message{Seq: raw.Seq, Arrival: raw.Arrival.UnixMicro()}
 	c.variety = newVariety(len(raw.Data), c.mostTerms)
 	if isIndentedObject(raw.Data) {
-		c.countLine(&message, raw, 1, document.Trim(raw.Data))
+		c.countLine(&message, raw, 1, document.Trim(raw.Data), Place{0, uint32(len(raw.Data))})
 		return message
 	}
 	message.Lines = make([]Line, 0, min(1+bytes.Count(raw.Data, []byte("\n")), 1+len(raw.Data)/len(`{"text":""}`)))
-	number := 0
+	number, place := 0, Place{}
 	for data := range bytes.Lines(raw.Data) {
-		number++
+		number, place = number+1, Place{place.Offset + place.Length, uint32(len(data))}
 		if data = document.Trim(data); len(data) > 0 {
-			c.countLine(&message, raw, number, data)
+			c.countLine(&message, raw, number, data, place)
 		}
 	}
 	return message
@@ -116,7 +117,7 @@ func isIndentedObject(data []byte) bool {
 	return several && data[0] == '{' && !bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) && jsontext.Value(data).IsValid()
 }
 
-func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) {
+func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte, place Place) {
 	parsed, err := c.parser.Parse(data, raw.Arrival)
 	if err == nil && parsed.Op == document.Put {
 		if err = c.variety.check(); err == nil {
@@ -147,6 +148,9 @@ func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte) 
 		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta,
 		Preview: preview(parsed.Title, parsed.Text), Postings: c.packed[start:runsStart], Runs: c.packed[runsStart:],
 	})
+	if c.keepsText {
+		message.Places = append(message.Places, place)
+	}
 }
 
 // scan fills c.tokens. A text that makes a stemmer panic would otherwise stop

@@ -19,7 +19,7 @@ export type Config = {as_of: number, clock: string, corpus?: string, cursor?: st
 export type Corpora = {corpora: CorpusName[], default: string, version: number};
 export type Corpus = {analyzer: Analyzer, counting: Counting, incarnation: string, jobs: Record<string, Job>, limits: Limits, model: Model, name: string, storage: Storage, trends: TrendSettings, version: number};
 export type CorpusName = {name: string};
-export type Counting = {clock: string, dedupe: boolean, first_window: Window, phrases: boolean};
+export type Counting = {clock: string, dedupe: boolean, first_window: Window, keep_text: boolean, phrases: boolean};
 export type Dimensions = {amdl: number, as_of: number, corpus?: string, cursor?: string, documents: number, estimated: boolean, incarnation?: string, min_df: number, model_as_of: number, normalize: boolean, pa: number, pl: number, reason?: string, scree: ScreePoint[], terms: number, truncated?: boolean, version: number, weighting: string};
 export type DimensionsQuery = {cursor?: string, estimate?: boolean, fresh?: boolean, min_as_of?: number, min_df?: number, normalize?: boolean, weighting?: string};
 export type DocumentLine = ({id?: (string | number), label?: (string | number), labels?: (string | number)[], meta?: unknown, tags?: (string | number)[], text: string, time?: (string | number), title?: string} | {id: (string | number), relabel: (string | number)[]} | {delete: true, id: (string | number)});
@@ -31,6 +31,7 @@ export type Evidence = {count: number, display: string, rival_weight: number, te
 export type Explanation = {label: string, rival?: string, terms: Evidence[]};
 export type Failure = {error: Cause};
 export type FrequencyClass = {correlation: number, frequency: number, mean_tfidf: number, mean_tfkli: number, terms: number, total_tfidf: number, total_tfkli: number};
+export type GetQuery = {cursor?: string, id: (string | number), min_as_of?: number};
 export type Hit = {id: string, labels?: string[], meta?: unknown, preview: string, score: number};
 export type Job = {off: boolean, period: string, size: number};
 export type LabelScore = {label: string, score: number};
@@ -67,7 +68,8 @@ export type SimilarQuery = {cursor?: string, fresh?: boolean, id: (string | numb
 export type Stats = {as_of: number, categories: number, corpus?: string, cursor?: string, documents: number, duplicates: number, gaps: number, incarnation?: string, late: number, mutual_information: number, oversized_terms: number, rejected: number, terms: number, tokens: number, truncated?: boolean, version: number, written: number};
 export type Status = {as_of: number, confirmed: number, corpus?: string, cursor?: string, incarnation?: string, lag: Lag[], models: ModelStatus[], storage: StorageStatus, truncated?: boolean, version: number, workers: Worker[]};
 export type Storage = {max_bytes: number, replicas: number};
-export type StorageStatus = {counts_bytes: number, max_bytes: number, models_bytes: number, replicas: number, results_bytes: number, waiting_bytes: number};
+export type StorageStatus = {counts_bytes: number, max_bytes: number, models_bytes: number, replicas: number, results_bytes: number, text_bytes: number, waiting_bytes: number};
+export type StoredDocument = {as_of: number, corpus?: string, cursor?: string, id: string, incarnation?: string, labels: string[], meta?: unknown, preview: string, reason?: string, tags: string[], text?: string, time: string, title?: string, truncated?: boolean, version: number};
 export type Term = {display: string, documents: number, frequency: number, score: number, term: string};
 export type Terms = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, measure: string, terms: Term[], truncated?: boolean, version: number};
 export type TermsQuery = {category?: (string | number), cursor?: string, discount?: number, document?: (string | number), draws?: (number | "inf"), exclude_terms?: string[], measure?: string, min_as_of?: number, tag?: string, tf?: string, top?: number, unit?: string};
@@ -100,6 +102,7 @@ export type Queries = {
   terms: {request: TermsQuery, reply: Terms},
   documents: {request: DocumentsQuery, reply: Documents},
   compare: {request: CompareQuery, reply: Comparison},
+  get: {request: GetQuery, reply: StoredDocument},
   phrases: {request: PhrasesQuery, reply: Phrases},
   trends: {request: TrendsQuery, reply: Trends},
   alerts: {request: List, reply: Alerts},
