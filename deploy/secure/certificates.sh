@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes ./certificates for secure.conf: an authority, and a year's certificate for the broker, a
-# worker, a producer and a subscriber. The arguments are more host names for the broker.
+# worker, a producer, a subscriber and a viewer. The arguments are more host names for the broker.
 set -euo pipefail
 umask 077
 mkdir certificates # It fails rather than replace an authority that is in use.
@@ -20,6 +20,6 @@ signed=(-CA ca.pem -CAkey ca.key -addext "basicConstraints=critical,CA:FALSE")
 
 issue ca
 issue server "${signed[@]}" -addext extendedKeyUsage=serverAuth -addext "subjectAltName=$names"
-for client in worker producer subscriber; do
+for client in worker producer subscriber viewer; do
   issue "$client" "${signed[@]}" -addext extendedKeyUsage=clientAuth
 done

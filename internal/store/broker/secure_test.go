@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage"
@@ -57,7 +58,7 @@ func startSecured(t *testing.T) secured {
 	config, err := filepath.Abs("../../../deploy/secure/secure.conf")
 	testbed.Must(t, err)
 	t.Chdir(t.TempDir())
-	issue(t, "certificates", "server", "worker", "producer", "subscriber", "stranger")
+	issue(t, "certificates", "server", "worker", "producer", "subscriber", "viewer", "stranger")
 	return secured{"tls://" + startServer(t, config)}
 }
 
@@ -105,7 +106,7 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	testbed.Must(t, errors.Join(err, subscriber.Flush()))
 	producer, err := jetstream.New(s.connect(t, "producer"), jetstream.WithDefaultTimeout(time.Minute))
 	testbed.Must(t, err)
-	_, err = producer.Publish(t.Context(), "fq.news.docs", []byte(`{"text":"oak oak elm"}`))
+	_, err = producer.Publish(t.Context(), "fq.news.docs", []byte(`{"id":"a","text":"oak oak elm"}`))
 	testbed.Must(t, err)
 
 	score, err := scores.NextMsg(time.Minute)
@@ -115,6 +116,17 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	totals, err := remote.Ask(t.Context(), subscriber, "news", terms.Stats, schema.Query{})
 	if testbed.Must(t, err); totals.Tokens != 3 {
 		t.Errorf("the subscriber was told %+v", totals)
+	}
+
+	document, err := remote.Ask(t.Context(), subscriber, "news", documents.Get, schema.GetQuery{ID: "a"})
+	if testbed.Must(t, err); *document.Text != "oak oak elm" {
+		t.Errorf("the subscriber read %q", *document.Text)
+	}
+	viewer := s.connect(t, "viewer")
+	_, err = remote.Ask(t.Context(), viewer, "news", terms.Stats, schema.Query{})
+	testbed.Must(t, err)
+	if _, err = remote.Ask(t.Context(), viewer, "news", documents.Get, schema.GetQuery{ID: "a"}); !errors.Is(err, nats.ErrPermissionViolation) {
+		t.Errorf("the viewer's request for a document gave %v", err)
 	}
 }
 
