@@ -47,7 +47,7 @@ class Report(TypedDict):
 
 def evaluate(binary: Path, corpora: Path, collection: Collection) -> Report:
     with tempfile.TemporaryDirectory() as store:
-        harness.measure(binary, "feed", collection.path(corpora, "train"), "--language", collection.language, "--data", store)
+        harness.measure(binary, "feed", collection.path(corpora, "train"), "--language", collection.language, "--no-keep-text", "--data", store)
         run = harness.measure(binary, "eval", "categories", collection.path(corpora, "test"), "--compare", "--json", "--data", store)
     report: Report = json.loads(run.output)
     return report

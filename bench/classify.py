@@ -27,7 +27,7 @@ def main() -> None:
     train, tests = args.corpora / "20news/train.jsonl.gz", [args.corpora / "20news/test.jsonl.gz"] * PASSES
     one_core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
     with tempfile.TemporaryDirectory() as store:
-        feed = harness.measure(args.binary, "feed", train, "--data", store)
+        feed = harness.measure(args.binary, "feed", train, "--no-keep-text", "--data", store)
         fit = harness.measure(args.binary, "classify", "--text", "The first answer waits for the fit.", "--data", store)
         answers = harness.measure(*one_core, args.binary, "classify", *tests, "--top", 1, "--json", "--data", store)
     count = answers.output.count("\n")

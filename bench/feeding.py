@@ -1,4 +1,4 @@
-"""Times a file to ranked terms beside scikit-learn, the cost of phrases, and a restart."""
+"""Times a file to ranked terms beside scikit-learn, the cost of kept text and of phrases, and a restart."""
 
 import gzip
 import statistics
@@ -41,8 +41,9 @@ def main() -> None:
             file.write(gzip.decompress(part.read_bytes()))
         file.flush()
         feed = Path(file.name)
-        plain = [feed_and_ask(args.binary, feed, [], "terms") for _ in range(RUNS)]
-        phrases = [feed_and_ask(args.binary, feed, ["--phrases"], "phrases") for _ in range(RUNS)]
+        plain = [feed_and_ask(args.binary, feed, ["--no-keep-text"], "terms") for _ in range(RUNS)]
+        text = [feed_and_ask(args.binary, feed, [], "terms") for _ in range(RUNS)]
+        phrases = [feed_and_ask(args.binary, feed, ["--no-keep-text", "--phrases"], "phrases") for _ in range(RUNS)]
         peer = [[harness.measure(sys.executable, "-c", PEER, feed)] for _ in range(3)]
     harness.table(
         ["Work", "Time", "CPU", "Peak memory", "Store"],
@@ -50,6 +51,7 @@ def main() -> None:
             row("scikit-learn: CountVectorizer, TfidfTransformer", peer),
             row("`feed`, then `terms`", [run for run, _ in plain]),
             row("`feed` alone", [run[:1] for run, _ in plain], f"{plain[0][1]:.0f} MB"),
+            row("`feed`, keeping the text", [run[:1] for run, _ in text], f"{text[0][1]:.0f} MB"),
             row("`terms` alone: a restart to the first answer", [run[1:] for run, _ in plain]),
             row("`feed --phrases`", [run[:1] for run, _ in phrases], f"{phrases[0][1]:.0f} MB"),
             row("`phrases` after a restart", [run[1:] for run, _ in phrases]),

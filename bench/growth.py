@@ -92,7 +92,7 @@ class Service:
 
 @contextmanager
 def new_service(binary: Path, *flags: str) -> Iterator[Service]:
-    with tempfile.TemporaryDirectory() as folder, harness.serving(binary, Path(folder, "store"), *flags) as server:
+    with tempfile.TemporaryDirectory() as folder, harness.serving(binary, Path(folder, "store"), "--no-keep-text", *flags) as server:
         yield Service(binary, Path(folder), server.pid)
 
 

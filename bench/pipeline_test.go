@@ -58,7 +58,9 @@ func abstracts(b *testing.B) [][]byte {
 func english(b *testing.B) schema.Corpus {
 	analyzer, err := analysis.Settings(analysis.Options{})
 	testbed.Must(b, err)
-	return questions.NewCorpus("bench", analyzer)
+	settings := questions.NewCorpus("bench", analyzer)
+	settings.Counting.KeepText = false // These benchmarks are of counting alone.
+	return settings
 }
 
 func messages(lines [][]byte, each int) (raws []batch.Raw) {
