@@ -25,4 +25,7 @@ type Checkpoint struct {
 	Texts     TextChanges
 	// Compact is the sequence of a request to compact that came since the last checkpoint, or 0.
 	Compact uint64
+	// Rewrite is the last checkpoint's Compact. The work begins only once its request is committed,
+	// so that a compaction that fails is given up, and is not replayed by every successor.
+	Rewrite uint64
 }

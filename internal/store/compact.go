@@ -34,7 +34,7 @@ func (c *compaction) predates(name string) bool { return c != nil && byWriting(n
 // Unfinished reports whether a commit has work to do even with no new message. No commit may be under way.
 func (w *Writer) Unfinished() bool {
 	from, to := w.manifest.Texts.PlanMerge()
-	return from < to || w.compaction != nil
+	return from < to || w.manifest.Compacting != 0
 }
 
 // planCompaction begins or ends a compaction, and notes that in the next manifest.
@@ -49,9 +49,11 @@ func (w *Writer) planCompaction(ctx context.Context, checkpoint counts.Checkpoin
 		}
 	}
 	if done := w.compaction; done != nil && done.purged {
-		next.Compacting, next.Compacted, next.RemovedSince, w.compaction = 0, done.asked, done.removedSince, nil
+		if next.Compacted, next.RemovedSince, w.compaction = done.asked, done.removedSince, nil; next.Compacting == done.asked {
+			next.Compacting = 0
+		}
 	}
-	if checkpoint.Compact == 0 {
+	if next.Compacting = max(next.Compacting, checkpoint.Compact); checkpoint.Rewrite == 0 {
 		return nil
 	}
 	if err := w.step("pad"); err != nil {
@@ -61,8 +63,7 @@ func (w *Writer) planCompaction(ctx context.Context, checkpoint counts.Checkpoin
 	if err != nil {
 		return fmt.Errorf("begin to compact: %w", err)
 	}
-	w.compaction = &compaction{asked: checkpoint.Compact, lastOld: objectName(w.manifest.Epoch, w.objects, ""), padEnd: padEnd}
-	next.Compacting = checkpoint.Compact
+	w.compaction = &compaction{asked: checkpoint.Rewrite, lastOld: objectName(w.manifest.Epoch, w.objects, ""), padEnd: padEnd}
 	return nil
 }
 
@@ -138,9 +139,13 @@ func (c Counts) Compact(ctx context.Context) (Manifest, error) {
 func (c Counts) awaitCompaction(ctx context.Context, asked uint64) (Manifest, error) {
 	const poll = 50 * time.Millisecond
 	manifest, err := c.Committed(ctx, asked)
+	disk := diskWatch{conn: c.corpus.Conn()}
 	for commit, since := manifest.Commit, time.Now(); err == nil && manifest.Compacted < asked && manifest.Compacting >= asked; {
 		if manifest.Commit != commit {
 			commit, since = manifest.Commit, time.Now()
+		}
+		if disk.stopsCommits(ctx, since) {
+			return Manifest{}, fmt.Errorf("%w; compacting needs room for a second copy of the counts, and 64 MiB more", disk.full)
 		}
 		if time.Since(since) > StallLimit {
 			return Manifest{}, schema.Errorf(schema.CodeStalled,

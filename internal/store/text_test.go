@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
@@ -170,5 +171,32 @@ func TestTextSurvivesTheFirstReleasesChangeOfSettings(t *testing.T) {
 	testbed.Must(t, err)
 	if corpus, err := env.Catalog.Open(t.Context(), "news"); err != nil || !corpus.Settings().Counting.KeepText {
 		t.Errorf("the corpus has stopped keeping text (%v)", err)
+	}
+}
+
+func TestACompactionThatFailsIsGivenUp(t *testing.T) {
+	ctx := t.Context()
+	corpus := testbed.Corpus(t, testbed.Env(t, testbed.Broker(t)), testbed.Settings(t, "news"))
+	asked, err := corpus.Counts.AskToCompact(ctx)
+	testbed.Must(t, err)
+	writer, checkpoint, err := corpus.Counts.Claim(ctx)
+	testbed.Must(t, err)
+	tables, err := head.Resume(checkpoint, corpus.Settings().Counting)
+	testbed.Must(t, errors.Join(err, tables.ApplyControl(asked, []byte(`{"version":1,"compact":true}`))))
+	noRoom := errors.New("no room")
+	writer.BeforeStep = func(step string) error {
+		if step == "pad" {
+			return noRoom
+		}
+		return nil
+	}
+	testbed.Must(t, writer.Commit(ctx, tables.Seal()))
+	if err := writer.Commit(ctx, tables.Seal()); !errors.Is(err, noRoom) {
+		t.Fatalf("the commit that begins the work gave %v", err)
+	}
+	_, _, claimErr := corpus.Counts.Claim(ctx)
+	manifest, err := corpus.Counts.Manifest(ctx)
+	if err != nil || claimErr != nil || manifest.Tally.AsOf != asked || manifest.Compacting != 0 {
+		t.Errorf("the successor has %+v, %v and %v", manifest, err, claimErr)
 	}
 }

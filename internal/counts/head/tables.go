@@ -30,6 +30,8 @@ type Tables struct {
 	sealed   *counts.Documents
 	unsealed unsealed
 	seals    int
+	// rewriteNext is the request to compact that the last seal passed on, or 0.
+	rewriteNext uint64
 
 	postings []bag.Posting
 }
@@ -273,8 +275,8 @@ func (t *Tables) Seal() counts.Checkpoint {
 	if len(live)+len(t.unsealed.removals) > 0 {
 		t.sealed = t.sealed.With(append(t.sealed.Segments(), counts.NewSegment(live, t.unsealed.removals)))
 	}
-	texts, compact := t.unsealed.textChanges(), t.unsealed.compact
-	if compact != 0 {
+	texts, compact, rewrite := t.unsealed.textChanges(), t.unsealed.compact, t.rewriteNext
+	if t.rewriteNext = compact; rewrite != 0 {
 		t.sealed = t.sealed.WithoutRemoved()
 	}
 	t.sealed, t.unsealed = t.sealed.Compacted(), t.unsealed.emptied()
@@ -287,7 +289,7 @@ func (t *Tables) Seal() counts.Checkpoint {
 	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.Len()), len(t.vocabulary.sums)
 	return counts.Checkpoint{
 		Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.Segments(),
-		Documents: t.sealed, Texts: texts, Compact: compact,
+		Documents: t.sealed, Texts: texts, Compact: compact, Rewrite: rewrite,
 	}
 }
 
