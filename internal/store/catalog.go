@@ -166,7 +166,7 @@ func (c *Catalog) Revision(ctx context.Context) (string, error) {
 	if err != nil {
 		return "none", explain(ignoreMissing(err))
 	}
-	return fmt.Sprint(info.Created.UnixNano(), info.State.LastSeq, info.State.Msgs), nil
+	return fmt.Sprint(info.Created.UnixNano(), info.State.LastSeq, info.State.LastTime.UnixNano(), info.State.Msgs), nil
 }
 
 // OnChange calls changed soon after most changes of the catalog, until stop is called.

@@ -74,10 +74,10 @@ func (c *Catalog) corpus(found entry) *Corpus {
 // Settings returns the corpus's settings as last read.
 func (c *Corpus) Settings() schema.Corpus { return c.entry.Load().Corpus }
 
-// Refresh takes the settings of another handle on the same incarnation, if they are newer.
+// Refresh takes the settings of another handle on the same incarnation, if they are newer. A repair can set revisions back.
 func (c *Corpus) Refresh(from *Corpus) {
 	newer := from.entry.Load()
-	for old := c.entry.Load(); old.revision < newer.revision; old = c.entry.Load() {
+	for old := c.entry.Load(); old.revision < newer.revision || old.stored.Before(newer.stored); old = c.entry.Load() {
 		c.entry.CompareAndSwap(old, newer)
 	}
 }
@@ -135,8 +135,8 @@ func (c *Corpus) orDropped(ctx context.Context, err error) error {
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
 		cause = c.Health.inspectStreams(ctx)
 	case hasCode(err, codeMessageTooLarge):
-		if found := c.Health.quarantine(ctx); found != nil {
-			return found
+		if cause = c.Health.recheck(ctx); cause == nil {
+			return schema.Errorf(schema.CodeUnavailable, "corpus %q refused the message, as it does until a repair has ended: %v", c.Name(), err)
 		}
 	}
 	if Permanent(cause) || schema.HasCode(cause, schema.CodeNotFound) {

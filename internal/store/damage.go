@@ -161,7 +161,16 @@ func Quarantine(ctx context.Context, err error) error {
 	if manifest, err := found.corpus.Counts.read(ctx); found.object != "" && err == nil && !slices.Contains(manifest.Objects(), found.object) {
 		return nil // Another writer has compacted it away.
 	}
-	return ignoreMissing(found.corpus.Health.setQuarantine(ctx, 1, *found))
+	if err := found.corpus.Health.setQuarantine(ctx, 1, *found); err != nil {
+		return ignoreMissing(err)
+	}
+	if found.cause == entryLost {
+		// No aggregator is trying again, so none would notice that a repair has come first.
+		if repaired, err := found.corpus.catalog.Open(ctx, found.corpus.Name()); err == nil {
+			_ = repaired.Health.recheck(ctx) // If it is still damaged, its own aggregator says so.
+		}
+	}
+	return nil
 }
 
 func (h Health) setQuarantine(ctx context.Context, largestMessage int32, why damage) error {
@@ -177,37 +186,38 @@ func (h Health) setQuarantine(ctx context.Context, largestMessage int32, why dam
 	return err
 }
 
-// quarantine returns the damage for which the corpus refuses documents, or nil.
-func (h Health) quarantine(ctx context.Context) *damage {
+// recheck fails if the corpus is in quarantine for damage that is still there, and otherwise ends any quarantine.
+// A worker that found damage just before a repair may have begun one just after it.
+func (h Health) recheck(ctx context.Context) error {
 	info, err := h.corpus.Docs.stream.info(ctx, "")
-	if err != nil || info.Config.Metadata[causeKey] == "" {
-		return nil
+	if err == nil && info.Config.Metadata[causeKey] != "" {
+		_, err = h.Guard(ctx)
 	}
-	return &damage{corpus: h.corpus, cause: info.Config.Metadata[causeKey], object: info.Config.Metadata[objectKey]}
+	return err
 }
 
-// Guard is an aggregator's first step. It fails if the corpus is damaged. Otherwise it ends any
-// quarantine, does what the last writer may have left undone, and returns the manifest.
+// Guard is an aggregator's first step. It fails if the corpus is damaged. Otherwise it does what
+// the last writer may have left undone, ends any quarantine, and returns the manifest.
 func (h Health) Guard(ctx context.Context) (Manifest, error) {
 	c := h.corpus
 	if err := h.inspect(ctx); err != nil {
 		return Manifest{}, err
 	}
-	manifest, err := c.Counts.read(ctx)
-	if found := h.quarantine(ctx); found != nil && err == nil {
-		if slices.Contains(manifest.Objects(), found.object) {
-			_, err = c.Counts.Object(ctx, found.object)
-		}
-		if err == nil {
-			err = h.setQuarantine(ctx, -1, damage{})
-		}
-	}
-	if err != nil {
+	manifest, manifestErr := c.Counts.read(ctx)
+	docs, err := c.Docs.stream.info(ctx, "")
+	if err = cmp.Or(manifestErr, err); err != nil {
 		return Manifest{}, err
 	}
-	first, _, err := c.Docs.Extent(ctx)
-	if err = cmp.Or(err, c.copyEntry(ctx), c.Counts.copyManifest(ctx, manifest)); err == nil && first <= manifest.Tally.AsOf {
+	if object := docs.Config.Metadata[objectKey]; slices.Contains(manifest.Objects(), object) {
+		if _, err := c.Counts.Object(ctx, object); err != nil {
+			return Manifest{}, err
+		}
+	}
+	if err = cmp.Or(c.copyEntry(ctx), c.Counts.copyManifest(ctx, manifest)); err == nil && docs.State.FirstSeq <= manifest.Tally.AsOf {
 		err = c.Docs.PurgeCommitted(ctx, manifest) // A full stream would otherwise stay full.
+	}
+	if err == nil && docs.Config.Metadata[causeKey] != "" {
+		err = h.setQuarantine(ctx, -1, damage{})
 	}
 	return manifest, err
 }

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -73,7 +74,8 @@ func (f *folder) send(corpus *store.Corpus) error {
 	for i := range edits {
 		edits[i] = testbed.RandomEdit(random, 200)
 	}
-	_, err := corpus.Docs.Publish(f.t.Context(), store.NewID(), testbed.Lines(edits))
+	id := store.NewID()
+	_, err := store.Retry(f.t.Context(), corpus.Conn(), func(ctx context.Context) (uint64, error) { return corpus.Docs.Publish(ctx, id, testbed.Lines(edits)) })
 	if err == nil {
 		f.log = append(f.log, edits)
 	}

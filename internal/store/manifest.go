@@ -133,8 +133,8 @@ func (c Counts) WaitFor(ctx context.Context, seq uint64) (Manifest, error) {
 			return Manifest{}, context.Cause(ctx)
 		case <-committed:
 		case <-time.After(poll):
-			if found := c.corpus.Health.quarantine(ctx); found != nil {
-				return Manifest{}, found
+			if err := c.corpus.Health.recheck(ctx); Permanent(err) {
+				return Manifest{}, err
 			}
 		}
 	}
