@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// TermIndex finds the id of a term, by open addressing. A slot takes eight bytes and holds no
-// pointer, unlike a map's, since the terms' text stays in the table of names.
+// TermIndex finds the id of a term, by open addressing. Unlike a map, it lets a caller
+// fetch the memory of many lookups at once. The terms' text stays in the table of names.
 type TermIndex struct {
 	slots []termSlot
 	used  int
@@ -39,6 +39,9 @@ func (x *TermIndex) first(hash uint32) termSlot { return x.slots[hash&x.mask()] 
 
 // Len returns the number of terms.
 func (x *TermIndex) Len() int { return x.used }
+
+// Likeliest returns the id that a term with this hash probably has, without comparing any text.
+func (x *TermIndex) Likeliest(hash uint32) uint32 { return x.first(hash).id }
 
 // Get returns a term's id. names is the table that the ids point into.
 func (x *TermIndex) Get(hash uint32, term string, names []Name) (id uint32, found bool) {

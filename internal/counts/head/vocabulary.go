@@ -3,6 +3,7 @@ package head
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -98,16 +99,48 @@ func loadVocabulary(parts []*counts.TermPart, slots int) (*vocabulary, error) {
 // marks their sums as changed. The next seal frees any that no document came to hold.
 func (v *vocabulary) resolveAll(terms []batch.Term) []uint32 {
 	ids := make([]uint32, len(terms))
-	for i, term := range terms {
-		ids[i] = v.resolve(term.Term)
-		v.changedSums.add(ids[i])
-		v.countVotes(ids[i], term)
+	for from := 0; from < len(terms); from += fetchedTogether {
+		some := terms[from:min(from+fetchedTogether, len(terms))]
+		var hashes [fetchedTogether]uint32
+		for i, term := range some {
+			hashes[i] = counts.HashTerm(term.Term)
+		}
+		v.fetch(hashes[:len(some)])
+		for i, term := range some {
+			id := v.resolve(hashes[i], term.Term)
+			v.changedSums.add(id)
+			v.countVotes(id, term)
+			ids[from+i] = id
+		}
 	}
 	return ids
 }
 
-func (v *vocabulary) resolve(term string) uint32 {
-	hash := counts.HashTerm(term)
+const fetchedTogether = 128
+
+// fetch reads what these terms will probably need into the processor's cache.
+// No branch waits for a read, so they overlap instead of each waiting for memory.
+func (v *vocabulary) fetch(hashes []uint32) {
+	if len(v.names) == 0 {
+		return
+	}
+	var ids [fetchedTogether]uint32
+	for i, hash := range hashes {
+		ids[i] = v.ids.Likeliest(hash)
+	}
+	var sum uint32
+	for _, id := range ids[:len(hashes)] {
+		sum += v.votes[id].lead + v.sums[id].Documents + uint32(len(v.names[id].Term))
+	}
+	for _, id := range ids[:len(hashes)] {
+		if term := v.names[id].Term; term != "" {
+			sum += uint32(term[0])
+		}
+	}
+	runtime.KeepAlive(sum) // Or the compiler would drop the reads.
+}
+
+func (v *vocabulary) resolve(hash uint32, term string) uint32 {
 	id, known := v.ids.Get(hash, term, v.names)
 	if !known {
 		id = v.allocate()
