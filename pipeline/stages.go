@@ -18,6 +18,7 @@ import (
 	"github.com/fqstream/fqstream/internal/stage/ingest"
 	"github.com/fqstream/fqstream/internal/stage/score"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/cache"
 )
 
 // Ingest turns documents into term counts, on every core. Run any number.
@@ -32,6 +33,13 @@ func Score(ctx context.Context, conn *nats.Conn) error {
 	return run(ctx, conn, func(ctx context.Context, env stage.Env) error { return score.Run(ctx, env, nil) })
 }
 
+// WithCache returns a context under which the stages keep their local copies of documents in a folder, so that a
+// restart need not fetch them again. maxBytes bounds it, unless that is 0. Otherwise they use temporary files.
+func WithCache(ctx context.Context, dir string, maxBytes int64) context.Context {
+	warn := func(err error) { zerolog.Ctx(ctx).Warn().Err(err).Msg("holding documents in memory instead") }
+	return store.WithCache(ctx, cache.New(cache.Options{Dir: dir, MaxBytes: maxBytes, LeastBytes: cache.LeastBytes, Warn: warn}))
+}
+
 func run(ctx context.Context, conn *nats.Conn, work func(context.Context, stage.Env) error) error {
 	env, err := stage.NewEnv(conn, *zerolog.Ctx(ctx))
 	if err == nil {
@@ -40,5 +48,6 @@ func run(ctx context.Context, conn *nats.Conn, work func(context.Context, stage.
 	if err != nil {
 		return err
 	}
+	env.Catalog = env.Catalog.WithCache(store.Cache(ctx))
 	return work(ctx, env)
 }

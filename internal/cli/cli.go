@@ -24,6 +24,7 @@ type globals struct {
 	JSON     bool   `group:"common" help:"Write JSON alone to standard output."`
 	LogLevel string `placeholder:"LEVEL" enum:",debug,info,warn,error" default:"" group:"common" help:"Log debug, info, warn or error and above."`
 
+	Local  cacheFlags    `embed:"" group:"common"`
 	Remote broker.Remote `embed:"" group:"broker"`
 
 	// corpusGiven says that Corpus came from the flag, and not from its variable.

@@ -23,9 +23,6 @@ type exportCommand struct {
 	Output string     `short:"o" placeholder:"FILE" help:"Write this file instead of standard output."`
 	Fresh  freshFlags `embed:""`
 	Model  modelFlags `embed:""`
-
-	// texts is what the table of documents reads from, once the store is shut.
-	texts *store.TextCopy
 }
 
 func (exportCommand) Help() string {
@@ -81,9 +78,6 @@ func (c *exportCommand) Run(a *app) error {
 		table, err = c.load(s)
 		return err
 	})
-	if c.texts != nil {
-		defer c.texts.Close()
-	}
 	if err != nil {
 		return err
 	}
@@ -141,9 +135,10 @@ func (c *exportCommand) loadDocuments(s *session, corpus *store.Corpus) (export.
 	reader := store.NewReader(corpus)
 	return retry(s, func(ctx context.Context) (table export.Table, err error) {
 		err = reader.WithTexts(ctx, func(snapshot *counts.Snapshot) (err error) {
-			if c.texts, err = corpus.Counts.CopyTexts(ctx, snapshot); err == nil {
-				table = export.Documents(corpus.Header(snapshot.Tally.AsOf), snapshot, c.texts.Find)
-			}
+			// The table is written once the store is shut.
+			texts := reader.Texts(snapshot)
+			table = export.Documents(corpus.Header(snapshot.Tally.AsOf), snapshot, func(ref counts.Ref) (counts.Text, bool, error) { return texts.Find(ctx, ref) })
+			err = texts.FetchAll(ctx)
 			return err
 		})
 		return table, err

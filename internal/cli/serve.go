@@ -107,7 +107,7 @@ func (c *serveCommand) connect(a *app, log zerolog.Logger) (conn *nats.Conn, add
 	}
 	// A short command may be about to let the store go.
 	const poll, patience = 100 * time.Millisecond, 5 * time.Second
-	options := embedded.Options{Options: broker.Options{Dir: a.dataDir(), Listen: c.Listen, Token: a.Remote.Token, Log: log}}
+	options := embedded.Options{Options: broker.Options{Dir: a.dataDir(), Listen: c.Listen, Token: a.Remote.Token, Log: log}, Cache: a.cache(log)}
 	for began := time.Now(); ; {
 		started, err := embedded.Start(options)
 		if err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
+	"github.com/fqstream/fqstream/internal/store/cache"
 )
 
 // session is a command's connection to a broker, whether its own or another's.
@@ -51,6 +52,7 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 	ctx, cancel := context.WithCancelCause(a.ctx)
 	defer cancel(nil)
 	s := &session{app: a, ctx: ctx}
+	local := a.cache(a.logger(zerolog.WarnLevel))
 	var err error
 	if a.Remote.URL != "" {
 		if s.conn, err = a.Remote.Dial(ctx, a.logger(zerolog.ErrorLevel)); err != nil {
@@ -61,7 +63,7 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 			return s.noJetStream
 		}
 	} else {
-		if s.attachment, err = a.attach(why, cancel); err != nil {
+		if s.attachment, err = a.attach(why, local, cancel); err != nil {
 			return err
 		}
 		defer s.attachment.Close()
@@ -70,7 +72,7 @@ func (a *app) connected(why purpose, work func(*session) error) error {
 	if s.catalog, err = store.NewCatalogIn(s.conn, a.domain()); err != nil {
 		return err
 	}
-	s.catalog = s.catalog.WithJobs(questions.DefaultJobs)
+	s.catalog = s.catalog.WithJobs(questions.DefaultJobs).WithCache(local)
 	return store.OrDiskFull(a.ctx, s.conn, work(s))
 }
 
@@ -82,12 +84,13 @@ func (a *app) domain() string {
 	return a.Remote.JSDomain
 }
 
-func (a *app) attach(why purpose, fail context.CancelCauseFunc) (*embedded.Attachment, error) {
+func (a *app) attach(why purpose, local *cache.Cache, fail context.CancelCauseFunc) (*embedded.Attachment, error) {
 	if why != toCreate && !broker.IsStore(a.dataDir()) {
 		return nil, fmt.Errorf("%w in %s: name one with --data or --nats, or make one with `fqstream feed`", errNoStore, a.dataDir())
 	}
 	return embedded.Attach(a.ctx, embedded.Options{
 		Options: broker.Options{Dir: a.dataDir(), Log: a.logger(zerolog.ErrorLevel)},
+		Cache:   local,
 		Brief:   why != toFollow,
 		Broken: func(corpus string, err error) {
 			if corpus == a.corpusName() {

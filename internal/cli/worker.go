@@ -26,6 +26,7 @@ type workerFlags struct {
 	Insecure bool          `help:"Let --http listen beyond loopback, where anyone who can connect may read the metrics."`
 	Wait     bool          `help:"Wait for a broker that is not running yet, instead of failing."`
 	LogLevel string        `placeholder:"LEVEL" enum:"debug,info,warn,error" default:"info" help:"Log debug, info, warn or error and above."`
+	Local    cacheFlags    `embed:""`
 	Remote   broker.Remote `embed:"" group:"broker"`
 }
 
@@ -36,7 +37,7 @@ func Worker(name, description string, stage func(context.Context, *nats.Conn) er
 	return program(name, description, &flags, func(ctx context.Context, _ *kong.Context, status *render.Status) error {
 		flags.Remote.URL = cmp.Or(flags.Remote.URL, nats.DefaultURL)
 		log := newLogger(status, flags.LogLevel, zerolog.InfoLevel)
-		err := flags.run(log.WithContext(ctx), stage)
+		err := flags.run(store.WithCache(log.WithContext(ctx), flags.Local.open(workerCacheDir(), log)), stage)
 		if ctx.Err() != nil {
 			log.Info().Msg("stopped")
 			return nil

@@ -22,13 +22,13 @@ func (c Categories) CheckRoom(added, all iter.Seq[Ref], slots int) error {
 	var widest Ref
 	most := -1
 	for ref := range all {
-		if cells := ref.labelCount() * ref.mostTerms(); cells > most {
+		if cells := ref.LabelCount() * ref.mostTerms(); cells > most {
 			widest, most = ref, cells
 		}
 	}
 	return schema.Errorf(schema.CodeTooLarge,
 		"the table of categories and terms would pass the limit of %s cells: delete documents or give them fewer labels, starting with %.200q, which has %d",
-		humanize.Comma(MaxCells), widest.ID(), widest.labelCount())
+		humanize.Comma(MaxCells), widest.ID(), widest.LabelCount())
 }
 
 // mostCells returns a bound on the cells that the table has with the added documents.
@@ -80,18 +80,13 @@ func cellsPass(documents iter.Seq[Ref], slots, limit int) bool {
 	return false
 }
 
-func (r Ref) labelCount() int {
-	start, end := r.Segment.labels.ValueOffsets(r.Index)
-	return int(end - start)
-}
-
 // mostTerms relies on a posting's taking at least two bytes.
 func (r Ref) mostTerms() int { return min(r.Segment.postings.ValueLen(r.Index)/2, int(r.Tokens())) }
 
 // CopyBytes returns what an answer that shows the document must copy: its meta, and its list of labels.
 func (r Ref) CopyBytes() int {
 	const stringBytes = 16
-	return r.Segment.metas.ValueLen(r.Index) + stringBytes*r.labelCount()
+	return r.Segment.metas.ValueLen(r.Index) + stringBytes*r.LabelCount()
 }
 
 // MostCopyBytes returns a bound on [Ref.CopyBytes].

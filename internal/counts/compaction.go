@@ -1,6 +1,9 @@
 package counts
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+)
 
 const (
 	// settledBytes is the size from which a segment is rewritten only to free its
@@ -95,7 +98,7 @@ func (d *Documents) merge(from, to int) *Segment {
 		removals  []uint64
 	)
 	for ref := range run.All() {
-		documents = append(documents, ref.Document())
+		documents = append(documents, ref.shared())
 	}
 	for _, part := range run.parts {
 		for _, row := range part.Segment.removed {
@@ -104,6 +107,7 @@ func (d *Documents) merge(from, to int) *Segment {
 			}
 		}
 	}
+	defer runtime.KeepAlive(run) // The documents share its memory until they are copied.
 	return NewSegment(documents, removals)
 }
 

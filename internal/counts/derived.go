@@ -7,11 +7,8 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/guard"
 )
 
 // PerSegment keeps what is derived from each segment, so that a commit costs only
@@ -21,8 +18,8 @@ type PerSegment[T any] struct {
 	derived map[weak.Pointer[Segment]]*T
 }
 
-// Of returns a value for each of the table's parts, and derives the missing ones, up to atOnce in parallel.
-func (p *PerSegment[T]) Of(documents *Documents, atOnce int, derive func(*Segment) (*T, error)) ([]*T, error) {
+// Of returns a value for each of the table's parts, and derives the missing ones.
+func (p *PerSegment[T]) Of(documents *Documents, derive func(*Segment) (*T, error)) ([]*T, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.derived == nil {
@@ -32,21 +29,16 @@ func (p *PerSegment[T]) Of(documents *Documents, atOnce int, derive func(*Segmen
 
 	parts := documents.Parts()
 	values := make([]*T, len(parts))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
 	for i, part := range parts {
-		if values[i] = p.derived[weak.Make(part.Segment)]; values[i] == nil {
-			group.Go(guard.Func(func() (err error) {
-				values[i], err = derive(part.Segment)
-				return err
-			}))
+		key := weak.Make(part.Segment)
+		if p.derived[key] == nil {
+			value, err := derive(part.Segment)
+			if err != nil {
+				return nil, err
+			}
+			p.derived[key] = value
 		}
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, part := range parts {
-		p.derived[weak.Make(part.Segment)] = values[i]
+		values[i] = p.derived[key]
 	}
 	return values, nil
 }
@@ -69,7 +61,7 @@ func (r Rows) Postings(dst []bag.Posting, row int) []bag.Posting {
 // Checked gives work the documents, and fails if they hold a term id that the table lacks.
 // Such an id would otherwise size arrays, and index the table.
 func Checked[T any](documents bag.Documents, terms *Terms, work func(bag.Documents) (*T, error)) (*T, error) {
-	b := &bounded{Documents: documents, slots: uint32(len(terms.Names))}
+	b := &bounded{Documents: documents, slots: uint32(terms.Slots())}
 	result, err := work(b)
 	if stray := b.stray.Load(); stray != nil {
 		return nil, fmt.Errorf("the counts are %w: a document has term id %d, in a table of %d; restore a backup, or feed the corpus again",

@@ -1,6 +1,7 @@
 package counts
 
 import (
+	"cmp"
 	"iter"
 	"math/bits"
 	"slices"
@@ -57,6 +58,15 @@ func (d *Documents) With(segments []*Segment) *Documents {
 		}
 		part.end = end
 		next.parts = append(next.parts, part)
+	}
+	return next
+}
+
+// Swapped returns the same table with some of its segments replaced by twins, which hold the same rows.
+func (d *Documents) Swapped(twins map[*Segment]*Segment) *Documents {
+	next := &Documents{parts: slices.Clone(d.parts)}
+	for i, part := range next.parts {
+		next.parts[i].Segment = cmp.Or(twins[part.Segment], part.Segment)
 	}
 	return next
 }

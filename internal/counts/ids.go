@@ -7,12 +7,12 @@ import (
 
 // WithID returns the live document with this id.
 func (d *Documents) WithID(id string) (Ref, bool) {
-	hash := HashTerm(id)
+	hash := Hash(id)
 	for _, part := range slices.Backward(d.parts) {
 		slots := part.Segment.idSlots()
 		mask := uint32(len(slots) - 1)
 		for at := hash; slots[at&mask] != 0; at++ {
-			if ref := (Ref{part.Segment, int(slots[at&mask] - 1)}); ref.ID() == id && part.Live(ref.Index) {
+			if ref := (Ref{part.Segment, int(slots[at&mask] - 1)}); ref.Segment.ids.Value(ref.Index) == id && part.Live(ref.Index) {
 				return ref, true
 			}
 		}
@@ -27,7 +27,7 @@ func (s *Segment) idSlots() []uint32 {
 		s.slots = make([]uint32, 1<<bits.Len(uint(s.Len()*3/2)))
 		mask := uint32(len(s.slots) - 1)
 		for i := range s.Len() {
-			at := HashTerm(s.ids.Value(i))
+			at := Hash(s.ids.Value(i))
 			for s.slots[at&mask] != 0 {
 				at++
 			}

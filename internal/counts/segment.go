@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -70,11 +71,22 @@ type Segment struct {
 	labels, tags                 *array.List
 	postings, runs               *array.Binary
 
+	described sync.Once
+	entry     SegmentEntry
+
 	measured      sync.Once
 	mostCopyBytes int
 
 	indexed sync.Once
 	slots   []uint32
+
+	// shelf and flat are nil unless the segment came from a shelf. The tables last as long as flat is held.
+	shelf columnar.Shelf
+	flat  *columnar.Flat
+
+	inverting sync.Mutex
+	lists     *columnar.Flat
+	index     atomic.Pointer[bag.Index]
 }
 
 // NewSegment returns a segment of these documents, which are in row order, and of removals from earlier ones.
@@ -149,11 +161,13 @@ type SegmentEntry struct {
 
 // Entry returns the segment's description.
 func (s *Segment) Entry() SegmentEntry {
-	entry := SegmentEntry{Rows: s.Len(), Removals: len(s.removed), Bytes: s.bytes}
-	if s.Len() > 0 {
-		entry.First, entry.Last, entry.Earliest, entry.Latest = s.rows[0], s.rows[s.Len()-1], slices.Min(s.times), slices.Max(s.times)
-	}
-	return entry
+	s.described.Do(func() {
+		e := &s.entry
+		if e.Rows, e.Removals, e.Bytes = s.Len(), len(s.removed), s.bytes; s.Len() > 0 {
+			e.First, e.Last, e.Earliest, e.Latest = s.rows[0], s.rows[s.Len()-1], slices.Min(s.times), slices.Max(s.times)
+		}
+	})
+	return s.entry
 }
 
 // indexOf searches only as widely as the segment's rows have gaps, and most have none.
@@ -167,50 +181,6 @@ func (s *Segment) indexOf(row uint64) (index int, found bool) {
 	index, found = slices.BinarySearch(s.rows[from:to], row)
 	return from + index, found
 }
-
-// Ref is a row of a segment. Its strings share the segment's memory.
-type Ref struct {
-	Segment *Segment
-	Index   int
-}
-
-// Document reads the whole row.
-func (r Ref) Document() Document {
-	var document Document
-	r.Segment.view.Read(r.Index, &document)
-	return document
-}
-
-// Row returns [Document.Row].
-func (r Ref) Row() uint64 { return r.Segment.rows[r.Index] }
-
-// ID returns [Document.ID].
-func (r Ref) ID() string { return r.Segment.ids.Value(r.Index) }
-
-// Tokens returns f_dj.
-func (r Ref) Tokens() uint64 { return uint64(r.Segment.tokens[r.Index]) }
-
-// Labels appends the document's labels to dst.
-func (r Ref) Labels(dst []string) []string {
-	return columnar.AppendStrings(dst, r.Segment.labels, r.Index)
-}
-
-// HasTag reports whether the document has this tag. The empty tag stands for any document.
-func (r Ref) HasTag(tag string) bool {
-	var buffer [8]string
-	return tag == "" || slices.Contains(columnar.AppendStrings(buffer[:0], r.Segment.tags, r.Index), tag)
-}
-
-// Postings appends the document's f_ij to dst.
-func (r Ref) Postings(dst []bag.Posting) []bag.Posting {
-	return bag.Unpack(dst, r.Segment.postings.Value(r.Index))
-}
-
-// Time returns [Document.Time].
-func (r Ref) Time() int64 { return r.Segment.times[r.Index] }
-
-// Written returns [Document.Written].
-func (r Ref) Written() uint64 { return r.Segment.written[r.Index] }
 
 // Removals returns how many rows of earlier segments this one removes.
 func (s *Segment) Removals() int { return len(s.removed) }

@@ -2,8 +2,7 @@
 // parts, and the snapshots that are made of them. Package head is the one writer of these.
 package counts
 
-// Snapshot is a corpus's counts at one commit. A snapshot that a reader returns never changes.
-// One that a reader lends to a function is overwritten by a later commit, and must not be kept.
+// Snapshot is a corpus's counts at one commit. It never changes.
 type Snapshot struct {
 	Tally Tally
 	Terms *Terms

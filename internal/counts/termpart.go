@@ -104,28 +104,32 @@ func (p *TermPart) lendNames(names []Name) {
 	}
 }
 
-// overlay writes the part's rows over a term table.
-func (p *TermPart) overlay(names []Name, sums []Sums) error {
+// Overlay writes the part's rows over a term table that is not paged.
+func (p *TermPart) Overlay(names []Name, sums []Sums) error {
+	return p.overlay(len(names), func(id uint32, name Name) { names[id] = name }, func(id uint32, totals Sums) { sums[id] = totals })
+}
+
+func (p *TermPart) overlay(slots int, setName func(uint32, Name), setSums func(uint32, Sums)) error {
 	nameRows, namesErr := nameTable.View(p.names)
 	sumsRows, sumsErr := sumsTable.View(p.sums)
 	if err := errors.Join(namesErr, sumsErr); err != nil {
 		return err
 	}
 	outOfRange := func(id uint32) error {
-		return fmt.Errorf("%w: term id %d, in a table of %d", columnar.ErrDamaged, id, len(names))
+		return fmt.Errorf("%w: term id %d, in a table of %d", columnar.ErrDamaged, id, slots)
 	}
 	for row := range nameRows.All() {
-		if int(row.id) >= len(names) {
+		if int(row.id) >= slots {
 			return outOfRange(row.id)
 		}
-		names[row.id] = row.Name
+		setName(row.id, row.Name)
 	}
 	for row := range sumsRows.All() {
-		if int(row.id) >= len(sums) {
+		if int(row.id) >= slots {
 			return outOfRange(row.id)
 		}
-		if sums[row.id] = row.Sums; row.Documents == 0 {
-			names[row.id] = Name{}
+		if setSums(row.id, row.Sums); row.Documents == 0 {
+			setName(row.id, Name{})
 		}
 	}
 	return nil

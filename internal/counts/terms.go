@@ -1,47 +1,117 @@
 package counts
 
-import "sync"
+import (
+	"iter"
+	"sync"
+	"sync/atomic"
+)
 
-// Terms is a term table, indexed by term id, which only [Terms.Overwrite] changes. An id whose
-// Sums.Documents is 0 is free, and may name another term in a later snapshot.
+// Terms is an immutable term table, indexed by term id. An id whose Sums.Documents is 0 is free, and may name another
+// term in a later snapshot. Tables share the pages in which they agree, so following a commit costs what that changed.
 type Terms struct {
-	Names []Name
-	Sums  []Sums
+	names paged[Name]
+	sums  paged[Sums]
+	slots int
 
+	// whole, if set, is the table whose names and index this one borrows.
+	whole     *Terms
 	indexOnce sync.Once
-	index     TermIndex
+	index     atomic.Pointer[termIndex]
 }
 
-// With returns the table that results from writing the parts over this one.
-// The result has the given number of ids.
+// termIndex serves a table and its successors. It only grows, so each of them checks what it finds against its own names.
+type termIndex struct {
+	mu  sync.RWMutex
+	ids HashIndex
+}
+
+// Slots returns a bound on the ids.
+func (t *Terms) Slots() int { return t.slots }
+
+// Name returns the term that has this id.
+func (t *Terms) Name(id uint32) Name { return t.names.at(id) }
+
+// Sums returns the totals of the term that has this id.
+func (t *Terms) Sums(id uint32) Sums { return t.sums.at(id) }
+
+// All yields the terms that some document holds, in order of id. The caller must not change the sums.
+func (t *Terms) All() iter.Seq2[uint32, *Sums] {
+	return func(yield func(uint32, *Sums) bool) {
+		for p, page := range t.sums {
+			for i := range page {
+				if page[i].Documents > 0 && !yield(uint32(p*pageSize+i), &page[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// With returns the table that results from writing the parts over this one. The result has the given number of ids.
 func (t *Terms) With(parts []*TermPart, slots int) (*Terms, error) {
-	if len(parts) == 0 && slots == len(t.Sums) {
+	if len(parts) == 0 && slots == t.slots {
 		return t, nil
 	}
-	copied := &Terms{Names: make([]Name, slots), Sums: make([]Sums, slots)}
-	copy(copied.Names, t.Names)
-	copy(copied.Sums, t.Sums)
-	return copied.Overwrite(parts, slots)
-}
-
-// Overwrite is [Terms.With] at the cost of the parts alone. It takes this table's
-// memory, even if it fails, so it is only for a table that nobody else has.
-func (t *Terms) Overwrite(parts []*TermPart, slots int) (*Terms, error) {
-	next := &Terms{Names: resized(t.Names, slots), Sums: resized(t.Sums, slots)}
+	names, sums := t.names.draft(slots), t.sums.draft(slots)
 	for _, part := range parts {
-		if err := part.overlay(next.Names, next.Sums); err != nil {
+		if err := part.overlay(slots, names.set, sums.set); err != nil {
 			return nil, err
 		}
 	}
+	next := &Terms{names: names.pages, sums: sums.pages, slots: slots}
+	next.inheritIndex(t, parts)
 	return next, nil
 }
 
-func resized[T any](items []T, length int) []T {
-	return append(items, make([]T, max(0, length-len(items)))...)[:length]
+// inheritIndex adds the parts' new terms to an earlier table's index, unless most of that is terms that are gone.
+func (t *Terms) inheritIndex(earlier *Terms, parts []*TermPart) {
+	index := earlier.index.Load()
+	if index == nil {
+		return
+	}
+	index.mu.Lock()
+	defer index.mu.Unlock()
+	if index.ids.Len() > 2*t.slots {
+		return
+	}
+	for _, part := range parts {
+		for _, id := range part.NamedIDs() {
+			if term := t.Name(id).Term; term != "" && (int(id) >= earlier.slots || earlier.Name(id).Term != term) {
+				index.ids.Put(Hash(term), id)
+			}
+		}
+	}
+	t.index.Store(index)
+}
+
+// WithSums returns a table of the same terms with other totals, one for each of [Terms.Slots]. It keeps sums.
+func (t *Terms) WithSums(sums []Sums) *Terms {
+	return &Terms{names: t.names, sums: pagesOf(sums), slots: t.slots, whole: t}
 }
 
 // ID returns the id of a term that some document holds.
 func (t *Terms) ID(term string) (uint32, bool) {
-	t.indexOnce.Do(func() { t.index = IndexTerms(t.Names, t.Sums) })
-	return t.index.Get(HashTerm(term), term, t.Names)
+	index := t.termIndex()
+	index.mu.RLock()
+	defer index.mu.RUnlock()
+	return index.ids.Find(Hash(term), func(id uint32) bool {
+		return int(id) < t.slots && t.Name(id).Term == term && t.Sums(id).Documents > 0
+	})
+}
+
+func (t *Terms) termIndex() *termIndex {
+	if t.whole != nil {
+		return t.whole.termIndex()
+	}
+	t.indexOnce.Do(func() {
+		if t.index.Load() != nil {
+			return
+		}
+		index := &termIndex{ids: NewHashIndex(t.slots)}
+		for id := range t.All() {
+			index.ids.Put(Hash(t.Name(id).Term), id)
+		}
+		t.index.Store(index)
+	})
+	return t.index.Load()
 }

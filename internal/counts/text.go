@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"sync"
@@ -91,15 +90,31 @@ func EncodeTexts(texts []Text) ([]byte, TextEntry, error) {
 	return data, entry, err
 }
 
-// TextPart is an object of texts, still compressed. It keeps the block that it last unpacked, so each goroutine needs its own.
+// TextPart is an immutable object of texts, still compressed.
 type TextPart struct {
-	rows []textRow
-	// blocks is nil once they have been moved, and moved then says where each is.
+	rows   []textRow
 	blocks [][]byte
-	moved  []*io.SectionReader
-	// unpacked holds the texts of one block.
-	unpacked []Text
+	// flat is nil unless the part came from a shelf. The rows and blocks last as long as it is held.
+	flat *columnar.Flat
 }
+
+// ShelvedTextPart returns a part that is kept on a shelf. It calls load only if the shelf lacks it.
+func ShelvedTextPart(shelf columnar.Shelf, load func() (*TextPart, error)) (*TextPart, error) {
+	flat, err := shelf("blocks", func() ([][]byte, error) {
+		loaded, err := load()
+		if err != nil {
+			return nil, err
+		}
+		return append([][]byte{columnar.Section(loaded.rows)}, loaded.blocks...), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &TextPart{rows: columnar.Items[textRow](flat.Sections[0]), blocks: flat.Sections[1:], flat: flat}, nil
+}
+
+// Mapped reports whether the part is outside the heap.
+func (p *TextPart) Mapped() bool { return p.flat != nil && p.flat.Mapped }
 
 // DecodeTextPart reads what [EncodeTexts] wrote.
 func DecodeTextPart(data []byte) (*TextPart, error) {
@@ -123,31 +138,41 @@ func DecodeTextPart(data []byte) (*TextPart, error) {
 	return &TextPart{rows: rows, blocks: blocks}, nil
 }
 
-// Find returns the text that was written at this row. Later calls do not overwrite it.
-func (p *TextPart) Find(written uint64) (text Text, found bool, err error) {
-	if at, found := slices.BinarySearchFunc(p.unpacked, written, func(t Text, w uint64) int { return cmp.Compare(t.Written, w) }); found {
-		return p.unpacked[at], true, nil
+// TextBlock is the texts that were compressed together, in order. They share no memory with their part.
+type TextBlock []Text
+
+// Find returns the text that was written at this row.
+func (b TextBlock) Find(written uint64) (text Text, found bool) {
+	if at, found := slices.BinarySearchFunc(b, written, func(t Text, w uint64) int { return cmp.Compare(t.Written, w) }); found {
+		return b[at], true
 	}
+	return Text{}, false
+}
+
+// Block unpacks the block that has the text written at this row. It is empty if the part lacks that text.
+func (p *TextPart) Block(written uint64) (TextBlock, error) { return p.unpack(p.blockRows(written)) }
+
+// BlockBytes returns the size of what [TextPart.Block] would.
+func (p *TextPart) BlockBytes(written uint64) int { return textBytes(p.blockRows(written)) }
+
+func (p *TextPart) blockRows(written uint64) []textRow {
 	at, found := slices.BinarySearchFunc(p.rows, written, func(r textRow, w uint64) int { return cmp.Compare(r.written, w) })
 	if !found {
-		return Text{}, false, nil
+		return nil
 	}
-	first := p.blockStart(p.rows[at].block)
-	if p.unpacked, err = p.unpack(p.rows[first:p.blockStart(p.rows[at].block+1)]); err != nil {
-		return Text{}, false, err
-	}
-	return p.unpacked[at-first], true, nil
+	return p.rows[p.blockStart(p.rows[at].block):p.blockStart(p.rows[at].block+1)]
 }
 
 // Select returns the texts that were written at these rows, leaving out any that the part lacks.
-func (p *TextPart) Select(written []uint64) ([]Text, error) {
-	var texts []Text
+func (p *TextPart) Select(written []uint64) (texts []Text, err error) {
+	var block TextBlock
 	for _, row := range written {
-		text, found, err := p.Find(row)
-		if err != nil {
-			return nil, err
+		if _, found := block.Find(row); !found {
+			if block, err = p.Block(row); err != nil {
+				return nil, err
+			}
 		}
-		if found {
+		if text, found := block.Find(row); found {
 			texts = append(texts, text)
 		}
 	}
@@ -172,40 +197,15 @@ func (p *TextPart) blockStart(block uint32) int {
 	return at
 }
 
-// MoveBlocks frees the memory of the compressed blocks. keep stores one elsewhere, and returns a reader of it.
-func (p *TextPart) MoveBlocks(keep func(block []byte) (*io.SectionReader, error)) error {
-	for _, block := range p.blocks {
-		kept, err := keep(block)
-		if err != nil {
-			return err
-		}
-		p.moved = append(p.moved, kept)
-	}
-	p.blocks = nil
-	return nil
-}
-
-// Forget frees the block that was last unpacked.
-func (p *TextPart) Forget() { p.unpacked = nil }
-
-func (p *TextPart) block(number uint32) ([]byte, error) {
-	if p.blocks != nil {
-		return p.blocks[number], nil
-	}
-	block := make([]byte, p.moved[number].Size())
-	_, err := p.moved[number].ReadAt(block, 0)
-	return block, err
-}
-
 // unpack returns the texts of one block, given its rows.
-func (p *TextPart) unpack(rows []textRow) ([]Text, error) {
+func (p *TextPart) unpack(rows []textRow) (TextBlock, error) {
 	const slack = 64 // The decoder is faster with some room past its end.
-	size := textBytes(rows)
-	block, err := p.block(rows[0].block)
-	if err != nil {
-		return nil, err
+	if len(rows) == 0 {
+		return nil, nil
 	}
-	plain, err := decompressor().DecodeAll(block, make([]byte, 0, size+slack))
+	defer runtime.KeepAlive(p)
+	size := textBytes(rows)
+	plain, err := decompressor().DecodeAll(p.blocks[rows[0].block], make([]byte, 0, size+slack))
 	if err != nil || len(plain) != size {
 		return nil, fmt.Errorf("%w: its block %d does not unpack to %d bytes", columnar.ErrDamaged, rows[0].block, size)
 	}

@@ -25,7 +25,7 @@ func Verify(checkpoint Checkpoint) Recount {
 		r.problem("the term table is %v", err)
 		return r
 	}
-	sums, categories := r.countDocuments(new(Documents).With(checkpoint.Segments), len(terms.Sums))
+	sums, categories := r.countDocuments(new(Documents).With(checkpoint.Segments), terms.Slots())
 	r.compareTerms(terms, sums)
 	r.compareTotal("documents", checkpoint.Tally.Documents, r.Documents)
 	r.compareTotal("terms", checkpoint.Tally.Terms, r.Terms)
@@ -71,7 +71,7 @@ func (r *Recount) countDocuments(documents *Documents, termSlots int) (sums []Su
 
 func (r *Recount) compareTerms(stored *Terms, recounted []Sums) {
 	for id, want := range recounted {
-		term, has := stored.Names[id].Term, stored.Sums[id]
+		term, has := stored.Name(uint32(id)).Term, stored.Sums(uint32(id))
 		if has != want {
 			r.problem("term %q has frequency %d, %d documents and S %g; its postings give %d, %d and %g",
 				term, has.Frequency, has.Documents, has.S(), want.Frequency, want.Documents, want.S())

@@ -20,6 +20,8 @@ func (p *Panic) Error() string {
 
 // Run returns work's error, or a [*Panic]. Code that cannot return that error may panic with it, and it keeps its stack.
 func Run(work func() error) (err error) {
+	// Reading a mapped file that its disk has lost would otherwise end the process.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:

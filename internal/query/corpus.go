@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -27,10 +28,15 @@ type Corpus struct {
 
 	heavy  Turn
 	states sync.Map // by reflect.Type
+	// era is the reader's, as of the states.
+	era atomic.Int64
 }
 
 // State returns what a package of questions keeps for a corpus between calls. It begins as T's zero value.
 func State[T any](c *Corpus) *T {
+	if era := c.Reader.Era(); c.era.Swap(era) != era {
+		c.states.Clear()
+	}
 	state, found := c.states.Load(reflect.TypeFor[T]())
 	if !found {
 		state, _ = c.states.LoadOrStore(reflect.TypeFor[T](), new(T))
@@ -70,6 +76,7 @@ func Compute[R any](ctx context.Context, c *Corpus, snapshot *counts.Snapshot, c
 		return nil, err
 	}
 	defer func() { <-computing }()
+	defer runtime.KeepAlive(snapshot) // Its inverted lists may be mapped files, which last only as long as it does.
 	reply, err := compute(snapshot)
 	if err != nil {
 		return nil, err

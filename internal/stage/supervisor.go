@@ -133,7 +133,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	current := map[string]bool{}
+	current, served := map[string]bool{}, []*store.Corpus{}
 	for _, name := range names {
 		corpus, err := s.env.Catalog.Open(ctx, name)
 		if schema.HasCode(err, schema.CodeNotFound) {
@@ -149,7 +149,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		current[corpus.Generation()] = true
+		current[corpus.Generation()], served = true, append(served, corpus)
 		if r := s.running[corpus.Generation()]; r != nil {
 			r.corpus.Refresh(corpus)
 		} else {
@@ -162,6 +162,7 @@ func (s *supervisor) follow(ctx context.Context) error {
 			delete(s.running, generation)
 		}
 	}
+	s.env.Catalog.TidyCache(served)
 	s.revision = revision
 	return nil
 }

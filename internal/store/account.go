@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/store/cache"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -17,6 +18,7 @@ type Catalog struct {
 	entries *stream
 	leases  *stream
 	jobs    map[string]schema.Job
+	cache   *cache.Cache
 }
 
 // NewCatalog returns the catalog of the broker at the other end of conn.
@@ -32,7 +34,7 @@ func NewCatalogIn(conn *nats.Conn, domain string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Catalog{js: js, entries: &stream{js: js, name: "FQ_CORPORA"}, leases: &stream{js: js, name: "FQ_LEASES"}}, nil
+	return &Catalog{js: js, entries: &stream{js: js, name: "FQ_CORPORA"}, leases: &stream{js: js, name: "FQ_LEASES"}, cache: cache.Temporary()}, nil
 }
 
 // Domain returns the catalog's JetStream domain, which is empty if it is the broker's own.

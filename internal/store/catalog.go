@@ -280,6 +280,7 @@ func (c *Catalog) Drop(ctx context.Context, name string) error {
 }
 
 func (c *Catalog) finishDropping(ctx context.Context, found entry) error {
+	defer c.cache.Forget(func(name string) bool { return name == c.corpus(found).cacheName() })
 	for _, name := range c.corpus(found).layout.streamNames() {
 		if err := ignoreMissing(c.js.DeleteStream(ctx, name)); err != nil {
 			return err

@@ -177,10 +177,7 @@ func (f *folder) fault(log [][]testbed.Edit) string {
 		f.t.Fatalf("a wrong answer passed for sound, with min-df %d: %.500v", corpus.Settings().Model.MinDF, err)
 	}
 	if manifest, _ := corpus.Counts.Manifest(ctx); manifest.KnownTextLoss == 0 { // Otherwise a repair has owned up to lost text.
-		texts, err := corpus.Counts.CopyTexts(ctx, snapshot)
-		testbed.Must(f.t, err)
-		defer texts.Close()
-		testbed.Must(f.t, want.TextsDiffer(snapshot, texts))
+		testbed.Must(f.t, want.TextsDiffer(ctx, snapshot, store.NewReader(corpus).Texts(snapshot)))
 	}
 	return ""
 }

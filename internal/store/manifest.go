@@ -62,6 +62,8 @@ func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
 	manifest, err := c.read(ctx)
 	if err == nil && manifest.revision != 0 {
 		c.corpus.claimed.Store(true)
+		// Every process that follows a corpus comes here, so removed text leaves each one's cache.
+		c.corpus.cache().Sweep(manifest.revision, manifest.Objects)
 	} else if err == nil && claimed || errors.Is(err, jetstream.ErrStreamNotFound) {
 		err = cmp.Or(c.corpus.Health.inspect(ctx), err)
 	}

@@ -3,15 +3,14 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fqstream/fqstream/internal/counts"
-	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/guard"
+	"github.com/fqstream/fqstream/internal/store/cache"
 )
 
 // Need says how much of a snapshot a caller uses. Each level includes those before it.
@@ -35,8 +34,6 @@ type Reader struct {
 	newest    Manifest // of those that callers have read
 	manifest  Manifest // the one that terms belongs to
 	terms     *counts.Terms
-	// shared is whether a snapshot may still hold terms, so that the next commit needs a copy.
-	shared bool
 
 	documentsTurn *semaphore.Weighted
 	segments      map[string]*counts.Segment
@@ -46,15 +43,22 @@ type Reader struct {
 	categorized   *counts.Documents // what categories holds
 	// tooLarge, if set, is why categorized has no table.
 	tooLarge error
+	// alterations is what the cache had counted when the segments were last checked.
+	alterations atomic.Int64
+
+	textsMu sync.Mutex
+	texts   map[string]*counts.TextPart
 }
 
 // NewReader returns a reader that has loaded nothing yet.
 func NewReader(corpus *Corpus) *Reader {
 	empty := new(counts.Documents)
-	return &Reader{
+	r := &Reader{
 		corpus: corpus, termsTurn: semaphore.NewWeighted(1), documentsTurn: semaphore.NewWeighted(1),
-		terms: new(counts.Terms), documents: empty, categorized: empty,
+		terms: new(counts.Terms), documents: empty, categorized: empty, texts: map[string]*counts.TextPart{},
 	}
+	r.alterations.Store(int64(corpus.cache().Alterations()))
+	return r
 }
 
 // Snapshot returns the newest committed counts. Snapshots of one commit have the same pointers.
@@ -66,10 +70,8 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (snapshot *counts.Snap
 			}
 			defer r.documentsTurn.Release(1)
 		}
-		err := r.withTerms(ctx, manifest, func(s *counts.Snapshot) error {
-			snapshot, manifest, r.shared = s, r.manifest, true
-			return nil
-		})
+		terms, manifest, err := r.termsSince(ctx, manifest)
+		snapshot = &counts.Snapshot{Tally: manifest.Tally, Terms: terms, Texts: manifest.Texts}
 		if err == nil && need >= NeedDocuments {
 			err = r.loadDocuments(ctx, manifest)
 			snapshot.Documents = r.documents
@@ -86,11 +88,8 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (snapshot *counts.Snap
 	return snapshot, nil
 }
 
-// BorrowTerms lends the newest snapshot of the terms to a quick function, which must not
-// keep it. Following commits this way costs their size, where [Reader.Snapshot] costs the vocabulary's.
-func (r *Reader) BorrowTerms(ctx context.Context, use func(*counts.Snapshot) error) error {
-	return r.atNewest(ctx, func(manifest Manifest) (Manifest, error) { return manifest, r.withTerms(ctx, manifest, use) })
-}
+// Era changes when the reader drops its segments as unsound. Whatever was made of its earlier snapshots must go too.
+func (r *Reader) Era() int64 { return r.alterations.Load() }
 
 // atNewest calls read with the newest manifest, and again if the one that it used was overtaken.
 func (r *Reader) atNewest(ctx context.Context, read func(Manifest) (used Manifest, err error)) error {
@@ -141,10 +140,10 @@ func (r *Reader) overtaken(ctx context.Context, manifest Manifest, err error) bo
 	return err == nil && newer.Commit != manifest.Commit
 }
 
-// withTerms calls use, in termsTurn, with the terms of this manifest or a later one.
-func (r *Reader) withTerms(ctx context.Context, manifest Manifest, use func(*counts.Snapshot) error) error {
+// termsSince returns the terms of this manifest or a later one, and the one that they belong to.
+func (r *Reader) termsSince(ctx context.Context, manifest Manifest) (*counts.Terms, Manifest, error) {
 	if r.termsTurn.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
+		return nil, manifest, context.Cause(ctx)
 	}
 	defer r.termsTurn.Release(1)
 	// Another caller may have read a later manifest, or a leader that has been cut off an earlier one, and as_of must not go back.
@@ -153,10 +152,10 @@ func (r *Reader) withTerms(ctx context.Context, manifest Manifest, use func(*cou
 	}
 	if r.newest.revision > r.manifest.revision {
 		if err := r.advanceTerms(ctx, r.newest); err != nil {
-			return err
+			return nil, manifest, err
 		}
 	}
-	return use(&counts.Snapshot{Tally: r.manifest.Tally, Terms: r.terms, Texts: r.manifest.Texts})
+	return r.terms, r.manifest, nil
 }
 
 func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
@@ -164,32 +163,33 @@ func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
 	for known < min(len(r.manifest.TermParts), len(manifest.TermParts)) && r.manifest.TermParts[known] == manifest.TermParts[known] {
 		known++
 	}
-	parts, err := loadAll(ctx, r.corpus, manifest.TermParts[known:], counts.DecodeTermPart)
+	parts, err := loadAll(ctx, manifest.TermParts[known:], r.corpus.termPart)
 	if err != nil {
 		return err
 	}
-	apply := r.terms.Overwrite
+	terms := r.terms
 	if known == 0 {
-		apply = new(counts.Terms).With
-	} else if r.shared {
-		apply = r.terms.With
+		terms = new(counts.Terms)
 	}
-	old := r.terms
-	r.terms, r.manifest = new(counts.Terms), Manifest{} // A failure or a panic may leave it half overwritten.
-	terms, err := apply(parts, manifest.Tally.TermSlots)
-	if err != nil {
-		return err
+	if terms, err = terms.With(parts, manifest.Tally.TermSlots); err == nil {
+		r.terms, r.manifest = terms, manifest
 	}
-	r.terms, r.manifest, r.shared = terms, manifest, r.shared && terms == old
-	return nil
+	return err
 }
 
 func (r *Reader) loadDocuments(ctx context.Context, manifest Manifest) error {
+	if now := int64(r.corpus.cache().Alterations()); r.alterations.Swap(now) != now {
+		empty := new(counts.Documents)
+		r.commit, r.segments, r.documents = 0, nil, empty
+		r.categories, r.categorized, r.tooLarge = nil, empty, nil
+		r.keepTexts(nil)
+		return cache.ErrAltered // Its caller may be about to use what it made of the old segments.
+	}
 	if manifest.Commit == r.commit {
 		return nil
 	}
 	lacking := slices.DeleteFunc(slices.Clone(manifest.Segments), func(name string) bool { return r.segments[name] != nil })
-	loaded, err := loadAll(ctx, r.corpus, lacking, counts.DecodeSegment)
+	loaded, err := loadAll(ctx, lacking, r.corpus.segment)
 	if err != nil {
 		return err
 	}
@@ -201,52 +201,6 @@ func (r *Reader) loadDocuments(ctx context.Context, manifest Manifest) error {
 		byName[name] = inOrder[i]
 	}
 	r.segments, r.documents, r.commit = byName, r.documents.With(inOrder), manifest.Commit
+	r.keepTexts(manifest.Texts)
 	return nil
-}
-
-// loadAll reads and decodes objects that a manifest names.
-func loadAll[T any](ctx context.Context, corpus *Corpus, names []string, decode func([]byte) (T, error)) ([]T, error) {
-	const atOnce = 3
-	pieces := make([]T, len(names))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for i, name := range names {
-		group.Go(guard.Func(func() error {
-			var err error
-			pieces[i], err = load(ctx, corpus, name, decode)
-			return err
-		}))
-	}
-	return pieces, group.Wait()
-}
-
-func load[T any](ctx context.Context, corpus *Corpus, name string, decode func([]byte) (T, error)) (piece T, err error) {
-	data, err := corpus.Counts.bucketOf(name).get(ctx, name)
-	if errors.Is(err, errNoObject) {
-		return piece, corpus.missing(name)
-	}
-	if err == nil {
-		piece, err = decode(data)
-	}
-	if errors.Is(err, columnar.ErrDamaged) {
-		return piece, &damage{corpus: corpus, cause: fmt.Sprintf("its object %s is %v", name, err), object: name}
-	}
-	if err != nil {
-		err = fmt.Errorf("object %s of corpus %q: %w", name, corpus.Name(), err)
-	}
-	return piece, err
-}
-
-func (c *Corpus) missing(name string) *damage {
-	return &damage{corpus: c, cause: "its object " + name + " is missing", object: name, missing: true}
-}
-
-// Object returns the bytes of an object that a manifest names, if they are sound.
-func (c Counts) Object(ctx context.Context, name string) ([]byte, error) {
-	return load(ctx, c.corpus, name, func(data []byte) ([]byte, error) {
-		var magic columnar.Magic
-		copy(magic[:], data)
-		_, err := columnar.Open(magic, data, 0)
-		return data, err
-	})
 }

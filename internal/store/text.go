@@ -3,9 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/text/analysis"
@@ -32,19 +29,6 @@ func (c Counts) selectTexts(ctx context.Context, entry counts.TextEntry, written
 	})
 }
 
-// Text returns the text of one of a snapshot's documents. found is false if the corpus keeps none, or has lost it.
-func (c Counts) Text(ctx context.Context, snapshot *counts.Snapshot, ref counts.Ref) (text counts.Text, found bool, err error) {
-	at, found := snapshot.Texts.Find(ref.Written())
-	if !found {
-		return counts.Text{}, false, nil
-	}
-	texts, err := c.selectTexts(ctx, snapshot.Texts[at], []uint64{ref.Written()})
-	if len(texts) == 0 {
-		return counts.Text{}, false, err
-	}
-	return texts[0], true, nil
-}
-
 // WithTexts calls read with the newest snapshot of the documents, and again
 // with a later one if an object of texts was replaced before read got to it.
 func (r *Reader) WithTexts(ctx context.Context, read func(*counts.Snapshot) error) error {
@@ -60,69 +44,106 @@ func (r *Reader) WithTexts(ctx context.Context, read func(*counts.Snapshot) erro
 	}
 }
 
-// TextCopy holds a snapshot's texts in a temporary file, still compressed. They can then
-// be read at any pace, whatever becomes of the corpus. It is not for concurrent use.
-type TextCopy struct {
-	index counts.TextIndex
-	file  *os.File
-	size  int64
-	parts []*counts.TextPart
-	// last is the part that was last read, and the only one with a block unpacked.
-	last int
+// Texts reads the texts of a snapshot's documents through the cache. It keeps the block
+// that it last unpacked, so it is quickest for documents in row order, and each goroutine needs its own.
+type Texts struct {
+	reader *Reader
+	index  counts.TextIndex
+	// fetched is nil until [Texts.FetchAll], and then has a part for each entry of the index.
+	fetched []*counts.TextPart
+	// last is the part that was last read, and lastName its name.
+	last     *counts.TextPart
+	lastName string
+	block    counts.TextBlock
 }
 
-const noRoomForCopy = "cannot hold the texts in a temporary file: %w; name another folder in TMPDIR"
+// Texts returns a reader of the texts of one of this reader's snapshots. Use it under [Reader.WithTexts].
+func (r *Reader) Texts(snapshot *counts.Snapshot) *Texts {
+	return &Texts{reader: r, index: snapshot.Texts}
+}
 
-// CopyTexts fetches all the texts of a snapshot. The caller must close the copy.
-func (c Counts) CopyTexts(ctx context.Context, snapshot *counts.Snapshot) (*TextCopy, error) {
-	copied := &TextCopy{index: snapshot.Texts}
-	if len(copied.index) == 0 {
-		return copied, nil
+// FetchAll gets every object now. The texts can then be read at any pace, whatever becomes of the corpus.
+func (t *Texts) FetchAll(ctx context.Context) (err error) {
+	names := make([]string, len(t.index))
+	for i, entry := range t.index {
+		names[i] = entry.Name
 	}
-	var err error
-	if copied.file, err = os.CreateTemp("", "fqstream-text-"); err != nil {
-		return nil, fmt.Errorf(noRoomForCopy, err)
+	t.fetched, err = loadAll(ctx, names, t.reader.textPart)
+	return err
+}
+
+// Find returns a document's text, which its caller may keep. found is false if the corpus keeps none, or has lost it.
+func (t *Texts) Find(ctx context.Context, ref counts.Ref) (text counts.Text, found bool, err error) {
+	if text, found = t.block.Find(ref.Written()); found {
+		return text, true, nil
 	}
-	_ = os.Remove(copied.file.Name()) // Where an open file can lose its name, not even a crash leaves it behind.
-	for _, entry := range copied.index {
-		part, err := load(ctx, c.corpus, entry.Name, counts.DecodeTextPart)
-		if err == nil {
-			err = part.MoveBlocks(copied.keep)
-		}
-		if err != nil {
-			copied.Close()
+	part, err := t.partOf(ctx, ref)
+	if part == nil {
+		return counts.Text{}, false, err
+	}
+	if t.block, err = part.Block(ref.Written()); err != nil {
+		return counts.Text{}, false, t.reader.corpus.objectError(t.lastName, err)
+	}
+	text, found = t.block.Find(ref.Written())
+	return text, found, nil
+}
+
+// Bytes returns how much [Texts.Find] would unpack for a document.
+func (t *Texts) Bytes(ctx context.Context, ref counts.Ref) (int, error) {
+	part, err := t.partOf(ctx, ref)
+	if part == nil {
+		return 0, err
+	}
+	return part.BlockBytes(ref.Written()), nil
+}
+
+// partOf returns the part that would have a document's text, or nil.
+func (t *Texts) partOf(ctx context.Context, ref counts.Ref) (part *counts.TextPart, err error) {
+	at, found := t.index.Find(ref.Written())
+	switch {
+	case !found:
+		return nil, nil
+	case t.fetched != nil:
+		part = t.fetched[at]
+	case t.index[at].Name == t.lastName:
+		part = t.last
+	default:
+		if part, err = t.reader.textPart(ctx, t.index[at].Name); err != nil {
 			return nil, err
 		}
-		copied.parts = append(copied.parts, part)
 	}
-	return copied, nil
+	t.last, t.lastName = part, t.index[at].Name
+	return part, nil
 }
 
-func (t *TextCopy) keep(block []byte) (*io.SectionReader, error) {
-	if _, err := t.file.Write(block); err != nil {
-		return nil, fmt.Errorf(noRoomForCopy, err)
+// textPart returns an object of texts, and remembers it unless it is large and the cache had no room for it.
+func (r *Reader) textPart(ctx context.Context, name string) (*counts.TextPart, error) {
+	const smallBytes = 1 << 20
+	r.textsMu.Lock()
+	known := r.texts
+	part := known[name]
+	r.textsMu.Unlock()
+	if part != nil {
+		return part, nil
 	}
-	kept := io.NewSectionReader(t.file, t.size, int64(len(block)))
-	t.size += kept.Size()
-	return kept, nil
+	part, err := r.corpus.textPart(ctx, name)
+	if err == nil && (part.Mapped() || part.Entry().TextBytes < smallBytes) {
+		r.textsMu.Lock()
+		defer r.textsMu.Unlock()
+		known[name] = part
+	}
+	return part, err
 }
 
-// Find returns the text that was written at this row. It is quickest for rows in order.
-func (t *TextCopy) Find(written uint64) (text counts.Text, found bool, err error) {
-	at, found := t.index.Find(written)
-	if !found {
-		return counts.Text{}, false, nil
+// keepTexts forgets the objects of texts that are not in an index.
+func (r *Reader) keepTexts(index counts.TextIndex) {
+	r.textsMu.Lock()
+	defer r.textsMu.Unlock()
+	kept := make(map[string]*counts.TextPart, len(r.texts))
+	for _, entry := range index {
+		if part := r.texts[entry.Name]; part != nil {
+			kept[entry.Name] = part
+		}
 	}
-	if at != t.last {
-		t.parts[t.last].Forget()
-		t.last = at
-	}
-	return t.parts[at].Find(written)
-}
-
-// Close removes the file.
-func (t *TextCopy) Close() {
-	if t.file != nil {
-		_, _ = t.file.Close(), os.Remove(t.file.Name()) // It was only scratch, and most systems have removed it already.
-	}
+	r.texts = kept
 }

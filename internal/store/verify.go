@@ -9,6 +9,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/store/cache"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -77,7 +78,11 @@ func (c Counts) recount(ctx context.Context, manifest Manifest) (*schema.Verific
 func (c Counts) checkpoint(ctx context.Context, manifest Manifest) (checkpoint counts.Checkpoint, faults []string, err error) {
 	checkpoint.Tally = manifest.Tally
 	if checkpoint.TermParts, err = loadEach(ctx, c.corpus, manifest.TermParts, counts.DecodeTermPart, &faults); err == nil {
-		checkpoint.Segments, err = loadEach(ctx, c.corpus, manifest.Segments, counts.DecodeSegment, &faults)
+		// It is the broker's copy that is being checked. Temporary files keep that off the heap.
+		shelf := cache.Temporary().Folder("").Shelf("", "")
+		checkpoint.Segments, err = loadEach(ctx, c.corpus, manifest.Segments, func(data []byte) (*counts.Segment, error) {
+			return counts.ShelvedSegment(shelf, func() (*counts.Segment, error) { return counts.DecodeSegment(data) })
+		}, &faults)
 	}
 	return checkpoint, faults, err
 }

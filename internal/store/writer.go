@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/store/cache"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -30,6 +31,8 @@ type Writer struct {
 	manifest Manifest
 	names    map[piece]string
 	objects  int
+	// alterations is what the cache had counted before the segments were loaded.
+	alterations int
 	// compaction is nil unless one is under way.
 	compaction *compaction
 
@@ -47,7 +50,7 @@ type retiredObject struct {
 
 // Claim raises the epoch, which fences every earlier writer, and loads the committed counts.
 func (c Counts) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
-	w := &Writer{corpus: c.corpus}
+	w := &Writer{corpus: c.corpus, alterations: c.corpus.cache().Alterations()}
 	for claimed := false; !claimed; {
 		var err error
 		if w.manifest, err = c.corpus.Health.Guard(ctx); err != nil {
@@ -60,11 +63,11 @@ func (c Counts) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
 		}
 		claimed = err == nil
 	}
-	parts, err := loadAll(ctx, c.corpus, w.manifest.TermParts, counts.DecodeTermPart)
+	parts, err := loadAll(ctx, w.manifest.TermParts, c.corpus.termPart)
 	if err != nil {
 		return nil, counts.Checkpoint{}, err
 	}
-	segments, err := loadAll(ctx, c.corpus, w.manifest.Segments, counts.DecodeSegment)
+	segments, err := loadAll(ctx, w.manifest.Segments, c.corpus.segment)
 	if err != nil {
 		return nil, counts.Checkpoint{}, err
 	}
@@ -123,6 +126,9 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	next.Described = w.describe(next.Segments, checkpoint.Segments)
 	replaced := without(w.manifest.Objects(), next.Objects())
 	next.History = next.History.with(next.Tally.AsOf, time.Now())
+	if w.corpus.cache().Alterations() != w.alterations {
+		return cache.ErrAltered
+	}
 	if err := w.step("manifest"); err != nil {
 		return err
 	}

@@ -121,12 +121,12 @@ func TestEachFormatReadsBackAsARecount(t *testing.T) {
 }
 
 // firstText stands for a store that has the text of the first document alone.
-func firstText(written uint64) (counts.Text, bool, error) {
-	return counts.Text{Title: []byte("=1"), Body: []byte("a\x1b\n")}, written == 0, nil
+func firstText(ref counts.Ref) (counts.Text, bool, error) {
+	return counts.Text{Title: []byte("=1"), Body: []byte("a\x1b\n")}, ref.Written() == 0, nil
 }
 
 func TestATextThatCannotBeReadFailsTheExport(t *testing.T) {
-	table := export.Documents(schema.Header{}, snapshotOf(t, []byte(`{"text":"oak"}`)), func(uint64) (counts.Text, bool, error) {
+	table := export.Documents(schema.Header{}, snapshotOf(t, []byte(`{"text":"oak"}`)), func(counts.Ref) (counts.Text, bool, error) {
 		return counts.Text{}, false, io.ErrUnexpectedEOF
 	})
 	if _, err := table.Write(t.Context(), io.Discard, export.JSONL); !errors.Is(err, io.ErrUnexpectedEOF) {

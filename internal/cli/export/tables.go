@@ -12,7 +12,7 @@ import (
 )
 
 // Documents has a row for each live document, in the order of their writing. find gives the texts.
-func Documents(header schema.Header, snapshot *counts.Snapshot, find func(written uint64) (counts.Text, bool, error)) Table {
+func Documents(header schema.Header, snapshot *counts.Snapshot, find func(counts.Ref) (counts.Text, bool, error)) Table {
 	type withText struct {
 		counts.Document
 		text    counts.Text
@@ -23,7 +23,7 @@ func Documents(header schema.Header, snapshot *counts.Snapshot, find func(writte
 	rows := func(yield func(row) bool) {
 		for ref := range snapshot.Documents.All() {
 			d := &withText{Document: ref.Document()}
-			if d.text, d.hasText, err = find(d.Written); err != nil || !yield(d) {
+			if d.text, d.hasText, err = find(ref); err != nil || !yield(d) {
 				return
 			}
 		}
@@ -44,19 +44,19 @@ func Documents(header schema.Header, snapshot *counts.Snapshot, find func(writte
 
 // Terms has a row for each term that some document holds.
 func Terms(header schema.Header, snapshot *counts.Snapshot) Table {
-	names, sums := snapshot.Terms.Names, snapshot.Terms.Sums
-	ids := func(yield func(int) bool) {
-		for id := range sums {
-			if sums[id].Documents > 0 && !yield(id) {
+	terms := snapshot.Terms
+	ids := func(yield func(uint32) bool) {
+		for id := range terms.All() {
+			if !yield(id) {
 				return
 			}
 		}
 	}
 	return newTable(header, map[string]string{"table": "terms"}, ids,
-		text("term", func(id int) string { return names[id].Term }),
-		text("display", func(id int) string { return names[id].Display }),
-		integer("frequency", func(id int) uint64 { return sums[id].Frequency }),
-		integer("documents", func(id int) uint64 { return uint64(sums[id].Documents) }))
+		text("term", func(id uint32) string { return terms.Name(id).Term }),
+		text("display", func(id uint32) string { return terms.Name(id).Display }),
+		integer("frequency", func(id uint32) uint64 { return terms.Sums(id).Frequency }),
+		integer("documents", func(id uint32) uint64 { return uint64(terms.Sums(id).Documents) }))
 }
 
 // Counts has a row for each term of each document.
@@ -68,9 +68,10 @@ func Counts(header schema.Header, snapshot *counts.Snapshot) Table {
 	cells := func(yield func(cell) bool) {
 		var postings []bag.Posting
 		for ref := range snapshot.Documents.All() {
+			id := ref.ID()
 			postings = ref.Postings(postings[:0])
 			for _, posting := range postings {
-				if !yield(cell{ref.ID(), posting}) {
+				if !yield(cell{id, posting}) {
 					return
 				}
 			}
@@ -78,7 +79,7 @@ func Counts(header schema.Header, snapshot *counts.Snapshot) Table {
 	}
 	return newTable(header, map[string]string{"table": "counts"}, cells,
 		text("id", func(c cell) string { return c.id }),
-		text("term", func(c cell) string { return snapshot.Terms.Names[c.Term].Term }),
+		text("term", func(c cell) string { return snapshot.Terms.Name(c.Term).Term }),
 		integer("count", func(c cell) uint64 { return uint64(c.Count) }))
 }
 

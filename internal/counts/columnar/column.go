@@ -1,8 +1,6 @@
 package columnar
 
 import (
-	"unsafe"
-
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
@@ -93,14 +91,11 @@ func Values[N number](column arrow.Array) []N {
 	if column.Len() == 0 {
 		return nil
 	}
-	raw := column.Data().Buffers()[1].Bytes()
-	all := unsafe.Slice((*N)(unsafe.Pointer(&raw[0])), len(raw)/int(unsafe.Sizeof(N(0))))
-	return all[column.Data().Offset():][:column.Len()]
+	return Items[N](column.Data().Buffers()[1].Bytes())[column.Data().Offset():][:column.Len()]
 }
 
 func buffer[N number](values []N) *memory.Buffer {
-	size := len(values) * int(unsafe.Sizeof(N(0)))
-	return memory.NewBufferBytes(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size))
+	return memory.NewBufferBytes(Section(values))
 }
 
 func numberData[N number](dataType arrow.DataType, values []N) arrow.ArrayData {

@@ -26,6 +26,9 @@ func NewTable[R any](name string, columns ...Column[R]) Table[R] {
 	return table
 }
 
+// Schema returns the table's columns.
+func (t Table[R]) Schema() *arrow.Schema { return t.schema }
+
 // Record copies the rows into an Arrow table.
 func (t Table[R]) Record(rows []R) arrow.Record {
 	arrays := make([]arrow.Array, len(t.columns))

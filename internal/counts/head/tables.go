@@ -4,6 +4,7 @@ package head
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 type Tables struct {
 	tally      counts.Tally
 	vocabulary *vocabulary
-	rows       map[string]uint64 // of the live documents, by id
+	rows       counts.HashIndex // of the live documents, by id
 	labelUses  map[string]*int
 
 	keepsText bool
@@ -40,7 +41,7 @@ type Tables struct {
 type unsealed struct {
 	documents []counts.Document // the rows up to Tally.NextRow; a removed one has no ID
 	postings  []byte
-	removals  []uint64
+	removed   map[uint64]bool // rows of the sealed segments
 	bytes     int
 	texts     counts.TextChanges
 	compact   uint64 // the sequence of the last request to compact
@@ -54,7 +55,7 @@ func Resume(from counts.Checkpoint, counting schema.Counting) (*Tables, error) {
 	}
 	t := &Tables{
 		tally: from.Tally, vocabulary: vocabulary, sealed: new(counts.Documents).With(from.Segments),
-		rows: make(map[string]uint64, from.Tally.Documents), labelUses: map[string]*int{}, keepsText: counting.KeepText,
+		rows: counts.NewHashIndex(int(from.Tally.Documents)), labelUses: map[string]*int{}, keepsText: counting.KeepText,
 	}
 	t.tally.Clock = cmp.Or(t.tally.Clock, counting.Clock)
 	if counting.Dedupe {
@@ -62,7 +63,7 @@ func Resume(from counts.Checkpoint, counting schema.Counting) (*Tables, error) {
 	}
 	var labels []string
 	for ref := range t.sealed.All() {
-		t.rows[strings.Clone(ref.ID())] = ref.Row()
+		t.rows.Put(counts.Hash(ref.ID()), uint32(ref.Row()))
 		labels = ref.Labels(labels[:0])
 		t.countLabels(labels, +1)
 		if t.fingerprints != nil {
@@ -182,43 +183,6 @@ func (t *Tables) remove(id string) {
 	}
 }
 
-// appendRow adds a document to the documents table, leaving the term sums alone.
-func (t *Tables) appendRow(added counts.Document) {
-	const rowOverhead = 200
-	added.Row, added.Seq = t.tally.NextRow, t.tally.AsOf
-	t.tally.NextRow++
-	t.unsealed.documents = appendDoubling(t.unsealed.documents, added)
-	t.unsealed.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
-	for _, names := range [][]string{added.Labels, added.Tags} {
-		for _, name := range names {
-			t.unsealed.bytes += len(name)
-		}
-	}
-	t.rows[strings.Clone(added.ID)] = added.Row
-	t.countLabels(added.Labels, +1)
-	t.window.enqueue(added.Row, added.Written, added.Time)
-}
-
-// takeRow removes a document from the documents table, leaving the term sums alone.
-func (t *Tables) takeRow(id string) (taken counts.Document, found bool) {
-	row, found := t.rows[id]
-	if !found {
-		return counts.Document{}, false
-	}
-	if firstUnsealed := t.firstUnsealed(); row >= firstUnsealed {
-		taken, t.unsealed.documents[row-firstUnsealed] = t.unsealed.documents[row-firstUnsealed], counts.Document{}
-	} else {
-		ref, _ := t.sealed.AtRow(row)
-		taken = ref.Document()
-		t.unsealed.removals = append(t.unsealed.removals, row)
-	}
-	delete(t.rows, id)
-	t.countLabels(taken.Labels, -1)
-	return taken, true
-}
-
-func (t *Tables) firstUnsealed() uint64 { return t.tally.NextRow - uint64(len(t.unsealed.documents)) }
-
 func (t *Tables) countLabels(labels []string, change int) {
 	for _, label := range labels {
 		uses := t.labelUses[label]
@@ -272,8 +236,8 @@ func (t *Tables) Seal() counts.Checkpoint {
 			live = append(live, row)
 		}
 	}
-	if len(live)+len(t.unsealed.removals) > 0 {
-		t.sealed = t.sealed.With(append(t.sealed.Segments(), counts.NewSegment(live, t.unsealed.removals)))
+	if len(live)+len(t.unsealed.removed) > 0 {
+		t.sealed = t.sealed.With(append(t.sealed.Segments(), counts.NewSegment(live, slices.Sorted(maps.Keys(t.unsealed.removed)))))
 	}
 	texts, compact, rewrite := t.unsealed.textChanges(), t.unsealed.compact, t.rewriteNext
 	if t.rewriteNext = compact; rewrite != 0 {
@@ -281,11 +245,11 @@ func (t *Tables) Seal() counts.Checkpoint {
 	}
 	t.sealed, t.unsealed = t.sealed.Compacted(), t.unsealed.emptied()
 	t.vocabulary.seal()
-	if t.window.isCluttered(len(t.rows)) {
+	if t.window.isCluttered(t.rows.Len()) {
 		t.queueAll()
 	}
 	t.seals++
-	t.tally.Documents, t.tally.Categories = uint64(len(t.rows)), uint64(len(t.labelUses))
+	t.tally.Documents, t.tally.Categories = uint64(t.rows.Len()), uint64(len(t.labelUses))
 	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.Len()), len(t.vocabulary.sums)
 	return counts.Checkpoint{
 		Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.Segments(),

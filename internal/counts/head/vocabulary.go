@@ -13,7 +13,7 @@ import (
 
 // vocabulary is the aggregator's changing term table.
 type vocabulary struct {
-	ids   counts.TermIndex
+	ids   counts.HashIndex
 	names []counts.Name
 	sums  []counts.Sums
 	votes []vote
@@ -76,11 +76,14 @@ func (s *idSet) take() []uint32 {
 }
 
 func loadVocabulary(parts []*counts.TermPart, slots int) (*vocabulary, error) {
-	terms, err := new(counts.Terms).With(parts, slots)
-	if err != nil {
-		return nil, err
+	v := &vocabulary{
+		ids: counts.NewHashIndex(slots), names: make([]counts.Name, slots), sums: make([]counts.Sums, slots), votes: make([]vote, slots), parts: parts,
 	}
-	v := &vocabulary{ids: counts.IndexTerms(terms.Names, terms.Sums), names: terms.Names, sums: terms.Sums, votes: make([]vote, slots), parts: parts}
+	for _, part := range parts {
+		if err := part.Overlay(v.names, v.sums); err != nil {
+			return nil, err
+		}
+	}
 	v.changedSums.holds, v.changedNames.holds = make([]bool, slots), make([]bool, slots)
 	for id, sums := range slices.Backward(v.sums) {
 		// Votes are not stored. This lead keeps one new batch from renaming a common term.
@@ -90,6 +93,8 @@ func loadVocabulary(parts []*counts.TermPart, slots int) (*vocabulary, error) {
 		}
 		if sums.Documents == 0 {
 			v.free = append(v.free, uint32(id))
+		} else {
+			v.ids.Put(counts.Hash(v.names[id].Term), uint32(id))
 		}
 	}
 	return v, nil
@@ -103,7 +108,7 @@ func (v *vocabulary) resolveAll(terms []batch.Term) []uint32 {
 		some := terms[from:min(from+fetchedTogether, len(terms))]
 		var hashes [fetchedTogether]uint32
 		for i, term := range some {
-			hashes[i] = counts.HashTerm(term.Term)
+			hashes[i] = counts.Hash(term.Term)
 		}
 		v.fetch(hashes[:len(some)])
 		for i, term := range some {
@@ -141,7 +146,7 @@ func (v *vocabulary) fetch(hashes []uint32) {
 }
 
 func (v *vocabulary) resolve(hash uint32, term string) uint32 {
-	id, known := v.ids.Get(hash, term, v.names)
+	id, known := v.ids.Find(hash, func(id uint32) bool { return v.names[id].Term == term })
 	if !known {
 		id = v.allocate()
 		v.names[id].Term = strings.Clone(term)
@@ -188,7 +193,7 @@ func appendDoubling[T any](items []T, item T) []T {
 func (v *vocabulary) freeDead() {
 	for _, id := range v.changedSums.list {
 		if v.sums[id].Documents == 0 {
-			v.ids.Remove(counts.HashTerm(v.names[id].Term), id)
+			v.ids.Remove(counts.Hash(v.names[id].Term), id)
 			v.names[id], v.votes[id] = counts.Name{}, vote{}
 			v.free = append(v.free, id)
 		}

@@ -76,20 +76,14 @@ func (t *Tables) expire() {
 
 // trim removes the documents that were written longest ago, until the rest fit the window.
 func (t *Tables) trim() {
-	for t.window.Documents > 0 && uint64(len(t.rows)) > t.window.Documents {
+	for t.window.Documents > 0 && uint64(t.rows.Len()) > t.window.Documents {
 		t.removeRow(t.window.byWriting.take().row)
 	}
 }
 
 // removeRow removes a document, unless this row of it is gone already.
 func (t *Tables) removeRow(row uint64) {
-	var id string
-	if firstUnsealed := t.firstUnsealed(); row >= firstUnsealed {
-		id = t.unsealed.documents[row-firstUnsealed].ID
-	} else if ref, stored := t.sealed.AtRow(row); stored {
-		id = ref.ID()
-	}
-	if current, live := t.rows[id]; live && current == row {
+	if id := t.idAt(row); id != "" {
 		t.remove(id)
 	}
 }

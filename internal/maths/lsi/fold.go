@@ -23,8 +23,8 @@ type Vectors struct {
 	Reach []float32
 	// Lengths holds ‖a‖, before any normalizing.
 	Lengths []float32
-
-	scales [][nestedLevels]float32
+	// Scales holds what [Probe.NestedCosine] needs of each.
+	Scales []Scales
 }
 
 // FoldAll folds in every document, on that many workers.
@@ -32,7 +32,7 @@ func (s *Space) FoldAll(ctx context.Context, documents bag.Documents, workers in
 	n := documents.Len()
 	v := &Vectors{
 		Directions: linalg.NewDense(n, s.Rank()), Reach: make([]float32, n), Lengths: make([]float32, n),
-		scales: make([][nestedLevels]float32, n),
+		Scales: make([]Scales, n),
 	}
 	ranks := nestedRanks(s.Rank())
 	linalg.NewTeam(ctx, workers).Each(n, batchRows, func(lo, hi int) {
@@ -41,7 +41,7 @@ func (s *Space) FoldAll(ctx context.Context, documents bag.Documents, workers in
 		for row := lo; row < hi; row++ {
 			postings = documents.Postings(postings[:0], row)
 			v.Reach[row], v.Lengths[row] = f.fold(v.Directions.Row(row), postings)
-			v.scales[row] = nestedScales(v.Directions.Row(row), ranks)
+			v.Scales[row] = nestedScales(v.Directions.Row(row), ranks)
 		}
 	})
 	if err := ctx.Err(); err != nil {

@@ -23,8 +23,11 @@ func nestedRanks(rank int) []int {
 	return ranks
 }
 
+// Scales has a factor for each level, which brings that much of a direction to unit length.
+type Scales [nestedLevels]float32
+
 // nestedScales returns 1/‖direction[:rank]‖ for each of the ranks, or 0 where that length is negligible.
-func nestedScales(direction []float32, ranks []int) (scales [nestedLevels]float32) {
+func nestedScales(direction []float32, ranks []int) (scales Scales) {
 	for level, rank := range ranks {
 		if length := norm(direction[:rank]); length > minReach {
 			scales[level] = float32(1 / length)
@@ -37,7 +40,7 @@ func nestedScales(direction []float32, ranks []int) (scales [nestedLevels]float3
 type Probe struct {
 	direction []float32
 	ranks     []int
-	scales    [nestedLevels]float32
+	scales    Scales
 }
 
 // NewProbe returns a probe for a direction of about unit length, which it keeps.
@@ -53,7 +56,7 @@ func (p *Probe) Cosine(v *Vectors, row int) float64 {
 
 // NestedCosine returns the mean of the cosines with a document at ranks k/8, k/4, k/2 and k.
 func (p *Probe) NestedCosine(v *Vectors, row int) float64 {
-	document, scales := v.Directions.Row(row), &v.scales[row]
+	document, scales := v.Directions.Row(row), &v.Scales[row]
 	var dot, sum float32
 	done := 0
 	for level, rank := range p.ranks {

@@ -49,7 +49,7 @@ func (s sample) Postings(dst []bag.Posting, row int) []bag.Posting {
 }
 
 func agreement(ctx context.Context, documents bag.Documents, space *lsi.Space, o lsi.Options) (float64, error) {
-	index, err := NewIndex(ctx, documents)
+	index, err := bag.NewIndex(ctx, documents)
 	if err != nil {
 		return 0, err
 	}

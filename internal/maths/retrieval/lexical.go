@@ -28,7 +28,7 @@ type reader struct {
 func (r *reader) read(term uint32, enough int) []holder {
 	holders := r.holders[:0]
 	for i := 0; i < len(r.segments) && len(holders) < enough; i++ {
-		r.gaps = r.segments[i].Index.list(r.gaps[:0], term)
+		r.gaps = r.segments[i].Index.List(r.gaps[:0], term)
 		document := uint32(r.firsts[i])
 		for _, gap := range r.gaps {
 			if document += gap.Term; r.presence[document] != absent {

@@ -33,7 +33,7 @@ var ErrNoModel = errors.New("no LSI model has been fitted yet")
 // Segment is one segment, as one snapshot and one filter see it.
 type Segment struct {
 	// Index may be nil for a searcher that is asked only for similar documents.
-	Index *Index
+	Index *bag.Index
 	// Vectors is the segment folded into the searcher's space, if it has one.
 	Vectors *lsi.Vectors
 	// Absent, if not nil, marks rows to treat as if they did not exist.
@@ -92,14 +92,14 @@ func New(segments []Segment, space *lsi.Space, tie func(a, b Ref) int) *Searcher
 		}
 		s.firsts = append(s.firsts, len(s.presence))
 		if segment.Index != nil {
-			s.lengths = append(s.lengths, segment.Index.lengths...)
+			s.lengths = append(s.lengths, segment.Index.Lengths...)
 		}
 		for row := range segment.len() {
 			state := segment.presenceOf(row)
 			s.presence = append(s.presence, state)
 			if state != absent && segment.Index != nil {
 				s.documents++
-				s.tokens += float64(segment.Index.lengths[row])
+				s.tokens += float64(segment.Index.Lengths[row])
 			}
 		}
 	}

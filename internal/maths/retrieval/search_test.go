@@ -35,7 +35,7 @@ func split(t testing.TB, corpus lsitest.Bags, space *lsi.Space, size int) []Segm
 	t.Helper()
 	var segments []Segment
 	for part := range slices.Chunk(corpus, size) {
-		index, err := NewIndex(t.Context(), part)
+		index, err := bag.NewIndex(t.Context(), part)
 		segment := Segment{Index: index}
 		if err == nil && space != nil {
 			segment.Vectors, err = space.FoldAll(t.Context(), part, 0)

@@ -126,7 +126,7 @@ func stepAfter(known counts.Categories) int {
 // teach makes the student one with these categories, changed by some documents.
 func (e *exam) teach(categories counts.Categories, added, removed []counts.Ref, model *Model) {
 	known := *e.now
-	known.Categories = categories.With(slices.Values(added), slices.Values(removed), len(known.Terms.Sums))
+	known.Categories = categories.With(slices.Values(added), slices.Values(removed), known.Terms.Slots())
 	e.student, e.step = newBefore(e.unseen[0].Row(), &known, model, nil), stepAfter(known.Categories)
 }
 
@@ -139,7 +139,7 @@ func (e *exam) next(document *counts.Document, text []bag.Posting) schema.Verdic
 	e.asked++
 	if then := e.student.Snapshot.Terms; then != e.now.Terms {
 		// An id that has passed to a new term must not bring the old one's counts.
-		text = slices.DeleteFunc(text, func(p bag.Posting) bool { return !holds(then, p.Term, e.now.Terms.Names[p.Term].Term) })
+		text = slices.DeleteFunc(text, func(p bag.Posting) bool { return !holds(then, p.Term, e.now.Terms.Name(p.Term).Term) })
 	}
 	verdict, model := e.student.auto(text, 0), e.student.Model
 	// A document that is sent again is no test, and nor is one that came before any other.

@@ -38,7 +38,7 @@ func Fit(ctx context.Context, snapshot *counts.Snapshot, previous *Model, worker
 	documents := count(labelled(snapshot.Documents.All()))
 	if fit.TooLarge {
 		heldOut := slices.Values(sample(snapshot, documents))
-		rest := snapshot.Categories.With(slices.Values([]counts.Ref{}), heldOut, len(snapshot.Terms.Sums))
+		rest := snapshot.Categories.With(slices.Values([]counts.Ref{}), heldOut, snapshot.Terms.Slots())
 		if fit, err = classify.CalibrateCounts(ctx, classify.NewCounts(rest), examples(heldOut)); err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func Fit(ctx context.Context, snapshot *counts.Snapshot, previous *Model, worker
 		asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: documents,
 	}
 	for i, id := range fit.Terms {
-		m.terms[i] = snapshot.Terms.Names[id].Term
+		m.terms[i] = snapshot.Terms.Name(id).Term
 	}
 	return m, nil
 }
@@ -128,7 +128,7 @@ func (m *Model) learnt(id string, labels []string) bool {
 
 // holds reports whether an id stands for this term.
 func holds(terms *counts.Terms, id uint32, term string) bool {
-	return int(id) < len(terms.Names) && terms.Sums[id].Documents > 0 && terms.Names[id].Term == term
+	return int(id) < terms.Slots() && terms.Sums(id).Documents > 0 && terms.Name(id).Term == term
 }
 
 func keyOf(id string) uint64 {
@@ -152,9 +152,8 @@ func examples(refs iter.Seq[counts.Ref]) iter.Seq[classify.Example] {
 
 func labelled(refs iter.Seq[counts.Ref]) iter.Seq[counts.Ref] {
 	return func(yield func(counts.Ref) bool) {
-		var labels []string
 		for ref := range refs {
-			if labels = ref.Labels(labels[:0]); len(labels) > 0 && !yield(ref) {
+			if ref.LabelCount() > 0 && !yield(ref) {
 				return
 			}
 		}

@@ -76,10 +76,10 @@ func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keyw
 	terms, scores := p.Snapshot.Terms, make([]float64, len(text))
 	for i, posting := range text {
 		count := uint64(posting.Count)
-		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums[posting.Term].Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
+		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums(posting.Term).Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
 	}
-	for _, i := range topk.Of(scores, keywords, func(i int) string { return terms.Names[text[i].Term].Term }) {
-		prediction.Keywords = append(prediction.Keywords, terms.Names[text[i].Term].Display)
+	for _, i := range topk.Of(scores, keywords, func(i int) string { return terms.Name(text[i].Term).Term }) {
+		prediction.Keywords = append(prediction.Keywords, terms.Name(text[i].Term).Display)
 	}
 	return prediction
 }

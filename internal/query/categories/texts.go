@@ -129,7 +129,7 @@ func (r *reading) classify(line document.Line) schema.Classification {
 			result.Explanation.Rival = &e.Rival
 		}
 		for _, evidence := range e.Terms {
-			name := r.Snapshot.Terms.Names[evidence.Term]
+			name := r.Snapshot.Terms.Name(evidence.Term)
 			result.Explanation.Terms = append(result.Explanation.Terms, schema.Evidence{
 				Term: name.Term, Display: name.Display, Count: evidence.Count, Weight: evidence.Weight, RivalWeight: evidence.RivalWeight,
 			})

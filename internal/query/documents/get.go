@@ -32,13 +32,15 @@ func read(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, id st
 	if !found {
 		return nil, query.NoDocument(id)
 	}
-	if at, stored := snapshot.Texts.Find(ref.Written()); stored {
-		// The object is fetched and decoded, and at worst all its text is one document, which is unpacked and copied.
-		if err := query.Reserve(ctx, 2*(snapshot.Texts[at].Bytes+snapshot.Texts[at].TextBytes)); err != nil {
-			return nil, err
-		}
+	texts := c.Reader.Texts(snapshot)
+	bytes, err := texts.Bytes(ctx, ref)
+	if err == nil {
+		err = query.Reserve(ctx, 2*bytes) // The text is unpacked, and then copied.
 	}
-	text, found, err := c.Counts.Text(ctx, snapshot, ref)
+	if err != nil {
+		return nil, err
+	}
+	text, found, err := texts.Find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, 
 	if err != nil {
 		return nil, err
 	}
-	pairs, scope, slots := &t.pairs, phraseScope(snapshot, q), len(snapshot.Terms.Sums)
+	pairs, scope, slots := &t.pairs, phraseScope(snapshot, q), snapshot.Terms.Slots()
 	if q.Tag != "" || q.Category != nil {
 		pairs = new(counts.Pairs)
 		pairs.Change(scope, slices.Values([]counts.Ref{}), slots)
@@ -54,8 +54,8 @@ func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, 
 		return nil, schema.Errorf(schema.CodeTooLarge, "that is over %d phrases, which is the limit: lower top", mostPhrases)
 	}
 
-	names := snapshot.Terms.Names
-	name := func(pair counts.Pair) string { return names[pair.First].Term + " " + names[pair.Second].Term }
+	terms := snapshot.Terms
+	name := func(pair counts.Pair) string { return terms.Name(pair.First).Term + " " + terms.Name(pair.Second).Term }
 	candidates, best := bestPairs(pairs, query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms), top, name)
 	reply, votes := &schema.Phrases{Terms: []schema.Phrase{}}, map[counts.Pair]*spellingVote{}
 	for _, entry := range best {
@@ -66,7 +66,7 @@ func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, 
 	if len(best) == 0 && q.Tag != "" {
 		reply.Reason = fmt.Sprintf("no document with the tag %.60q has two terms side by side", q.Tag)
 	}
-	countVotes(votes, scope, names)
+	countVotes(votes, scope, terms)
 	for at, entry := range best {
 		reply.Terms[at].Display = votes[candidates[entry.Item]].winner()
 	}
@@ -130,9 +130,9 @@ func (v *spellingVote) winner() (spelling string) {
 }
 
 // countVotes reads documents until every phrase has been seen as often as it wants.
-func countVotes(votes map[counts.Pair]*spellingVote, documents iter.Seq[counts.Ref], names []counts.Name) {
+func countVotes(votes map[counts.Pair]*spellingVote, documents iter.Seq[counts.Ref], terms *counts.Terms) {
 	var reader counts.PairReader
-	begins := make([]bool, len(names))
+	begins := make([]bool, terms.Slots())
 	for pair := range votes {
 		begins[pair.First] = true
 	}
@@ -146,7 +146,7 @@ func countVotes(votes map[counts.Pair]*spellingVote, documents iter.Seq[counts.R
 				continue
 			}
 			if vote := votes[pair]; vote != nil && vote.wanted > 0 {
-				vote.cast = append(vote.cast, spell(words, names[pair.First].Term, names[pair.Second].Term))
+				vote.cast = append(vote.cast, spell(words, terms.Name(pair.First).Term, terms.Name(pair.Second).Term))
 				if vote.wanted--; vote.wanted == 0 {
 					open--
 				}

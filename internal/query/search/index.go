@@ -1,33 +1,15 @@
 package search
 
 import (
-	"context"
-	"runtime"
-	"strings"
-
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/query/topics"
 )
 
-// Indexes holds a corpus's inverted indexes, which no model affects. The zero value is ready.
-type Indexes struct {
-	segments counts.PerSegment[retrieval.Index]
-}
-
-// Of returns an index for each part of a snapshot.
-func (x *Indexes) Of(ctx context.Context, snapshot *counts.Snapshot) ([]*retrieval.Index, error) {
-	return x.segments.Of(snapshot.Documents, runtime.GOMAXPROCS(0), func(segment *counts.Segment) (*retrieval.Index, error) {
-		return counts.Checked(counts.Rows{Segment: segment}, snapshot.Terms, func(documents bag.Documents) (*retrieval.Index, error) {
-			return retrieval.NewIndex(ctx, documents)
-		})
-	})
-}
-
 // searcher ranks the live documents with this tag, or all if it is empty. Unless
 // it is nil, shown says which of them may be returned. Ties go in order of id.
-func searcher(v *topics.View, indexes []*retrieval.Index, tag string, shown func(counts.Ref) bool) *retrieval.Searcher {
+func searcher(v *topics.View, indexes []*bag.Index, tag string, shown func(counts.Ref) bool) *retrieval.Searcher {
 	parts := v.Snapshot.Documents.Parts()
 	segments := make([]retrieval.Segment, len(parts))
 	for i := range parts {
@@ -45,5 +27,5 @@ func searcher(v *topics.View, indexes []*retrieval.Index, tag string, shown func
 			segment.Index = indexes[i]
 		}
 	}
-	return retrieval.New(segments, v.Space, func(a, b retrieval.Ref) int { return strings.Compare(v.Document(a).ID(), v.Document(b).ID()) })
+	return retrieval.New(segments, v.Space, func(a, b retrieval.Ref) int { return v.Document(a).CompareID(v.Document(b)) })
 }

@@ -52,7 +52,7 @@ func answerSearch(ctx context.Context, c *query.Corpus, q schema.SearchQuery) (*
 		return nil, err
 	}
 	return topics.FromView(ctx, c, model, func(view *topics.View) (*schema.Search, error) {
-		indexes, err := query.State[Indexes](c).Of(ctx, view.Snapshot)
+		indexes, err := view.Snapshot.Indexes(ctx)
 		if err != nil {
 			return nil, err
 		}

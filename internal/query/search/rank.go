@@ -46,7 +46,7 @@ func questionID(questions []schema.Question, i int) string {
 }
 
 // rankAll ranks documents for a text or for several. The request has passed [check].
-func rankAll(ctx context.Context, view *topics.View, indexes []*retrieval.Index, analyzer *analysis.Analyzer, q schema.SearchQuery) (*schema.Search, error) {
+func rankAll(ctx context.Context, view *topics.View, indexes []*bag.Index, analyzer *analysis.Analyzer, q schema.SearchQuery) (*schema.Search, error) {
 	r := ranker{view: view, analyzer: analyzer, mode: retrieval.Mode(cmp.Or(q.Mode, schema.ModeHybrid))}
 	r.top, _ = query.Top(q.List)
 	if hits := len(q.Queries) * min(cmp.Or(r.top, math.MaxInt), int(view.Snapshot.Tally.Documents)); len(q.Queries) > 1 && hits > query.MostItems {

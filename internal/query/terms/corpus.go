@@ -43,14 +43,14 @@ func ByCategory(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema
 	if CategoriesBytes(snapshot, q) > query.MostBytes {
 		return nil, query.TooLarge("lower top, or ask `terms` about one category at a time")
 	}
-	table := categoryTable(snapshot.Categories, len(snapshot.Terms.Sums))
+	table := categoryTable(snapshot.Categories, snapshot.Terms)
 	hidden := query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
 	reply := new(schema.Categories)
 	for _, category := range snapshot.Categories {
 		ranked := candidates{table, category.Terms, category.Counts, category.Tokens}
 		scores := ranked.scores(schema.MeasureTFKLI, aizawa.Linear)
 		reply.Categories = append(reply.Categories, schema.Category{
-			Label: category.Label, Documents: category.Documents, Terms: ranked.best(scores, snapshot.Terms.Names, top, hidden),
+			Label: category.Label, Documents: category.Documents, Terms: ranked.best(scores, top, hidden),
 		})
 	}
 	slices.SortStableFunc(reply.Categories, func(a, b schema.Category) int { return cmp.Compare(b.Documents, a.Documents) })
@@ -64,7 +64,7 @@ func RankDocuments(snapshot *counts.Snapshot, q schema.DocumentsQuery) (*schema.
 		return nil, err
 	}
 	if q.Unit == schema.UnitCategory {
-		return categoryQuantities(categoriesOf(snapshot, q.Tag), len(snapshot.Terms.Sums), top), nil
+		return categoryQuantities(categoriesOf(snapshot, q.Tag), snapshot.Terms, top), nil
 	}
 	table, refs := documentTable(snapshot, q.Tag), slices.Collect(query.Tagged(snapshot, q.Tag))
 	scores := make([]float64, len(refs))
@@ -73,7 +73,7 @@ func RankDocuments(snapshot *counts.Snapshot, q schema.DocumentsQuery) (*schema.
 		var sum quantitySum
 		postings = ref.Postings(postings[:0])
 		for _, p := range postings {
-			sum.add(uint64(p.Count), table.sums[p.Term].Frequency, ref.Tokens(), table.tokens)
+			sum.add(uint64(p.Count), table.terms.Sums(p.Term).Frequency, ref.Tokens(), table.tokens)
 		}
 		scores[i] = sum.over(table.tokens)
 	}
@@ -86,12 +86,12 @@ func RankDocuments(snapshot *counts.Snapshot, q schema.DocumentsQuery) (*schema.
 	return reply, nil
 }
 
-func categoryQuantities(categories counts.Categories, slots, top int) *schema.Documents {
-	table, scores := categoryTable(categories, slots), make([]float64, len(categories))
+func categoryQuantities(categories counts.Categories, terms *counts.Terms, top int) *schema.Documents {
+	table, scores := categoryTable(categories, terms), make([]float64, len(categories))
 	for i, category := range categories {
 		var sum quantitySum
 		for at, term := range category.Terms {
-			sum.add(category.Counts[at], table.sums[term].Frequency, category.Tokens, table.tokens)
+			sum.add(category.Counts[at], table.terms.Sums(term).Frequency, category.Tokens, table.tokens)
 		}
 		scores[i] = sum.over(table.tokens)
 	}

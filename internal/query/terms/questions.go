@@ -44,18 +44,20 @@ var (
 	}
 )
 
-// scoreTerms runs after every commit, so it borrows the term table instead of having it copied.
-func scoreTerms(ctx context.Context, c *query.Corpus, size int) (reply *schema.Terms, err error) {
+func scoreTerms(ctx context.Context, c *query.Corpus, size int) (*schema.Terms, error) {
 	analyzer, err := c.Analyzer()
 	if err != nil {
 		return nil, err
 	}
-	err = c.Reader.BorrowTerms(ctx, func(s *counts.Snapshot) (err error) {
-		if reply, err = Rank(s, analyzer, schema.TermsQuery{List: schema.List{Top: &size}}); err == nil {
-			reply.Header = c.Header(s.Tally.AsOf)
-		}
-		return err
-	})
+	// It does not wait its turn for a core as a query does, since subscribers expect it after every commit.
+	snapshot, err := c.Reader.Snapshot(ctx, store.NeedTerms)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := Rank(snapshot, analyzer, schema.TermsQuery{List: schema.List{Top: &size}})
+	if err == nil {
+		reply.Header = c.Header(snapshot.Tally.AsOf)
+	}
 	return reply, err
 }
 

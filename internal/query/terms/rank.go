@@ -27,11 +27,11 @@ func (t table) allTerms() candidates { return t.termsFrom(1) }
 // termsFrom returns the terms that occur at least this often, and at least once.
 func (t table) termsFrom(frequency uint64) candidates {
 	frequency = max(frequency, 1)
-	most := min(uint64(len(t.sums)), t.tokens/frequency)
+	most := min(uint64(t.terms.Slots()), t.tokens/frequency)
 	c := candidates{table: t, ids: make([]uint32, 0, most), counts: make([]uint64, 0, most)}
-	for id := range t.sums {
-		if sums := &t.sums[id]; sums.Frequency >= frequency {
-			c.ids, c.counts = append(c.ids, uint32(id)), append(c.counts, sums.Frequency)
+	for id, sums := range t.terms.All() {
+		if sums.Frequency >= frequency {
+			c.ids, c.counts = append(c.ids, id), append(c.counts, sums.Frequency)
 		}
 	}
 	return c
@@ -59,7 +59,7 @@ func (t table) contenders(measure string, n int) candidates {
 func (c candidates) scores(measure string, probability aizawa.Probability) []float64 {
 	scores := probability.Of(c.counts, c.table.tokens)
 	for i, id := range c.ids {
-		switch sums := c.table.sums[id]; {
+		switch sums := c.table.terms.Sums(id); {
 		case scores[i] == 0: // A negative information would make it -0.
 		case measure == schema.MeasureTFIDF:
 			scores[i] *= aizawa.IDF(sums.Documents, c.table.units)
@@ -73,18 +73,19 @@ func (c candidates) scores(measure string, probability aizawa.Probability) []flo
 }
 
 // best returns the top of the ranking, without the hidden terms.
-func (c candidates) best(scores []float64, names []counts.Name, top int, hidden map[uint32]bool) []schema.Term {
+func (c candidates) best(scores []float64, top int, hidden map[uint32]bool) []schema.Term {
 	wanted := 0
 	if top > 0 && top < len(scores) {
 		wanted = top + len(hidden)
 	}
-	order := topk.Of(scores, wanted, func(i int) string { return names[c.ids[i]].Term })
+	order := topk.Of(scores, wanted, func(i int) string { return c.table.terms.Name(c.ids[i]).Term })
 	terms := make([]schema.Term, 0, min(len(order), cmp.Or(top, len(order))))
 	for _, i := range order {
 		if id := c.ids[i]; !hidden[id] && (top == 0 || len(terms) < top) {
+			name := c.table.terms.Name(id)
 			terms = append(terms, schema.Term{
-				Term: names[id].Term, Display: names[id].Display, Score: scores[i],
-				Frequency: c.counts[i], Documents: c.table.sums[id].Documents,
+				Term: name.Term, Display: name.Display, Score: scores[i],
+				Frequency: c.counts[i], Documents: c.table.terms.Sums(id).Documents,
 			})
 		}
 	}
@@ -110,12 +111,12 @@ func Rank(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.Terms
 	measure := cmp.Or(q.Measure, schema.MeasureTFKLI)
 	hidden := query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
 	var ranked candidates
-	if q.Document == nil && q.Category == nil && probability == aizawa.Linear && top > 0 && top < len(snapshot.Terms.Sums) {
+	if q.Document == nil && q.Category == nil && probability == aizawa.Linear && top > 0 && top < snapshot.Terms.Slots() {
 		ranked = scopeTable(snapshot, q.Scope).contenders(measure, top+len(hidden))
 	} else if ranked, err = candidatesOf(snapshot, q); err != nil {
 		return nil, err
 	}
-	return &schema.Terms{Measure: measure, Terms: ranked.best(ranked.scores(measure, probability), snapshot.Terms.Names, top, hidden)}, nil
+	return &schema.Terms{Measure: measure, Terms: ranked.best(ranked.scores(measure, probability), top, hidden)}, nil
 }
 
 func probabilityOf(q schema.TermsQuery) (aizawa.Probability, error) {
@@ -152,7 +153,7 @@ func candidatesOf(snapshot *counts.Snapshot, q schema.TermsQuery) (candidates, e
 		if !found {
 			return candidates{}, query.NoCategory(string(*q.Category))
 		}
-		return candidates{categoryTable(categories, len(snapshot.Terms.Sums)), category.Terms, category.Counts, category.Tokens}, nil
+		return candidates{categoryTable(categories, snapshot.Terms), category.Terms, category.Counts, category.Tokens}, nil
 	default:
 		return scopeTable(snapshot, scope).allTerms(), nil
 	}

@@ -103,7 +103,7 @@ func Decode(data []byte) (*Model, error) {
 	if err := cmp.Or(fitErr, termsErr, topicsErr, loadingsErr); err != nil {
 		return nil, err
 	}
-	m := &Model{Model: &lsi.Model{
+	m := &Model{own: true, Model: &lsi.Model{
 		Scheme: fit.scheme(), Documents: int(fit.documents), Wanted: int(fit.wanted), Rule: lsi.Rule(fit.rule),
 		Estimated: fit.estimated != 0, Capped: fit.capped != 0, LastTopicID: fit.lastTopic, Drift: fit.drift, Agreement: fit.agreement,
 		Loadings: columnar.Values[float32](tables[3].Column(0)),

@@ -83,14 +83,14 @@ func termList(terms *counts.Terms, hidden map[uint32]bool, top int) lsi.TermList
 	return lsi.TermList{
 		Top:  top,
 		Hide: func(id uint32) bool { return hidden[id] },
-		Tie:  func(a, b uint32) int { return strings.Compare(terms.Names[a].Term, terms.Names[b].Term) },
+		Tie:  func(a, b uint32) int { return strings.Compare(terms.Name(a).Term, terms.Name(b).Term) },
 	}
 }
 
 // topicOf gives each end half of the top places, and the rest to the strongest terms that are left.
 func topicOf(topic lsi.Topic, terms *counts.Terms, top int) schema.Topic {
 	byStrength := func(a, b lsi.TermScore) int {
-		return cmp.Or(cmp.Compare(math.Abs(b.Score), math.Abs(a.Score)), strings.Compare(terms.Names[a.Term].Term, terms.Names[b.Term].Term))
+		return cmp.Or(cmp.Compare(math.Abs(b.Score), math.Abs(a.Score)), strings.Compare(terms.Name(a.Term).Term, terms.Name(b.Term).Term))
 	}
 	above, below := min(top/2, len(topic.Positive)), min(top/2, len(topic.Negative))
 	left := slices.Concat(topic.Positive[above:], topic.Negative[below:])
@@ -101,7 +101,7 @@ func topicOf(topic lsi.Topic, terms *counts.Terms, top int) schema.Topic {
 	slices.SortFunc(chosen, byStrength)
 	described := schema.Topic{ID: topic.ID, SingularValue: topic.SingularValue}
 	for _, term := range chosen {
-		name := terms.Names[term.Term]
+		name := terms.Name(term.Term)
 		described.Terms = append(described.Terms, schema.Loading{Term: name.Term, Display: name.Display, Loading: term.Score})
 	}
 	return described

@@ -19,8 +19,12 @@ type Model struct {
 	names []string
 	// tag, if not empty, is that of the only documents that the model knows.
 	tag string
+	// own says that it is the corpus's own model, which every scorer shares.
+	own bool
 
-	vectors counts.PerSegment[lsi.Vectors]
+	named   sync.Once
+	name    string
+	vectors counts.PerSegment[folded]
 	folded  atomic.Bool
 
 	mu      sync.Mutex
@@ -49,7 +53,7 @@ func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, fit Fitter,
 	}
 	m := &Model{Model: space.Model, names: make([]string, len(space.Terms)), tag: tag, boundTo: snapshot.Terms, bound: space}
 	for column, id := range space.Terms {
-		m.names[column] = snapshot.Terms.Names[id].Term
+		m.names[column] = snapshot.Terms.Name(id).Term
 	}
 	return m, nil
 }
@@ -63,8 +67,8 @@ func Measure(ctx context.Context, snapshot *counts.Snapshot, o lsi.Options) (*ls
 }
 
 func totals(terms *counts.Terms) []lsi.Totals {
-	all := make([]lsi.Totals, len(terms.Sums))
-	for id, sums := range terms.Sums {
+	all := make([]lsi.Totals, terms.Slots())
+	for id, sums := range terms.All() {
 		all[id] = lsi.Totals{Documents: int(sums.Documents), Frequency: sums.Frequency}
 	}
 	return all

@@ -12,7 +12,6 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
-	"github.com/fqstream/fqstream/internal/query/search"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -104,7 +103,7 @@ func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
 	_, fitErr := topics.Fit(t.Context(), snapshot, "", retrieval.Fit, unweighted)
 	_, weighErr := topics.Fit(t.Context(), snapshot, "", topics.Weigh, unweighted)
 	_, measureErr := topics.Measure(t.Context(), snapshot, unweighted)
-	_, indexErr := new(search.Indexes).Of(t.Context(), snapshot)
+	_, indexErr := snapshot.Indexes(t.Context())
 	for work, err := range map[string]error{"fit": fitErr, "weigh": weighErr, "measure": measureErr, "index": indexErr} {
 		if !errors.Is(err, columnar.ErrDamaged) {
 			t.Errorf("%s gave %v", work, err)
@@ -127,7 +126,7 @@ func TestVectorsFollowTermsWhateverTheirIDs(t *testing.T) {
 		note(ref.ID(), vector)
 	}
 	for id, vector := range view.TermVectors() {
-		note(later.Terms.Names[id].Term, vector)
+		note(later.Terms.Name(id).Term, vector)
 	}
 	if want := map[string][2]float64{"x": {0, 0}, "y": {1, 3}, "oak": {5, 0}, "elm": {0, 2}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)

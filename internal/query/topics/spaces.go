@@ -104,7 +104,10 @@ func spaceKind(c *query.Corpus, how query.Urgency) query.ModelKind[Model] {
 			}
 		}
 		model, err := fit(ctx, c, snapshot, "", ToBlend, options, workers)
-		if err == nil && how == query.InBackground {
+		if err != nil {
+			return nil, err
+		}
+		if model.own = true; how == query.InBackground {
 			_, err = model.View(ctx, snapshot, workers)
 		}
 		return model, err

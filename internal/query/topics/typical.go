@@ -3,7 +3,6 @@ package topics
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
@@ -25,7 +24,7 @@ func (v *View) Typical(ctx context.Context, limit, dimensions int) ([][]retrieva
 			}
 		}
 	}
-	byID := func(a, b int) int { return strings.Compare(v.Document(places[a]).ID(), v.Document(places[b]).ID()) }
+	byID := func(a, b int) int { return v.Document(places[a]).CompareID(v.Document(places[b])) }
 	above, below := make([]*topk.List, dimensions), make([]*topk.List, dimensions)
 	// Most cosines are too weak for either end, and floors says so at a glance.
 	floors := slices.Repeat([]float32{lsi.Negligible}, dimensions)

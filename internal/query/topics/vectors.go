@@ -30,7 +30,7 @@ func answerVectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) 
 	}
 	if of == schema.VectorsOfTerms {
 		for id, values := range view.TermVectors() {
-			reply.Vectors = append(reply.Vectors, schema.Vector{ID: view.Snapshot.Terms.Names[id].Term, Values: values})
+			reply.Vectors = append(reply.Vectors, schema.Vector{ID: view.Snapshot.Terms.Name(id).Term, Values: values})
 		}
 		return reply, nil
 	}

@@ -30,14 +30,16 @@ type View struct {
 // View binds the model to a snapshot, and folds in the segments that it has not met.
 func (m *Model) View(ctx context.Context, snapshot *counts.Snapshot, workers int) (*View, error) {
 	view := m.Unfolded(snapshot)
-	// A removed row may hold ids that now mean other terms, but it is never looked at again.
-	vectors, err := m.vectors.Of(snapshot.Documents, 1, func(segment *counts.Segment) (*lsi.Vectors, error) {
-		return view.FoldAll(ctx, counts.Rows{Segment: segment, Tag: m.tag}, workers)
+	segments, err := m.vectors.Of(snapshot.Documents, func(segment *counts.Segment) (*folded, error) {
+		return m.fold(ctx, view.Space, segment, workers)
 	})
 	if err != nil {
 		return nil, err
 	}
-	view.Vectors = vectors
+	view.Vectors = make([]*lsi.Vectors, len(segments))
+	for i, segment := range segments {
+		view.Vectors[i] = &segment.Vectors
+	}
 	m.folded.Store(true)
 	return view, nil
 }
@@ -84,7 +86,7 @@ func (v *View) DocumentVectors() iter.Seq2[counts.Ref, []float32] {
 // TermVectors yields the id of each live term that the model has, with its row of V·Σ.
 func (v *View) TermVectors() iter.Seq2[uint32, []float32] {
 	return func(yield func(uint32, []float32) bool) {
-		for id := range uint32(len(v.Snapshot.Terms.Names)) {
+		for id := range uint32(v.Snapshot.Terms.Slots()) {
 			if column, found := v.Column(id); found && !yield(id, v.TermVector(column)) {
 				return
 			}

@@ -53,7 +53,7 @@ func NearestTerms(view *View, analyzer *analysis.Analyzer, q schema.RelatedQuery
 		reply.Reason = "no other term is like it"
 	}
 	for _, other := range nearest {
-		name, sums := terms.Names[other.Term], terms.Sums[other.Term]
+		name, sums := terms.Name(other.Term), terms.Sums(other.Term)
 		reply.Terms = append(reply.Terms, schema.Term{
 			Term: name.Term, Display: name.Display, Score: other.Score, Frequency: sums.Frequency, Documents: sums.Documents,
 		})

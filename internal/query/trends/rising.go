@@ -80,7 +80,7 @@ func (t *table) illustrate(s *counts.Snapshot, scope Scope, ids []uint32, waterm
 		Documents: make([]uint32, seriesIntervals), Recent: intervalsPerPeriod,
 	}
 	trends, newest := make([]schema.Trend, len(ids)), make([][]counts.Ref, len(ids))
-	places := make([]uint32, len(t.names)) // 1 + the place in ids
+	places := make([]uint32, t.terms.Slots()) // 1 + the place in ids
 	for i, id := range ids {
 		trends[i], places[id] = t.trend(id), uint32(i+1)
 		trends[i].Series = make([]uint32, seriesIntervals)

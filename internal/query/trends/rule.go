@@ -120,7 +120,7 @@ type walk struct {
 }
 
 func (r Rule) resume(s *counts.Snapshot, scope Scope, from State) *walk {
-	w := &walk{Rule: r, terms: s.Terms, hidden: scope.Hidden, up: map[string]Rise{}, isTouched: make([]bool, len(s.Terms.Sums))}
+	w := &walk{Rule: r, terms: s.Terms, hidden: scope.Hidden, up: map[string]Rise{}, isTouched: make([]bool, s.Terms.Slots())}
 	maps.Copy(w.up, from.Up)
 	w.table, w.documents = divide(s, scope, from.Time-r.length)
 	slices.SortFunc(w.documents, byAge)
@@ -192,7 +192,7 @@ func (w *walk) raise(step int64) []schema.Alert {
 		if w.recent.holders[id] < leastToAlert || !w.exceeds(id, upFactor) || w.evidence(id) < threshold || w.hidden[id] {
 			continue
 		}
-		if _, up := w.up[w.names[id].Term]; !up {
+		if _, up := w.up[w.terms.Name(id).Term]; !up {
 			risen = append(risen, id)
 		}
 	}

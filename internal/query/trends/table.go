@@ -42,14 +42,14 @@ func (p *period) remove(postings []bag.Posting) {
 // table is term × period.
 type table struct {
 	recent, past period
-	names        []counts.Name
+	terms        *counts.Terms
 	postings     []bag.Posting
 }
 
 // divide returns the table whose recent period holds the scope's documents from start on, and those documents.
 func divide(s *counts.Snapshot, scope Scope, start int64) (*table, []counts.Ref) {
-	slots := len(s.Terms.Sums)
-	t := &table{recent: period{holders: make([]uint32, slots)}, past: period{holders: make([]uint32, slots)}, names: s.Terms.Names}
+	slots := s.Terms.Slots()
+	t := &table{recent: period{holders: make([]uint32, slots)}, past: period{holders: make([]uint32, slots)}, terms: s.Terms}
 	from := start
 	if !scope.whole() {
 		from = beginning
@@ -66,7 +66,7 @@ func divide(s *counts.Snapshot, scope Scope, start int64) (*table, []counts.Ref)
 	if scope.whole() {
 		t.past.documents = int(s.Tally.Documents) - len(recent)
 		for id := range slots {
-			if holders := s.Terms.Sums[id].Documents - t.recent.holders[id]; holders > 0 {
+			if holders := s.Terms.Sums(uint32(id)).Documents - t.recent.holders[id]; holders > 0 {
 				t.past.holders[id] = holders
 				t.past.cells += uint64(holders)
 				t.past.terms++
@@ -118,7 +118,7 @@ func (t *table) evidence(id uint32) float64 {
 // trend describes a term that has risen, but for its examples and series.
 func (t *table) trend(id uint32) schema.Trend {
 	return schema.Trend{
-		Term: t.names[id].Term, Display: t.names[id].Display, Score: t.score(id), Recent: t.recent.holders[id],
+		Term: t.terms.Name(id).Term, Display: t.terms.Name(id).Display, Score: t.score(id), Recent: t.recent.holders[id],
 		Expected: float64(t.row(id)) * float64(t.recent.cells) / float64(t.recent.cells+t.past.cells), Evidence: t.evidence(id),
 	}
 }
@@ -130,7 +130,7 @@ func (t *table) ranked(ids []uint32, top int) []uint32 {
 		scores[i] = t.score(id)
 	}
 	var best []uint32
-	for _, i := range topk.Of(scores, top, func(i int) string { return t.names[ids[i]].Term }) {
+	for _, i := range topk.Of(scores, top, func(i int) string { return t.terms.Name(ids[i]).Term }) {
 		best = append(best, ids[i])
 	}
 	return best

@@ -171,6 +171,15 @@ func (a *aggregator) seal(ctx context.Context) counts.Checkpoint {
 	return a.tables.Seal()
 }
 
+// shelve moves the stored segments from the heap to the cache, if they take more than this many bytes. No commit may be under way.
+func (a *aggregator) shelve(ctx context.Context, aboveBytes int) error {
+	twins, err := a.writer.Shelve(ctx, aboveBytes)
+	if len(twins) > 0 {
+		a.tables.Swap(twins)
+	}
+	return err
+}
+
 // store ends a commit. One call at a time may run beside the counting.
 func (a *aggregator) store(ctx context.Context, checkpoint counts.Checkpoint) error {
 	if err := a.writer.Commit(ctx, checkpoint); err != nil {

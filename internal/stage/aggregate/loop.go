@@ -17,6 +17,10 @@ import (
 // rescueAfter is how long a confirmed message is waited for once a poll has found that its batch has not come.
 const rescueAfter = time.Second
 
+// New segments stay on the heap for this long, or until they take this much. Most are soon
+// merged, and a short command may end first, so writing each to the cache at once would be wasted.
+const shelveEvery, unshelvedBytes = 30 * time.Second, 96 << 20
+
 // idlePause returns how long to wait before checking the stream for messages whose
 // batches never came. They are likeliest just after trouble, and least likely in a long lull.
 func idlePause(lastActive time.Time) time.Duration {
@@ -43,6 +47,8 @@ type loop struct {
 	// batchesUsed is the sequence in the counts stream up to which every batch is applied.
 	batchesUsed uint64
 	compacting  bool
+	// shelved is when the heap was last cleared of stored segments.
+	shelved time.Time
 	// backlog is the stream's end when it was last found to be ahead of the counts.
 	backlog uint64
 
@@ -56,7 +62,7 @@ type loop struct {
 // newLoop returns a loop that runs its commits in group.
 func newLoop(a *aggregator, group *errgroup.Group, arrivals <-chan arrival, free func(through uint64)) *loop {
 	return &loop{
-		aggregator: a, arrivals: arrivals, free: free, group: group, lastArrival: time.Now(),
+		aggregator: a, arrivals: arrivals, free: free, group: group, lastArrival: time.Now(), shelved: time.Now(),
 		nextPoll: time.Now().Add(rescueAfter), polledAsOf: a.sealed, polled: make(chan struct{}, 1),
 	}
 }
@@ -121,6 +127,8 @@ func (l *loop) run(ctx context.Context) error {
 		switch now := time.Now(); {
 		case len(l.storing) > 0, l.storing != nil && l.tables.UnsealedBytes() >= heldBytes:
 			err = l.awaitCommit(ctx)
+		case l.storing == nil && now.Sub(l.shelved) >= shelveEvery:
+			l.shelved, err = now, l.shelve(ctx, 0)
 		case due && !now.Before(commitAt):
 			err = l.commitUnlessBehind(ctx)
 		case !now.Before(l.nextPoll):
@@ -170,6 +178,9 @@ func (l *loop) commitUnlessBehind(ctx context.Context) error {
 		if _, l.backlog, err = l.corpus.Docs.Extent(ctx); err != nil || l.tables.AsOf() < l.backlog {
 			return err
 		}
+	}
+	if err := l.shelve(ctx, unshelvedBytes); err != nil {
+		return err
 	}
 	l.beginCommit(ctx)
 	return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/store"
+	"github.com/fqstream/fqstream/internal/store/cache"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
@@ -28,6 +29,7 @@ var seeds = flag.Int("seeds", 16, "how many seeded histories the central test ru
 // holds exactly the counts and texts of one plain pass over the stream up to its as_of.
 func TestCountsEqualARecount(t *testing.T) {
 	env := testbed.Env(t, testbed.Broker(t))
+	env.Catalog = env.Catalog.WithCache(cache.New(cache.Options{Dir: t.TempDir()})) // Even the smallest segment is mapped.
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0))}
@@ -63,10 +65,9 @@ type world struct {
 	deposed []*aggregator
 	reader  *store.Reader // follows every commit, as a scorer does
 	phrases phrases.Table
-	// borrower follows the terms alone, in place. It once gave out kept, which was then equal to keptSums.
-	borrower *store.Reader
+	// kept is an earlier snapshot's terms, which were then equal to keptSums.
 	kept     *counts.Terms
-	keptSums []counts.Sums
+	keptSums map[string]counts.Sums
 	asOf     uint64
 }
 
@@ -74,11 +75,12 @@ func (w *world) run() {
 	var err error
 	w.counter, err = batch.NewCounter(w.corpus.Settings())
 	testbed.Must(w.t, err)
-	w.reader, w.borrower = store.NewReader(w.corpus), store.NewReader(w.corpus)
+	w.reader = store.NewReader(w.corpus)
 	w.restart()
 	steps := []func(){
 		w.publish, w.publish, w.publish, w.publish, w.count, w.count, w.count,
 		w.deliver, w.deliver, w.deliver, w.deliver, w.redeliver, w.rescue, w.commit, w.commit, w.commit, w.wakeDeposed,
+		w.shelve,
 	}
 	for range 400 {
 		steps[w.random.IntN(len(steps))]()
@@ -98,6 +100,9 @@ func (w *world) restart() {
 	w.active, err = takeOver(w.t.Context(), w.corpus, zerolog.Nop())
 	testbed.Must(w.t, err)
 }
+
+// shelve has the aggregator read its segments from the cache.
+func (w *world) shelve() { testbed.Must(w.t, w.active.shelve(w.t.Context(), 0)) }
 
 // randomWindow has either bound, both or neither.
 func (w *world) randomWindow() schema.Window {
@@ -283,7 +288,7 @@ func (w *world) verify(reader *store.Reader) {
 		w.verifyPhrases(snapshot, want.Pairs())
 	}
 	w.verifyTexts(snapshot, want)
-	w.verifyBorrowed(snapshot.Terms)
+	w.verifyKept(snapshot.Terms)
 }
 
 func (w *world) verifyTexts(snapshot *counts.Snapshot, want testbed.Tally) {
@@ -293,10 +298,7 @@ func (w *world) verifyTexts(snapshot *counts.Snapshot, want testbed.Tally) {
 		stored += entry.Rows - entry.Removed
 	}
 	if w.corpus.Settings().Counting.KeepText {
-		texts, err := w.corpus.Counts.CopyTexts(w.t.Context(), snapshot)
-		testbed.Must(w.t, err)
-		defer texts.Close()
-		testbed.Must(w.t, want.TextsDiffer(snapshot, texts))
+		testbed.Must(w.t, want.TextsDiffer(w.t.Context(), snapshot, w.reader.Texts(snapshot)))
 		live = len(want.Documents)
 	}
 	if stored != live {
@@ -304,21 +306,24 @@ func (w *world) verifyTexts(snapshot *counts.Snapshot, want testbed.Tally) {
 	}
 }
 
-func (w *world) verifyBorrowed(want *counts.Terms) {
+// verifyKept checks that later commits have left an earlier snapshot's terms alone, though they share its pages and its index.
+func (w *world) verifyKept(newest *counts.Terms) {
 	w.t.Helper()
-	testbed.Must(w.t, w.borrower.BorrowTerms(w.t.Context(), func(s *counts.Snapshot) error {
-		if !slices.Equal(s.Terms.Names, want.Names) || !slices.Equal(s.Terms.Sums, want.Sums) {
-			return fmt.Errorf("as of %d the borrowed terms differ from a snapshot's", w.asOf)
+	for term, want := range w.keptSums {
+		if id, found := w.kept.ID(term); !found || w.kept.Sums(id) != want {
+			w.t.Fatalf("as of %d an earlier snapshot has lost the sums of %q", w.asOf, term)
 		}
-		return nil
-	}))
-	if w.kept != nil && !slices.Equal(w.kept.Sums, w.keptSums) {
-		w.t.Fatalf("as of %d an earlier snapshot was overwritten", w.asOf)
+	}
+	now := map[string]counts.Sums{}
+	for id, sums := range newest.All() {
+		term := newest.Name(id).Term
+		if found, _ := newest.ID(term); found != id {
+			w.t.Fatalf("as of %d the term %q is found at %d, and is at %d", w.asOf, term, found, id)
+		}
+		now[term] = *sums
 	}
 	if w.random.IntN(4) == 0 {
-		snapshot, err := w.borrower.Snapshot(w.t.Context(), store.NeedTerms)
-		testbed.Must(w.t, err)
-		w.kept, w.keptSums = snapshot.Terms, slices.Clone(snapshot.Terms.Sums)
+		w.kept, w.keptSums = newest, now
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store/broker"
+	"github.com/fqstream/fqstream/internal/store/cache"
 )
 
 // Options describe an embedded broker and the stages that run on it.
@@ -15,6 +16,8 @@ type Options struct {
 	broker.Options
 	// Brief marks a short command, which needs no background job. It runs them only for a guest that may.
 	Brief bool
+	// Cache, if set, is where the stages keep local copies of documents.
+	Cache *cache.Cache
 	// Broken is stage.Env.Broken.
 	Broken func(corpus string, err error)
 }
@@ -58,6 +61,9 @@ func (n *Node) startStages(options Options) (err error) {
 	env, err := stage.NewEnv(n.Conn, options.Log)
 	if err != nil {
 		return err
+	}
+	if options.Cache != nil {
+		env.Catalog = env.Catalog.WithCache(options.Cache)
 	}
 	if env.Broken = options.Broken; options.Brief {
 		env.Unattended = func() bool { return !n.hasAudience() }

@@ -1,12 +1,9 @@
 package score_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query/categories"
@@ -105,16 +102,4 @@ func TestACorpusStoredWithoutTheLimitsOnTextGetsTheDefaults(t *testing.T) {
 	if got := opened.Settings().Limits; got != document.DefaultLimits {
 		t.Errorf("got %+v", got)
 	}
-}
-
-func TestABusyReaderHoldsNobodyPastTheirContext(t *testing.T) {
-	reader := store.NewReader(serveNews(t, schema.Job{Off: true}).Corpus)
-	testbed.Must(t, reader.BorrowTerms(t.Context(), func(*counts.Snapshot) error {
-		brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-		defer cancel()
-		if _, err := reader.Snapshot(brief, store.NeedDocuments); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v", err)
-		}
-		return nil
-	}))
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/fqstream/fqstream/internal/store/space"
 )
 
 // room is what the disk of a store still has space for.
@@ -27,7 +29,7 @@ const (
 )
 
 func roomIn(dir string) room {
-	switch free, known := freeBytes(dir); {
+	switch free, known := space.Free(dir); {
 	case !known || free >= reserveBytes:
 		return roomForAll
 	case free >= floorBytes:

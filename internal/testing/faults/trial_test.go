@@ -158,20 +158,21 @@ func (r *trial) checkCounts() {
 	}
 	r.answered = totals.AsOf
 
-	var texts *store.TextCopy
+	var texts *store.Texts
 	snapshot := must(r, func(ctx context.Context) (*counts.Snapshot, error) {
-		snapshot, err := store.NewReader(r.corpus).Snapshot(ctx, store.NeedCategories)
+		reader := store.NewReader(r.corpus)
+		snapshot, err := reader.Snapshot(ctx, store.NeedCategories)
 		if err == nil {
-			texts, err = r.corpus.Counts.CopyTexts(ctx, snapshot)
+			texts = reader.Texts(snapshot)
+			err = texts.FetchAll(ctx)
 		}
 		return snapshot, err
 	})
-	defer texts.Close()
 	if snapshot.Tally.AsOf < totals.AsOf {
 		r.t.Fatalf("the manifest is as of %d, after an answer as of %d", snapshot.Tally.AsOf, totals.AsOf)
 	}
 	want := r.recount(snapshot.Tally.AsOf)
-	if err := cmp.Or(want.Differs(snapshot), want.TextsDiffer(snapshot, texts)); err != nil {
+	if err := cmp.Or(want.Differs(snapshot), want.TextsDiffer(r.t.Context(), snapshot, texts)); err != nil {
 		r.t.Fatalf("as of %d: %.2000s", snapshot.Tally.AsOf, err)
 	}
 }

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"reflect"
@@ -21,7 +22,7 @@ func (want Tally) documentsDiffer(snapshot *counts.Snapshot) error {
 	for ref := range snapshot.Documents.All() {
 		counted := Counted{Words: map[string]uint64{}, Labels: ref.Labels(nil)}
 		for _, p := range ref.Postings(nil) {
-			counted.Words[snapshot.Terms.Names[p.Term].Term] = uint64(p.Count)
+			counted.Words[snapshot.Terms.Name(p.Term).Term] = uint64(p.Count)
 		}
 		if got[ref.ID()], rows = counted, rows+1; ref.Tokens() != counted.length() {
 			return fmt.Errorf("document %s has f_dj %d, and postings that sum to %d", ref.ID(), ref.Tokens(), counted.length())
@@ -53,12 +54,13 @@ func (want Tally) termsDiffer(snapshot *counts.Snapshot) error {
 		}
 	}
 	live := 0
-	for id, got := range snapshot.Terms.Sums {
+	for id := range uint32(snapshot.Terms.Slots()) {
+		got := snapshot.Terms.Sums(id)
 		if got == (counts.Sums{}) {
 			continue
 		}
 		live++
-		term := snapshot.Terms.Names[id].Term
+		term := snapshot.Terms.Name(id).Term
 		if w := terms[term]; got.Frequency != w.frequency || got.Documents != w.documents || math.Abs(got.S()-w.s) > 1e-9*(1-w.s) {
 			return fmt.Errorf("term %q has f, N_i, S = %d, %d, %g and should have %v", term, got.Frequency, got.Documents, got.S(), w)
 		}
@@ -91,7 +93,7 @@ func (want Tally) categoriesDiffer(snapshot *counts.Snapshot) error {
 	for _, c := range snapshot.Categories {
 		cells := map[string][2]uint64{}
 		for i, id := range c.Terms {
-			cells[snapshot.Terms.Names[id].Term] = [2]uint64{c.Counts[i], c.Shares[i]}
+			cells[snapshot.Terms.Name(id).Term] = [2]uint64{c.Counts[i], c.Shares[i]}
 		}
 		got[c.Label] = category{c.Documents, c.Tokens, cells}
 	}
@@ -102,9 +104,9 @@ func (want Tally) categoriesDiffer(snapshot *counts.Snapshot) error {
 }
 
 // TextsDiffer returns how the texts of a snapshot's documents differ from those that were sent, or nil.
-func (want Tally) TextsDiffer(snapshot *counts.Snapshot, texts *store.TextCopy) error {
+func (want Tally) TextsDiffer(ctx context.Context, snapshot *counts.Snapshot, texts *store.Texts) error {
 	for ref := range snapshot.Documents.All() {
-		text, found, err := texts.Find(ref.Written())
+		text, found, err := texts.Find(ctx, ref)
 		if got, sent := [2]string{string(text.Title), string(text.Body)}, want.kept[ref.ID()].sent; !found || got != sent {
 			return cmp.Or(err, fmt.Errorf("document %s has the title and text %q (found: %t), and was sent with %q", ref.ID(), got, found, sent))
 		}

@@ -1,11 +1,11 @@
 //go:build linux || darwin || freebsd
 
-package broker
+package space
 
 import "syscall"
 
-// freeBytes returns how much more may be written to the disk that holds dir, if the system says.
-func freeBytes(dir string) (free uint64, known bool) {
+// Free returns how much more may be written to the disk that holds dir, if the system says.
+func Free(dir string) (free uint64, known bool) {
 	var disk syscall.Statfs_t
 	if syscall.Statfs(dir, &disk) != nil || disk.Blocks == 0 { // A file system with no fixed size reports none.
 		return 0, false

@@ -1,0 +1,69 @@
+package bag
+
+import (
+	"context"
+	"slices"
+)
+
+// Index is the inverted index of some documents. It holds no corpus statistics, so
+// that of a segment serves every snapshot that has the segment.
+type Index struct {
+	// Terms ascend, and the list of Terms[i] is Lists[Starts[i]:Starts[i+1]].
+	Terms, Starts []uint32
+	// A list is in the form of [Pack], with the gap from the last row in
+	// place of the term: about two bytes a posting.
+	Lists []byte
+	// Lengths holds each document's number of tokens.
+	Lengths []uint32
+}
+
+// NewIndex inverts documents. It reads them twice, first to size each list, so that it allocates nothing for each term.
+func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
+	type list struct{ lastRow, end uint32 }
+	var (
+		lists    []list // by term id
+		postings []Posting
+		packed   = make([]byte, 0, MaxPostingBytes)
+	)
+	x := &Index{Lengths: make([]uint32, documents.Len())}
+	pass := func(write bool) {
+		for row := uint32(0); int(row) < len(x.Lengths) && ctx.Err() == nil; row++ {
+			postings = documents.Postings(postings[:0], int(row))
+			for _, p := range postings {
+				if missing := int(p.Term) + 1 - len(lists); missing > 0 {
+					lists = append(lists, make([]list, missing)...)
+				}
+				l := &lists[p.Term]
+				packed = Pack(packed[:0], []Posting{{Term: row - l.lastRow, Count: p.Count}})
+				if write {
+					copy(x.Lists[l.end:], packed)
+					x.Lengths[row] += p.Count
+				}
+				l.lastRow, l.end = row, l.end+uint32(len(packed))
+			}
+		}
+	}
+	pass(false)
+	var size uint32
+	for term, l := range lists {
+		if l.end > 0 {
+			x.Terms, x.Starts = append(x.Terms, uint32(term)), append(x.Starts, size)
+			lists[term], size = list{end: size}, size+l.end
+		}
+	}
+	x.Starts, x.Lists = append(x.Starts, size), make([]byte, size)
+	pass(true)
+	return x, ctx.Err()
+}
+
+// Len returns the number of documents.
+func (x *Index) Len() int { return len(x.Lengths) }
+
+// List appends the term's list to dst, with gaps between rows in place of terms. The first gap is from row 0.
+func (x *Index) List(dst []Posting, term uint32) []Posting {
+	i, found := slices.BinarySearch(x.Terms, term)
+	if !found {
+		return dst
+	}
+	return Unpack(dst, x.Lists[x.Starts[i]:x.Starts[i+1]])
+}

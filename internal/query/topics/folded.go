@@ -1,0 +1,56 @@
+package topics
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
+	"github.com/fqstream/fqstream/internal/maths/linalg"
+	"github.com/fqstream/fqstream/internal/maths/lsi"
+)
+
+// folded is a segment's documents in a model's space. The vectors last as long as a pointer to them keeps flat alive.
+type folded struct {
+	lsi.Vectors
+	flat *columnar.Flat
+}
+
+// fold returns a segment's vectors. They are kept beside the segment, so they are computed once, and not at each start.
+func (m *Model) fold(ctx context.Context, space *lsi.Space, segment *counts.Segment, workers int) (*folded, error) {
+	flat, err := segment.Derive(m.shelfName(), func() ([][]byte, error) {
+		// A removed row may hold ids that now mean other terms, but it is never looked at again.
+		v, err := space.FoldAll(ctx, counts.Rows{Segment: segment, Tag: m.tag}, workers)
+		if err != nil {
+			return nil, err
+		}
+		return [][]byte{columnar.Section(v.Directions.Data), columnar.Section(v.Reach), columnar.Section(v.Lengths), columnar.Section(v.Scales)}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	floats := func(section int) []float32 { return columnar.Items[float32](flat.Sections[section]) }
+	return &folded{flat: flat, Vectors: lsi.Vectors{
+		Directions: linalg.Dense{Rows: segment.Len(), Cols: m.Rank(), Stride: m.Rank(), Data: floats(0)},
+		Reach:      floats(1), Lengths: floats(2), Scales: columnar.Items[lsi.Scales](flat.Sections[3]),
+	}}, nil
+}
+
+// shelfName names the model's vectors by a hash of all that they depend on. Those of a
+// model that one query asked for are of another kind, and so do not replace the corpus's own.
+func (m *Model) shelfName() string {
+	m.named.Do(func() {
+		hash := xxhash.New()
+		_, _ = fmt.Fprintf(hash, "%s %q %q", matrixKey(m.Scheme), m.tag, m.names) // Hashing cannot fail.
+		_, _ = hash.Write(columnar.Section(m.Global))
+		_, _ = hash.Write(columnar.Section(m.Loadings))
+		kind := "trial"
+		if m.own {
+			kind = "vectors"
+		}
+		m.name = fmt.Sprintf("%s.%016x", kind, hash.Sum64())
+	})
+	return m.name
+}
