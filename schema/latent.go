@@ -69,6 +69,10 @@ var latentTables = map[string][]arrow.Field{
 	"lsi.loadings": {
 		{Name: "loading", Type: arrow.PrimitiveTypes.Float32},
 	},
+	"lsi.part": {
+		{Name: "population", Type: uint64Type},
+		{Name: "vocabulary", Type: uint64Type},
+	},
 	"dimensions.cuts": {
 		{Name: "weighting", Type: stringType},
 		{Name: "min_df", Type: uint64Type},

@@ -6,6 +6,8 @@ type Fit struct {
 	ModelAsOf uint64 `json:"model_as_of"`
 	// Reason says why the answer is empty, or is less than was asked for.
 	Reason string `json:"reason,omitzero"`
+	// Sample is how many documents were fitted, if the corpus was too large for all of them to be.
+	Sample int `json:"sample,omitzero"`
 }
 
 // DimensionsQuery is the request on query.dimensions.

@@ -27,6 +27,8 @@ type Job struct {
 	Run func(ctx context.Context, c *Corpus, size int) error
 	// Position returns the as_of that the job has dealt with, whichever scorer ran it.
 	Position func(context.Context, *Corpus) (uint64, error)
+	// Due, if set, returns when to run again though nothing more is committed, or the zero time if there is no need.
+	Due func(context.Context, *Corpus) (time.Time, error)
 }
 
 // Score is a [Job] that publishes a reply of type R on a scores subject.
@@ -34,6 +36,7 @@ type Score[R any] struct {
 	Defaults schema.Job
 	Applies  func(schema.Corpus) bool
 	Settings func(schema.Corpus) string
+	Due      func(context.Context, *Corpus) (time.Time, error)
 	// Compute returns a result with a list of this size.
 	Compute func(ctx context.Context, c *Corpus, size int) (*R, error)
 	// Current, if set, reports whether a result still stands, for one that depends on more than the counts.

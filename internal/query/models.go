@@ -121,7 +121,7 @@ func (s *ModelSlot[M]) refit(ctx context.Context, c *Corpus, kind ModelKind[M], 
 	if err != nil {
 		return nil, err
 	}
-	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), snapshot.Tally.AsOf, data)
+	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), snapshot.Tally, data)
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,7 @@ func (p *Page) Cuts(d *schema.Dimensions) {
 		{"amdl", Count(d.AMDL), "description length"},
 		{"pa", Count(d.PA), "parallel analysis, which --rank auto follows"},
 	})
+	p.Reason(d.Reason)
 }
 
 // Dimensions writes the scree curve, and below it the cuts.

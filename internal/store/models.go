@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 )
 
@@ -20,6 +21,9 @@ type Model struct {
 	// Settings names the format and the settings of the fit. A scorer that wants others fits again.
 	Settings string    `json:"settings"`
 	Fitted   time.Time `json:"fitted"`
+	// Rows and Documents are the tally's NextRow and Documents at the fit, which tell how much has changed since.
+	Rows      uint64 `json:"rows,omitzero"`
+	Documents uint64 `json:"documents,omitzero"`
 	// Previous stays for the scorers that are still loading it.
 	Previous string `json:"previous,omitzero"`
 
@@ -61,8 +65,8 @@ func (m Models) Load(ctx context.Context, model Model) ([]byte, error) {
 
 // Store makes data the latest fit of its kind, unless a newer one with the
 // same settings is stored. It returns the pointer to whichever is latest.
-func (m Models) Store(ctx context.Context, kind, settings string, asOf uint64, data []byte) (Model, error) {
-	model := Model{Object: kind + "-" + rand.Text(), AsOf: asOf, Settings: settings, Fitted: time.Now().UTC()}
+func (m Models) Store(ctx context.Context, kind, settings string, of counts.Tally, data []byte) (Model, error) {
+	model := Model{Object: kind + "-" + rand.Text(), AsOf: of.AsOf, Settings: settings, Fitted: time.Now().UTC(), Rows: of.NextRow, Documents: of.Documents}
 	if err := m.bucket.put(ctx, model.Object, data); err != nil {
 		return Model{}, err
 	}
@@ -71,7 +75,7 @@ func (m Models) Store(ctx context.Context, kind, settings string, asOf uint64, d
 		if err != nil {
 			return Model{}, err
 		}
-		if last.AsOf > asOf && last.Settings == settings {
+		if last.AsOf > of.AsOf && last.Settings == settings {
 			return last, m.bucket.remove(ctx, model.Object)
 		}
 		model.Previous = last.Object

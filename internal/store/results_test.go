@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -85,7 +86,7 @@ func TestALeaseHasOneHolderUntilItIsReleased(t *testing.T) {
 func TestTheLatestModelAndTheOneBeforeAreKept(t *testing.T) {
 	c := newBareCorpus(t)
 	fit := func(kind, settings string, asOf uint64) store.Model {
-		model, err := c.Models.Store(t.Context(), kind, settings, asOf, fmt.Append(nil, "fit", asOf))
+		model, err := c.Models.Store(t.Context(), kind, settings, counts.Tally{AsOf: asOf}, fmt.Append(nil, "fit", asOf))
 		testbed.Must(t, err)
 		return model
 	}

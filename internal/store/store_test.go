@@ -204,7 +204,7 @@ func TestStatusMeasuresEachStage(t *testing.T) {
 	for range 3 {
 		w.count(`{"text":"ash"}`)
 	}
-	_, err := corpus.Models.Store(t.Context(), "lsi", "", 2, []byte("fit"))
+	_, err := corpus.Models.Store(t.Context(), "lsi", "", counts.Tally{AsOf: 2}, []byte("fit"))
 	testbed.Must(t, err)
 	var status *schema.Status
 	testbed.Eventually(t, "every stage has been waited for", func() bool {

@@ -28,6 +28,7 @@ type Dimensions struct {
 	Estimated bool
 	// Documents and Terms are the matrix's shape.
 	Documents, Terms int
+	Part
 	// Scree samples the spectrum: densely at its head, and at each rule's cut.
 	Scree []ScreePoint
 	// Reason says why there are no dimensions, if there are none.
@@ -60,7 +61,7 @@ func Measure(ctx context.Context, corpus bag.Documents, o Options) (*Dimensions,
 	}
 	d := &Dimensions{
 		Scheme: o.Scheme, PL: s.cut(ProfileLikelihood), AMDL: s.cut(AMDL), PA: s.cut(ParallelAnalysis),
-		Estimated: s.estimated, Documents: a.Rows, Terms: a.Cols, Reason: space.Reason(),
+		Estimated: s.estimated, Documents: a.Rows, Terms: a.Cols, Part: space.Part, Reason: space.Reason(),
 	}
 	d.Scree = s.scree(d.PL, d.AMDL, d.PA)
 	return d, nil

@@ -15,6 +15,8 @@ type Options struct {
 	Rank Rank
 	// MaxRank caps a rank that a rule chose.
 	MaxRank int
+	// MaxTerms keeps only that many columns, those in the most documents; 0 means all.
+	MaxTerms int
 	// Estimate forces an estimated spectrum where an exact one is possible.
 	Estimate bool
 	Seed     uint64

@@ -172,11 +172,12 @@ func TestTopicsAndRelatedTerms(t *testing.T) {
 	if !sameTerms(hidden[0].Positive, []TermScore{{'b', unit}}) {
 		t.Errorf("with a hidden: %v", hidden[0])
 	}
-	if got, ok := space.Related('a', TermList{}); !ok || !sameTerms(got, []TermScore{{'b', 2 / math.Sqrt(10)}}) {
+	inFour := func(uint32) uint32 { return 4 } // The evidence is then 4/(4 + √4).
+	if got, ok := space.Related('a', TermList{}, inFour); !ok || !sameTerms(got, []TermScore{{'b', 2 / math.Sqrt(10) * 4 / 6}}) {
 		t.Errorf("related to a: %v", got)
 	}
 	narrow := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(1))
-	if _, ok := narrow.Related('c', TermList{}); ok || narrow.Fold(lsitest.Letters("cz")[0]) != nil {
+	if _, ok := narrow.Related('c', TermList{}, inFour); ok || narrow.Fold(lsitest.Letters("cz")[0]) != nil {
 		t.Error("c lies outside a space of rank 1")
 	}
 }

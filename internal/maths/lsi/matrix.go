@@ -42,17 +42,20 @@ func survey(ctx context.Context, corpus bag.Documents, o Options) (space *Space,
 	for id, term := range sums {
 		if term.Documents >= scheme.MinDF {
 			m.Terms = append(m.Terms, uint32(id))
-			entries += term.Documents
 		}
 	}
 	// Common terms come first, so that the rows which products read most share the cache.
 	slices.SortFunc(m.Terms, func(a, b uint32) int {
 		return cmp.Or(cmp.Compare(sums[b].Documents, sums[a].Documents), cmp.Compare(a, b))
 	})
+	if m.Vocabulary = len(m.Terms); o.MaxTerms > 0 && m.Vocabulary > o.MaxTerms {
+		m.Terms = slices.Clone(m.Terms[:o.MaxTerms])
+	}
 	m.Global = make([]float64, len(m.Terms))
 	m.Energy = make([]float32, len(m.Terms))
 	for column, id := range m.Terms {
 		m.Global[column] = scheme.Weighting.global(sums[id], m.Documents)
+		entries += sums[id].Documents
 	}
 	return m.Bind(m.Terms), entries, nil
 }

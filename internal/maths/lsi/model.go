@@ -27,6 +27,7 @@ type Model struct {
 	Scheme
 	// Documents is the size of the corpus that was fitted.
 	Documents int
+	Part
 
 	// Terms holds each column's term id in the snapshot that was fitted. Ids mean
 	// nothing in another snapshot: store the terms themselves, and see [Model.Bind].
@@ -60,6 +61,14 @@ type Model struct {
 	// Agreement, from 0 to 1, is how closely this space's ranking of documents matches
 	// BM25's. Package retrieval measures it, and weighs LSI by it in hybrid search.
 	Agreement float64
+}
+
+// Part says what a matrix was cut from. A number that is no more than the matrix's own means that nothing was left out.
+type Part struct {
+	// Population is the number of documents from which the caller drew the rows.
+	Population int
+	// Vocabulary is the number of terms that [Options.MaxTerms] chose the columns from.
+	Vocabulary int
 }
 
 // Rank returns the number of dimensions.

@@ -76,9 +76,14 @@ func (m *Model) termVector(dst []float32, column int) []float32 {
 	return dst
 }
 
-// Related returns the other terms whose vectors have the largest cosine with this
-// one's. It is false if the term has no column, or lies outside the space.
-func (s *Space) Related(term uint32, list TermList) ([]TermScore, bool) {
+// Related returns the other terms whose vectors are most like this one's, given how many documents hold each. It is
+// false if the term has no column, or lies outside the space. A term in n documents, beside this one in m, scores
+//
+//	cosine · n/(n + √m)
+//
+// A rare term's vector is only that of its few documents, and so looks like that of every word in them. The factor
+// discounts such thin evidence, and does so less for a term that is rare itself, whose true neighbours are rare too.
+func (s *Space) Related(term uint32, list TermList, holders func(term uint32) uint32) ([]TermScore, bool) {
 	own, ok := s.Column(term)
 	if !ok {
 		return nil, false
@@ -91,6 +96,7 @@ func (s *Space) Related(term uint32, list TermList) ([]TermScore, bool) {
 	if !inside(own, targetLength) {
 		return nil, false
 	}
+	doubt := math.Sqrt(float64(holders(term)))
 	best, other := s.newList(list), make([]float32, s.Rank())
 	for column := range s.ids {
 		if column == own || !s.shows(list, column) {
@@ -98,7 +104,8 @@ func (s *Space) Related(term uint32, list TermList) ([]TermScore, bool) {
 		}
 		if length := norm(s.termVector(other, column)); inside(column, length) {
 			if cosine := float64(linalg.Dot(target, other)) / (targetLength * length); cosine > Negligible {
-				best.Add(column, min(cosine, 1))
+				evidence := float64(holders(s.ids[column]))
+				best.Add(column, min(cosine, 1)*evidence/(evidence+doubt))
 			}
 		}
 	}

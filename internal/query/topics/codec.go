@@ -43,6 +43,21 @@ type termRow struct {
 	energy float32
 }
 
+type partRow struct{ population, vocabulary uint64 }
+
+func partRecord(part lsi.Part) arrow.Record {
+	return partTable.Record([]partRow{{uint64(part.Population), uint64(part.Vocabulary)}})
+}
+
+// partOf reads the tables that follow those of the first release.
+func partOf(later []arrow.Record) (lsi.Part, error) {
+	if len(later) == 0 {
+		return lsi.Part{}, nil
+	}
+	row, err := onlyRow(partTable, later[0])
+	return lsi.Part{Population: int(row.population), Vocabulary: int(row.vocabulary)}, err
+}
+
 type topicRow struct {
 	id    uint32
 	value float64
@@ -70,6 +85,10 @@ var (
 	topicTable = columnar.NewTable("lsi.topics",
 		columnar.Number(func(r *topicRow) *uint32 { return &r.id }),
 		columnar.Number(func(r *topicRow) *float64 { return &r.value }))
+	// partTable ends both kinds of model. The first release neither writes it nor reads it.
+	partTable = columnar.NewTable("lsi.part",
+		columnar.Number(func(r *partRow) *uint64 { return &r.population }),
+		columnar.Number(func(r *partRow) *uint64 { return &r.vocabulary }))
 	loadingTable = columnar.NewTable("lsi.loadings",
 		columnar.Number(func(loading *float32) *float32 { return loading }))
 )
@@ -87,7 +106,8 @@ func (m *Model) Encode() ([]byte, error) {
 	for j, id := range m.TopicIDs {
 		topics[j] = topicRow{id, m.SingularValues[j]}
 	}
-	return columnar.Seal(modelMagic, fitTable.Record([]fitRow{fit}), termTable.Record(terms), topicTable.Record(topics), columnar.Share(loadingTable, m.Loadings))
+	return columnar.Seal(modelMagic,
+		fitTable.Record([]fitRow{fit}), termTable.Record(terms), topicTable.Record(topics), columnar.Share(loadingTable, m.Loadings), partRecord(m.Part))
 }
 
 // Decode reads and checks what [Model.Encode] wrote.
@@ -100,11 +120,12 @@ func Decode(data []byte) (*Model, error) {
 	terms, termsErr := termTable.Rows(tables[1])
 	topics, topicsErr := topicTable.Rows(tables[2])
 	_, loadingsErr := loadingTable.View(tables[3])
-	if err := cmp.Or(fitErr, termsErr, topicsErr, loadingsErr); err != nil {
+	part, partErr := partOf(tables[4:])
+	if err := cmp.Or(fitErr, termsErr, topicsErr, loadingsErr, partErr); err != nil {
 		return nil, err
 	}
 	m := &Model{own: true, Model: &lsi.Model{
-		Scheme: fit.scheme(), Documents: int(fit.documents), Wanted: int(fit.wanted), Rule: lsi.Rule(fit.rule),
+		Scheme: fit.scheme(), Documents: int(fit.documents), Part: part, Wanted: int(fit.wanted), Rule: lsi.Rule(fit.rule),
 		Estimated: fit.estimated != 0, Capped: fit.capped != 0, LastTopicID: fit.lastTopic, Drift: fit.drift, Agreement: fit.agreement,
 		Loadings: columnar.Values[float32](tables[3].Column(0)),
 	}}

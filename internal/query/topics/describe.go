@@ -19,7 +19,7 @@ import (
 // describeDimensions returns a measurement that was made at this as_of.
 func describeDimensions(d *lsi.Dimensions, asOf uint64) *schema.Dimensions {
 	reply := &schema.Dimensions{
-		Fit: schema.Fit{ModelAsOf: asOf, Reason: d.Reason}, Matrix: Matrix(d.Scheme),
+		Fit: schema.Fit{ModelAsOf: asOf, Reason: cmp.Or(d.Reason, boundsReason(d.Documents, d.Terms, d.Part)), Sample: sampleOf(d.Documents, d.Part)}, Matrix: Matrix(d.Scheme),
 		PL: d.PL, AMDL: d.AMDL, PA: d.PA, Estimated: d.Estimated, Documents: d.Documents, Terms: d.Terms,
 	}
 	for _, point := range d.Scree {
@@ -59,7 +59,7 @@ func Describe(ctx context.Context, view *View, analyzer *analysis.Analyzer, q sc
 	}
 	list := termList(view.Snapshot.Terms, query.Excluded(view.Snapshot.Terms, analyzer, q.ExcludeTerms), top)
 	reply := &schema.Topics{
-		Fit: schema.Fit{ModelAsOf: view.ModelAsOf, Reason: view.Reason()}, Matrix: Matrix(view.Scheme),
+		Fit: view.describe(), Matrix: Matrix(view.Scheme),
 		Rank: view.Rank(), Rule: string(view.Rule), Estimated: view.Estimated, Capped: view.Capped, SingularValues: view.SingularValues,
 	}
 	for _, topic := range view.Topics(list, 0, listed) {

@@ -24,7 +24,7 @@ func unweightedView(t *testing.T, lines string) (*topics.View, *analysis.Analyze
 	t.Helper()
 	snapshot, analyzer := testbed.CountLines(t, lines)
 	options := lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 5}}
-	model, err := topics.Fit(t.Context(), snapshot, "", lsi.Fit, options)
+	model, err := topics.Fit(t.Context(), snapshot, "", topics.Bounds{}, lsi.Fit, options)
 	testbed.Must(t, err)
 	view, err := model.View(t.Context(), snapshot, 1)
 	testbed.Must(t, err)
@@ -66,7 +66,7 @@ func TestNeighboursByHand(t *testing.T) {
 	}
 	related, err := topics.NearestTerms(view, analyzer, schema.RelatedQuery{Term: "a", ExcludeTerms: []string{"b"}}, 0)
 	testbed.Must(t, err)
-	if terms := related.Terms; len(terms) != 2 || terms[0].Term != "c" || terms[1].Term != "both" || math.Abs(terms[1].Score-math.Sqrt(0.5)) > 1e-5 {
+	if terms := related.Terms; len(terms) != 2 || terms[0].Term != "c" || terms[1].Term != "both" || math.Abs(terms[1].Score-math.Sqrt(0.5)*2/(2+1)) > 1e-5 {
 		t.Errorf("related: %+v", terms)
 	}
 }

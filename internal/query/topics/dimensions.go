@@ -49,7 +49,7 @@ func EncodeDimensions(d *lsi.Dimensions) ([]byte, error) {
 	for i, point := range d.Scree {
 		scree[i] = screeRow{uint64(point.Dimension), point.Value, point.Null}
 	}
-	return columnar.Seal(dimensionsMagic, cutsTable.Record([]cutsRow{cuts}), screeTable.Record(scree))
+	return columnar.Seal(dimensionsMagic, cutsTable.Record([]cutsRow{cuts}), screeTable.Record(scree), partRecord(d.Part))
 }
 
 // DecodeDimensions reads what [EncodeDimensions] wrote.
@@ -60,11 +60,12 @@ func DecodeDimensions(data []byte) (*lsi.Dimensions, error) {
 	}
 	cuts, cutsErr := onlyRow(cutsTable, tables[0])
 	scree, screeErr := screeTable.Rows(tables[1])
-	if err := cmp.Or(cutsErr, screeErr); err != nil {
+	part, partErr := partOf(tables[2:])
+	if err := cmp.Or(cutsErr, screeErr, partErr); err != nil {
 		return nil, err
 	}
 	d := &lsi.Dimensions{
-		Scheme: cuts.scheme(), Documents: int(cuts.documents), Terms: int(cuts.terms),
+		Scheme: cuts.scheme(), Documents: int(cuts.documents), Terms: int(cuts.terms), Part: part,
 		PL: int(cuts.pl), AMDL: int(cuts.amdl), PA: int(cuts.pa), Estimated: cuts.estimated != 0, Reason: cuts.reason,
 	}
 	for _, row := range scree {

@@ -2,14 +2,12 @@ package topics
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
-	"github.com/fqstream/fqstream/internal/query"
 )
 
 // Model is an LSI fit that outlives its snapshot. It is safe for concurrent use.
@@ -41,16 +39,13 @@ func Weigh(ctx context.Context, documents bag.Documents, o lsi.Options) (*lsi.Sp
 }
 
 // Fit returns the model of the documents with this tag, or of all if it is empty.
-func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, fit Fitter, o lsi.Options) (*Model, error) {
-	if tag == "" {
-		o.Totals = totals(snapshot.Terms)
-	}
-	space, err := counts.Checked(refs(slices.Collect(query.Tagged(snapshot, tag))), snapshot.Terms, func(documents bag.Documents) (*lsi.Space, error) {
-		return fit(ctx, documents, o)
-	})
+func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, bounds Bounds, fit Fitter, o lsi.Options) (*Model, error) {
+	chosen, population := matrixOf(snapshot, tag, bounds, &o)
+	space, err := counts.Checked(chosen, snapshot.Terms, func(documents bag.Documents) (*lsi.Space, error) { return fit(ctx, documents, o) })
 	if err != nil {
 		return nil, err
 	}
+	space.Population = population
 	m := &Model{Model: space.Model, names: make([]string, len(space.Terms)), tag: tag, boundTo: snapshot.Terms, bound: space}
 	for column, id := range space.Terms {
 		m.names[column] = snapshot.Terms.Name(id).Term
@@ -58,21 +53,18 @@ func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, fit Fitter,
 	return m, nil
 }
 
-// Measure is [lsi.Measure] of all the documents.
-func Measure(ctx context.Context, snapshot *counts.Snapshot, o lsi.Options) (*lsi.Dimensions, error) {
-	o.Totals = totals(snapshot.Terms)
-	return counts.Checked(refs(slices.Collect(query.Tagged(snapshot, ""))), snapshot.Terms, func(documents bag.Documents) (*lsi.Dimensions, error) {
-		return lsi.Measure(ctx, documents, o)
-	})
+// Measure is [lsi.Measure] of the matrix that [Fit] would decompose.
+func Measure(ctx context.Context, snapshot *counts.Snapshot, bounds Bounds, o lsi.Options) (*lsi.Dimensions, error) {
+	chosen, population := matrixOf(snapshot, "", bounds, &o)
+	measured, err := counts.Checked(chosen, snapshot.Terms, func(documents bag.Documents) (*lsi.Dimensions, error) { return lsi.Measure(ctx, documents, o) })
+	if err == nil {
+		measured.Population = population
+	}
+	return measured, err
 }
 
-func totals(terms *counts.Terms) []lsi.Totals {
-	all := make([]lsi.Totals, terms.Slots())
-	for id, sums := range terms.All() {
-		all[id] = lsi.Totals{Documents: int(sums.Documents), Frequency: sums.Frequency}
-	}
-	return all
-}
+// partial says how the model was fitted to less than its corpus, if it was.
+func (m *Model) partial() string { return boundsReason(m.Documents, len(m.Global), m.Part) }
 
 // Bind returns the model's space under a snapshot's term ids.
 func (m *Model) Bind(terms *counts.Terms) *lsi.Space {
@@ -95,11 +87,5 @@ func (m *Model) Bind(terms *counts.Terms) *lsi.Space {
 // Bytes is about what the model takes with its documents folded in.
 func (m *Model) Bytes() int {
 	const perRow = 32
-	return (len(m.names) + m.Documents) * (4*m.Rank() + perRow)
+	return (len(m.names) + max(m.Documents, m.Population)) * (4*m.Rank() + perRow)
 }
-
-type refs []counts.Ref
-
-func (r refs) Len() int { return len(r) }
-
-func (r refs) Postings(dst []bag.Posting, row int) []bag.Posting { return r[row].Postings(dst) }

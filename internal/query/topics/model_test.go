@@ -28,7 +28,7 @@ const trees = `{"id":"a","text":"oak oak oak"}
 var unweighted = lsi.Options{Scheme: lsi.Scheme{Weighting: lsi.None, MinDF: 1}, Rank: lsi.Rank{Fixed: 2}}
 
 func reloaded(t *testing.T, snapshot *counts.Snapshot, o lsi.Options) (fitted, loaded *topics.Model) {
-	fitted, err := topics.Fit(t.Context(), snapshot, "", retrieval.Fit, o)
+	fitted, err := topics.Fit(t.Context(), snapshot, "", topics.Bounds{}, retrieval.Fit, o)
 	testbed.Must(t, err)
 	data, err := fitted.Encode()
 	testbed.Must(t, err)
@@ -87,9 +87,9 @@ func TestTheTermTableWeighsAsThePostingsDo(t *testing.T) {
 	for _, weighting := range lsi.Weightings() {
 		o := unweighted
 		o.Weighting = weighting
-		byTable, err := topics.Fit(t.Context(), snapshot, "", lsi.Fit, o)
+		byTable, err := topics.Fit(t.Context(), snapshot, "", topics.Bounds{}, lsi.Fit, o)
 		testbed.Must(t, err)
-		byPostings, err := topics.Fit(t.Context(), snapshot, "all", lsi.Fit, o)
+		byPostings, err := topics.Fit(t.Context(), snapshot, "all", topics.Bounds{}, lsi.Fit, o)
 		testbed.Must(t, err)
 		if len(byTable.Global) != 3 || !reflect.DeepEqual(byTable.Model, byPostings.Model) {
 			t.Errorf("got %+v, want %+v", byTable.Model, byPostings.Model)
@@ -100,9 +100,9 @@ func TestTheTermTableWeighsAsThePostingsDo(t *testing.T) {
 func TestATermIDOutsideTheTableIsDamage(t *testing.T) {
 	snapshot := countsOf(t, trees)
 	snapshot.Terms = countsOf(t, `{"text":"oak"}`).Terms
-	_, fitErr := topics.Fit(t.Context(), snapshot, "", retrieval.Fit, unweighted)
-	_, weighErr := topics.Fit(t.Context(), snapshot, "", topics.Weigh, unweighted)
-	_, measureErr := topics.Measure(t.Context(), snapshot, unweighted)
+	_, fitErr := topics.Fit(t.Context(), snapshot, "", topics.Bounds{}, retrieval.Fit, unweighted)
+	_, weighErr := topics.Fit(t.Context(), snapshot, "", topics.Bounds{}, topics.Weigh, unweighted)
+	_, measureErr := topics.Measure(t.Context(), snapshot, topics.Bounds{}, unweighted)
 	_, indexErr := snapshot.Indexes(t.Context())
 	for work, err := range map[string]error{"fit": fitErr, "weigh": weighErr, "measure": measureErr, "index": indexErr} {
 		if !errors.Is(err, columnar.ErrDamaged) {

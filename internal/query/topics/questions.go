@@ -24,7 +24,7 @@ var Topics = query.Question[schema.TopicsQuery, schema.Topics]{
 		func(t *schema.Topic) *[]schema.Loading { return &t.Terms },
 		func(t *schema.Topic) string { return strconv.FormatUint(uint64(t.ID), 10) }),
 	Score: &query.Score[schema.Topics]{
-		Defaults: query.Every(30*time.Second, 20), Settings: ownModelKey, Compute: scoreTopics,
+		Defaults: query.Every(30*time.Second, 20), Settings: ownModelKey, Compute: scoreTopics, Due: refitOf(spaceName),
 		View: func(page *render.Page, r *schema.Topics, top int) {
 			page.TopicTable(query.First(r.Topics, top))
 			page.Reason(r.Reason)
@@ -38,7 +38,7 @@ var (
 		Name: schema.JobDimensions, Summary: "How many dimensions the corpus has", Example: `{"fresh":true}`, Answer: answerDimensions,
 		List: query.Flat(func(r *schema.Dimensions) *[]schema.ScreePoint { return &r.Scree }),
 		Score: &query.Score[schema.Dimensions]{
-			Defaults: query.Every(time.Minute, 100), Settings: dimensionsKind.Settings, Compute: scoreDimensions,
+			Defaults: query.Every(time.Minute, 100), Settings: dimensionsKind.Settings, Compute: scoreDimensions, Due: refitOf(dimensionsKind.Name),
 			View: func(page *render.Page, r *schema.Dimensions, _ int) { page.Cuts(r) },
 		},
 	}
@@ -69,8 +69,12 @@ var (
 	}
 )
 
+func refitOf(kind string) func(context.Context, *query.Corpus) (time.Time, error) {
+	return func(ctx context.Context, c *query.Corpus) (time.Time, error) { return query.RefitAt(ctx, c, kind) }
+}
+
 func scoreTopics(ctx context.Context, c *query.Corpus, size int) (*schema.Topics, error) {
-	model, err := currentSpace(ctx, c, query.InBackground)
+	model, err := query.State[state](c).space.Recent(ctx, c, spaceKind(c, query.InBackground))
 	var topics *schema.Topics
 	if err == nil {
 		topics, err = topicsOf(ctx, c, model, schema.TopicsQuery{List: schema.List{Top: &size}})
@@ -85,17 +89,17 @@ func scoreTopics(ctx context.Context, c *query.Corpus, size int) (*schema.Topics
 // scoreDimensions thins the scree curve to about size points.
 func scoreDimensions(ctx context.Context, c *query.Corpus, size int) (*schema.Dimensions, error) {
 	var dimensions *schema.Dimensions
-	switch measured, err := query.State[state](c).dimensions.Current(ctx, c, dimensionsKind, query.InBackground); {
+	switch measured, err := query.State[state](c).dimensions.Recent(ctx, c, dimensionsKind); {
 	case schema.HasCode(err, schema.CodeTooLarge):
 		dimensions = &schema.Dimensions{Fit: schema.Fit{Reason: err.Error()}, Matrix: c.Settings().Model.Matrix}
-		if dimensions.Header, err = c.CommittedHeader(ctx); err != nil {
-			return nil, err
-		}
 	case err != nil:
 		return nil, err
 	default:
 		dimensions = describeDimensions(measured.Fit, measured.AsOf)
-		dimensions.Header = c.Header(measured.AsOf)
+	}
+	var err error
+	if dimensions.Header, err = c.CommittedHeader(ctx); err != nil {
+		return nil, err
 	}
 	all, cuts := dimensions.Scree, []int{dimensions.PL, dimensions.AMDL, dimensions.PA}
 	dimensions.Scree = nil
@@ -181,7 +185,7 @@ func answerWeights(ctx context.Context, c *query.Corpus, q schema.WeightsQuery) 
 		return nil, err
 	}
 	return query.FromSnapshot(ctx, c, store.NeedDocuments, func(s *counts.Snapshot) (*schema.Weights, error) {
-		weighed, err := Fit(ctx, s, "", Weigh, options)
+		weighed, err := Fit(ctx, s, "", Bounds{}, Weigh, options)
 		if err != nil {
 			return nil, err
 		}

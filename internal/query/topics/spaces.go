@@ -75,7 +75,7 @@ func withinMemory[M any](o lsi.Options, workers int, work func(lsi.Options) (*M,
 }
 
 func measure(ctx context.Context, snapshot *counts.Snapshot, o lsi.Options, workers int) (*lsi.Dimensions, error) {
-	return withinMemory(o, workers, func(o lsi.Options) (*lsi.Dimensions, error) { return Measure(ctx, snapshot, o) })
+	return withinMemory(o, workers, func(o lsi.Options) (*lsi.Dimensions, error) { return Measure(ctx, snapshot, usualBounds, o) })
 }
 
 var dimensionsKind = query.ModelKind[lsi.Dimensions]{
@@ -88,6 +88,8 @@ var dimensionsKind = query.ModelKind[lsi.Dimensions]{
 	Encode: EncodeDimensions,
 	Decode: DecodeDimensions,
 }
+
+const spaceName = "lsi"
 
 // spaceKind is the corpus's own model. A fit in the background also folds the documents in before it
 // is shared, so that no search waits for that. A query that awaits a fit folds in only what it needs.
@@ -112,7 +114,7 @@ func spaceKind(c *query.Corpus, how query.Urgency) query.ModelKind[Model] {
 		}
 		return model, err
 	}
-	return query.ModelKind[Model]{Name: "lsi", Settings: ownModelKey, Need: store.NeedDocuments, Fit: refit, Encode: (*Model).Encode, Decode: Decode}
+	return query.ModelKind[Model]{Name: spaceName, Settings: ownModelKey, Need: store.NeedDocuments, Fit: refit, Encode: (*Model).Encode, Decode: Decode}
 }
 
 // currentSpace returns the corpus's own model of at least the counts that are committed now.
@@ -130,7 +132,11 @@ func fit(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, tag st
 			options.Measured = measured.Fit
 		}
 	}
-	return withinMemory(options, workers, func(o lsi.Options) (*Model, error) { return Fit(ctx, snapshot, tag, fitters[how], o) })
+	bounds := usualBounds
+	if how == ToWeigh { // It decomposes nothing.
+		bounds = Bounds{}
+	}
+	return withinMemory(options, workers, func(o lsi.Options) (*Model, error) { return Fit(ctx, snapshot, tag, bounds, fitters[how], o) })
 }
 
 // dimensions returns the measurement that a query is to be answered from.
@@ -168,9 +174,12 @@ func ModelFor(ctx context.Context, c *query.Corpus, choice schema.ModelChoice, h
 		keyOf = func(o lsi.Options) string { return matrixKey(o.Scheme) }
 	}
 	own := keyOf(options) == keyOf(ownOptions(settings))
+	partial := false
 	if own && tag == "" && !choice.Fresh {
-		// A model of no dimensions was fitted too early to be of use.
-		if latest, err := query.State[state](c).space.Latest(ctx, c, spaceKind(c, query.Awaited)); err != nil || latest != nil && latest.Fit.Rank() > 0 {
+		latest, err := query.State[state](c).space.Latest(ctx, c, spaceKind(c, query.Awaited))
+		// A model of no dimensions was fitted too early to be of use, and one that met its bounds lacks the weights of rare terms.
+		partial = latest != nil && how == ToWeigh && latest.Fit.partial() != ""
+		if err != nil || latest != nil && latest.Fit.Rank() > 0 && !partial {
 			return latest, err
 		}
 		if how == ToBlend {
@@ -190,7 +199,7 @@ func ModelFor(ctx context.Context, c *query.Corpus, choice schema.ModelChoice, h
 			return model, model.Bytes(), nil
 		},
 	}
-	if own && how != ToWeigh && !choice.Fresh { // A tag's model may be as old as the corpus's own.
+	if own && (how != ToWeigh || partial) && !choice.Fresh { // What stands in for the corpus's own model may be as old as that.
 		wanted.MaxAge = time.Duration(settings.Jobs[schema.JobTopics].Period)
 	}
 	return query.State[state](c).otherSpaces.Get(ctx, c, wanted)

@@ -26,7 +26,7 @@ func answerVectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) 
 		return nil, err
 	}
 	reply := &schema.Vectors{
-		Header: c.Header(view.Snapshot.Tally.AsOf), Fit: schema.Fit{ModelAsOf: view.ModelAsOf, Reason: view.Reason()}, Of: of, Topics: view.TopicIDs,
+		Header: c.Header(view.Snapshot.Tally.AsOf), Fit: view.describe(), Of: of, Topics: view.TopicIDs,
 	}
 	if of == schema.VectorsOfTerms {
 		for id, values := range view.TermVectors() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
@@ -121,5 +122,14 @@ func (v *View) Hits(found []retrieval.Hit) ([]schema.Hit, error) {
 
 // LeftOut names the words that the model lacks.
 func (v *View) LeftOut() string {
+	if partial := boundsReason(v.Documents, len(v.Global), v.Part); partial != "" {
+		return "words that are new, have no weight, or are too rare: it was " + partial
+	}
 	return fmt.Sprintf("words that are new, have no weight, or are in fewer than %d documents", v.MinDF)
+}
+
+// describe says which model this is, and how it is less than was asked for.
+func (v *View) describe() schema.Fit {
+	reasons := slices.DeleteFunc([]string{v.Reason(), boundsReason(v.Documents, len(v.Global), v.Part)}, func(reason string) bool { return reason == "" })
+	return schema.Fit{ModelAsOf: v.ModelAsOf, Reason: strings.Join(reasons, "; "), Sample: sampleOf(v.Documents, v.Part)}
 }

@@ -43,7 +43,8 @@ func NearestTerms(view *View, analyzer *analysis.Analyzer, q schema.RelatedQuery
 		reply.Reason = unheld
 		return reply, err
 	}
-	nearest, inside := view.Related(id, termList(terms, query.Excluded(terms, analyzer, q.ExcludeTerms), top))
+	holders := func(id uint32) uint32 { return terms.Sums(id).Documents }
+	nearest, inside := view.Related(id, termList(terms, query.Excluded(terms, analyzer, q.ExcludeTerms), top), holders)
 	switch {
 	case view.Rank() == 0:
 		reply.Reason = view.Reason()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/query/questions"
@@ -166,7 +167,7 @@ func TestFreshFitsWhatIsMissingOrDamaged(t *testing.T) {
 	s := tickets(t)
 	s.addProcess()
 	seq := s.send(examples("a", 3)...)
-	_, err := s.Models.Store(t.Context(), "classifier", "classifier-1", seq, []byte("not a model"))
+	_, err := s.Models.Store(t.Context(), "classifier", "classifier-1", counts.Tally{AsOf: seq}, []byte("not a model"))
 	testbed.Must(t, err)
 	query := schema.ClassifyQuery{Text: new("crash")}
 	if reply := askTickets(s, categories.Classify, query); reply.Reason != "not-fitted" || reply.ModelAsOf != 0 || reply.Predicted[0] != "bugs" {

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -81,7 +82,9 @@ type runner struct {
 	done uint64 // the as_of that the job is known to have reached
 	// lastWanted is what the settings asked for at the last run. A change runs the job again.
 	lastWanted string
-	panics     stage.Backoff
+	// due is when the job has asked to run again, if it has.
+	due    time.Time
+	panics stage.Backoff
 	// refusal is why the last run found its work too large, if it did.
 	refusal string
 }
@@ -136,7 +139,7 @@ func (r *runner) failed(err error) time.Duration {
 func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, behind bool, err error) {
 	c := r.corpus
 	settings, wants := c.Settings().Jobs[r.Name], wanted(r.Job, c.Settings())
-	changed := wants != r.lastWanted && asOf > 0
+	changed := wants != r.lastWanted && asOf > 0 || !r.due.IsZero() && time.Now().After(r.due)
 	switch {
 	case settings.Off || asOf <= r.done && !changed:
 		return 0, false, nil
@@ -144,7 +147,7 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 		return claimPoll, true, nil
 	}
 	if r.done, err = r.Position(ctx, c.Corpus); err != nil || asOf <= r.done && !changed {
-		return 0, false, err
+		return 0, false, cmp.Or(err, r.noteDue(ctx))
 	}
 	if held, err := r.lease.Hold(ctx); !held {
 		return claimPoll, true, err
@@ -158,7 +161,17 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 		return 0, true, err
 	}
 	r.done, r.lastWanted, r.panics = asOf, wants, stage.Backoff{}
-	return 0, false, r.rest(ctx, began)
+	if err = r.noteDue(ctx); r.due.Before(began) { // The run could not do what was due, and nor would another.
+		r.due = time.Time{}
+	}
+	return 0, false, cmp.Or(err, r.rest(ctx, began))
+}
+
+func (r *runner) noteDue(ctx context.Context) (err error) {
+	if r.Due != nil {
+		r.due, err = r.Due(ctx, r.corpus.Corpus)
+	}
+	return err
 }
 
 // run takes work that is too large for done, since only another commit or other settings can change that.

@@ -251,3 +251,13 @@ func TestWrongLatentRequestsNameTheirFault(t *testing.T) {
 		}
 	}
 }
+
+// One document in a hundred is too small a change to refit for at once, and no later commit prompts the job.
+func TestASmallChangeIsRefittedInTheEnd(t *testing.T) {
+	s := tickets(t, schema.JobTopics)
+	fitted := s.send(copies("bill", strings.Repeat("invoice refund ", 200), 100)...)
+	s.addProcess()
+	testbed.Eventually(t, "the first fit", func() bool { return s.storedModel("lsi").AsOf == fitted })
+	changed := s.send(copies("bug", "crash error", 1)...)
+	testbed.Eventually(t, "the refit", func() bool { return s.storedModel("lsi").AsOf == changed })
+}

@@ -1,0 +1,54 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/store"
+)
+
+// A job refits at once when this share of the documents has changed. A smaller change waits for a
+// time that follows the cost of a fit, so that a slow feed is refitted in the end, at a small share of a core.
+const (
+	refitShare           = 0.02
+	patiencePerToken     = 50 * time.Microsecond
+	longestRefitPatience = time.Hour
+)
+
+// refitAt returns when a model should give way to a fit of these counts, or the zero time if it has seen them.
+func refitAt(model store.Model, now counts.Tally) time.Time {
+	if model.AsOf >= now.AsOf {
+		return time.Time{}
+	}
+	added := float64(now.NextRow) - float64(model.Rows)
+	removed := float64(model.Documents) + added - float64(now.Documents)
+	if added+removed >= refitShare*float64(model.Documents) {
+		return model.Fitted
+	}
+	return model.Fitted.Add(min(time.Duration(now.Tokens)*patiencePerToken, longestRefitPatience))
+}
+
+// RefitAt returns when [ModelSlot.Recent] will next fit a kind of model if nothing more is committed, or the zero time if it will not.
+func RefitAt(ctx context.Context, c *Corpus, kind string) (time.Time, error) {
+	manifest, err := c.Counts.Manifest(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	model, err := c.Models.Latest(ctx, kind)
+	return refitAt(model, manifest.Tally), err
+}
+
+// Recent is [ModelSlot.Current] for a job: it keeps the stored model until enough has changed.
+func (s *ModelSlot[M]) Recent(ctx context.Context, c *Corpus, kind ModelKind[M]) (*Fitted[M], error) {
+	due, err := RefitAt(ctx, c, kind.Name)
+	if err != nil {
+		return nil, err
+	}
+	if time.Now().Before(due) {
+		if latest, err := s.Latest(ctx, c, kind); latest != nil || err != nil {
+			return latest, err
+		}
+	}
+	return s.Current(ctx, c, kind, InBackground)
+}
