@@ -28,9 +28,12 @@ func Ingest(ctx context.Context, conn *nats.Conn) error { return run(ctx, conn, 
 // a time: more share the corpora out, and stand by for each other.
 func Aggregate(ctx context.Context, conn *nats.Conn) error { return run(ctx, conn, aggregate.Run) }
 
-// Score answers queries and publishes scores. Run any number.
+// Score answers queries and publishes scores. Run any number: they share the corpora out.
 func Score(ctx context.Context, conn *nats.Conn) error {
-	return run(ctx, conn, func(ctx context.Context, env stage.Env) error { return score.Run(ctx, env, nil) })
+	return run(ctx, conn, func(ctx context.Context, env stage.Env) error {
+		env.Copies = stage.Copies(ctx)
+		return score.Run(ctx, env, nil)
+	})
 }
 
 // WithCache returns a context under which the stages keep their local copies of documents in a folder, so that a

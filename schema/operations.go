@@ -27,8 +27,10 @@ type Worker struct {
 	Host    string    `json:"host"`
 	PID     int       `json:"pid"`
 	Started time.Time `json:"started"`
-	// Standby marks an aggregator that is not the one writing this corpus.
+	// Standby marks an aggregator or a scorer that leaves this corpus to others.
 	Standby bool `json:"standby"`
+	// Copies is the least number of scorers that a scorer wants each corpus to be held by. One that gives none holds every corpus.
+	Copies int `json:"copies,omitzero"`
 }
 
 // Lag is how far a stage is behind its input.

@@ -19,6 +19,7 @@ import (
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/web"
+	"github.com/fqstream/fqstream/schema"
 )
 
 type workerFlags struct {
@@ -28,16 +29,30 @@ type workerFlags struct {
 	LogLevel string        `placeholder:"LEVEL" enum:"debug,info,warn,error" default:"info" help:"Log debug, info, warn or error and above."`
 	Local    cacheFlags    `embed:""`
 	Remote   broker.Remote `embed:"" group:"broker"`
+	// Plugins holds the flags that only one stage has.
+	kong.Plugins
+}
+
+type scoreFlags struct {
+	Copies int `placeholder:"N" default:"1" help:"Have at least N scorers hold each corpus, and share its queries and jobs. The highest that any scorer gives counts."`
 }
 
 // Worker runs one stage as a program until a signal comes, and returns its exit status.
-func Worker(name, description string, stage func(context.Context, *nats.Conn) error) int {
+func Worker(name, description string, work func(context.Context, *nats.Conn) error) int {
 	var flags workerFlags
+	score := scoreFlags{Copies: 1}
+	if name == schema.StageScore {
+		flags.Plugins = kong.Plugins{&score}
+	}
 	description += " It serves every corpus of the broker, which is " + nats.DefaultURL + " unless --nats says otherwise."
 	return program(name, description, &flags, func(ctx context.Context, _ *kong.Context, status *render.Status) error {
+		if score.Copies < 1 {
+			return usageError("--copies is %d: give 1 or more", score.Copies)
+		}
 		flags.Remote.URL = cmp.Or(flags.Remote.URL, nats.DefaultURL)
 		log := newLogger(status, flags.LogLevel, zerolog.InfoLevel)
-		err := flags.run(store.WithCache(log.WithContext(ctx), flags.Local.open(workerCacheDir(), log)), stage)
+		ctx = store.WithCache(log.WithContext(ctx), flags.Local.open(workerCacheDir(), log))
+		err := flags.run(stage.WithCopies(ctx, score.Copies), work)
 		if ctx.Err() != nil {
 			log.Info().Msg("stopped")
 			return nil

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -55,11 +56,12 @@ func (l Log[C, E]) Cursor(ctx context.Context, c *Corpus) (*C, error) {
 }
 
 // Append writes encoded events, and then the cursor that covers them. If after is not nil, it
-// fails when anyone else has written since that tail was read.
+// fails when anyone else has written since that tail was read. Once begun it lasts as long as the corpus
+// is served and not just as ctx does, so that a scorer that hands the corpus over leaves no event to be repeated.
 func (l Log[C, E]) Append(ctx context.Context, c *Corpus, after *store.Tail, events [][]byte, cursor *C) error {
 	data, err := Encode(cursor)
-	if err == nil {
-		err = c.Logs[l.Subject].Append(ctx, after, events, data)
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
+		err = c.Logs[l.Subject].Append(c.Alive, after, events, data)
 	}
 	if err == nil {
 		metrics.Results.WithLabelValues(c.Name(), l.Subject).Add(float64(len(events)))

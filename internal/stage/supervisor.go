@@ -27,6 +27,8 @@ type Env struct {
 	Log     zerolog.Logger
 	// ID tells this process from other workers.
 	ID string
+	// Copies is the least number of scorers that this one wants each corpus to be held by. It is 0 in the other stages.
+	Copies int
 	// Unattended, if set, reports that nobody can be listening for scores: the
 	// process is a short command, and runs only the work that it is asked for.
 	Unattended func() bool
@@ -58,7 +60,10 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 	defer cancel()
 
 	host, _ := os.Hostname() // It is only shown to people.
-	presence, err := env.Catalog.Presence(schema.Worker{Stage: name, ID: env.ID, Host: host, PID: os.Getpid(), Started: time.Now().UTC()})
+	presence, err := env.Catalog.Presence(schema.Worker{
+		Stage: name, ID: env.ID, Host: host, PID: os.Getpid(), Started: time.Now().UTC(),
+		Copies: env.Copies,
+	})
 	if err != nil {
 		return err
 	}
@@ -100,10 +105,10 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 	}
 }
 
-// announce keeps a worker listed until ctx ends.
+// announce keeps a worker listed until ctx ends. It keeps the beat, so that a dead worker's presence expires with its other leases.
 func announce(ctx context.Context, presence *store.Lease) {
 	defer presence.Release(ctx)
-	for alive := true; alive; alive = Sleep(ctx, store.LeaseRenewal) {
+	for alive := true; alive; alive = Sleep(ctx, store.UntilBeat(store.LeaseRenewal)) {
 		_, _ = presence.Hold(ctx) // The corpora's own sessions report a broker in trouble.
 	}
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -10,7 +12,8 @@ import (
 
 const (
 	leasePrefix = "fq._leases."
-	leaseTTL    = 6 * time.Second
+	// LeaseLife is how long a lease outlasts its last renewal.
+	LeaseLife = 6 * time.Second
 	// LeaseRenewal is how often a holder must call [Lease.Hold].
 	LeaseRenewal = 2 * time.Second
 )
@@ -38,6 +41,37 @@ func (c *Corpus) Lease(work, holder string) *Lease {
 	return &Lease{catalog: c.catalog, cell: cell{c.catalog.leases, leasePrefix + c.Settings().Incarnation + "." + work}, holder: holder}
 }
 
+// Seat returns one of the leases, numbered from 0, by which the workers of a stage hold this corpus.
+func (c *Corpus) Seat(stage string, number int, holder string) *Lease {
+	if number > 0 {
+		stage += "-" + strconv.Itoa(number)
+	}
+	return c.Lease(stage, holder)
+}
+
+// Seated returns the workers of a stage that have a [Corpus.Seat].
+func (c *Corpus) Seated(ctx context.Context, stage string) ([]string, error) {
+	subjects, err := c.catalog.leases.subjects(ctx, c.Lease("*", "").cell.subject)
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	var holders []string
+	first := c.Seat(stage, 0, "").cell.subject
+	for _, subject := range subjects {
+		if subject != first && !strings.HasPrefix(subject, first+"-") {
+			continue
+		}
+		holder, revision, err := cell{c.catalog.leases, subject}.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if revision != 0 { // Otherwise the lease has just expired.
+			holders = append(holders, string(holder))
+		}
+	}
+	return holders, nil
+}
+
 // provisionLeases makes the stream of leases. It lives in memory, so that none outlasts the broker.
 func (c *Catalog) provisionLeases(ctx context.Context) error {
 	replicas := 1
@@ -51,7 +85,7 @@ func (c *Catalog) provisionLeases(ctx context.Context) error {
 	}
 	return explainLimit(declare(ctx, c.js, jetstream.StreamConfig{
 		Name: c.leases.name, Subjects: []string{leasePrefix + ">"}, Storage: jetstream.MemoryStorage,
-		MaxMsgsPerSubject: 1, MaxAge: leaseTTL, Replicas: replicas,
+		MaxMsgsPerSubject: 1, MaxAge: LeaseLife, Replicas: replicas,
 	}, c.js.CreateOrUpdateStream))
 }
 

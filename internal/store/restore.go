@@ -88,7 +88,7 @@ func (c *Catalog) dropIfAbandoned(ctx context.Context, found entry) error {
 		return err
 	}
 	if !vacant {
-		return fmt.Errorf("corpus %q is being restored: wait for that to end, or for %s if it was killed", found.Name, leaseTTL)
+		return fmt.Errorf("corpus %q is being restored: wait for that to end, or for %s if it was killed", found.Name, LeaseLife)
 	}
 	return c.write(ctx, &found, phaseDropping)
 }

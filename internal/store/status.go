@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,11 +59,17 @@ func (h Health) workers(ctx context.Context) ([]schema.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	active, _, err := h.corpus.Lease(schema.StageAggregate, "").cell.read(ctx)
-	for i, worker := range workers {
-		workers[i].Standby = worker.Stage == schema.StageAggregate && worker.ID != string(active)
+	seated := map[string][]string{}
+	for _, stage := range []string{schema.StageAggregate, schema.StageScore} {
+		if seated[stage], err = h.corpus.Seated(ctx, stage); err != nil {
+			return nil, err
+		}
 	}
-	return workers, ignoreMissing(err)
+	for i, worker := range workers {
+		shares := worker.Stage == schema.StageAggregate || worker.Copies > 0
+		workers[i].Standby = shares && !slices.Contains(seated[worker.Stage], worker.ID)
+	}
+	return workers, nil
 }
 
 func (h Health) lag(ctx context.Context, manifest Manifest, docs *jetstream.StreamInfo) ([]schema.Lag, error) {

@@ -23,6 +23,8 @@ const (
 
 var errCursorExpired = schema.Errorf(schema.CodeCursorExpired, "the cursor has expired: ask again without it")
 
+var scorerForm = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
+
 // A cursor is the scorer, the list, and the place in it.
 var cursorForm = regexp.MustCompile(`^([a-z0-9]{1,32})-([a-z0-9]{1,32})-([0-9]{1,9})$`)
 

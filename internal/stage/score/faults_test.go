@@ -18,7 +18,7 @@ import (
 // runnerOf returns the runner of a job that is always behind, and its log.
 func runnerOf(t *testing.T, run func() error) (*runner, *bytes.Buffer) {
 	env, log := testbed.Env(t, testbed.Broker(t)), new(bytes.Buffer)
-	c := &corpus{env: env, Corpus: &query.Corpus{Corpus: testbed.Corpus(t, env, testbed.Settings(t, "news")), Log: zerolog.New(log)}}
+	c := &query.Corpus{Corpus: testbed.Corpus(t, env, testbed.Settings(t, "news")), Log: zerolog.New(log)}
 	job := query.Job{
 		Name: "trial", Run: func(context.Context, *query.Corpus, int) error { return run() },
 		Position: func(context.Context, *query.Corpus) (uint64, error) { return 0, nil },

@@ -35,7 +35,7 @@ const (
 )
 
 // runJobs follows the manifest, and runs each job when it is behind.
-func (c *corpus) runJobs(ctx context.Context) error {
+func runJobs(ctx context.Context, env stage.Env, c *query.Corpus) error {
 	committed, stop, err := c.Counts.Commits()
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (c *corpus) runJobs(ctx context.Context) error {
 		if j.Applies != nil && !j.Applies(c.Settings()) {
 			continue
 		}
-		r := &runner{Job: j, corpus: c, lease: c.Lease(j.Name, c.env.ID), committed: make(chan uint64, 1)}
+		r := &runner{Job: j, env: env, corpus: c, lease: c.Lease(j.Name, env.ID), committed: make(chan uint64, 1)}
 		r.lastWanted = wanted(j, c.Settings())
 		runners = append(runners, r)
 		group.Go(func() error { return r.loop(ctx) })
@@ -75,7 +75,8 @@ func (c *corpus) runJobs(ctx context.Context) error {
 // runner runs one job for one corpus.
 type runner struct {
 	query.Job
-	corpus    *corpus
+	env       stage.Env
+	corpus    *query.Corpus
 	lease     *store.Lease
 	committed chan uint64
 
@@ -143,10 +144,10 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 	switch {
 	case settings.Off || asOf <= r.done && !changed:
 		return 0, false, nil
-	case c.env.Unattended != nil && c.env.Unattended():
+	case r.env.Unattended != nil && r.env.Unattended():
 		return claimPoll, true, nil
 	}
-	if r.done, err = r.Position(ctx, c.Corpus); err != nil || asOf <= r.done && !changed {
+	if r.done, err = r.Position(ctx, c); err != nil || asOf <= r.done && !changed {
 		return 0, false, cmp.Or(err, r.noteDue(ctx))
 	}
 	if held, err := r.lease.Hold(ctx); !held {
@@ -169,14 +170,14 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 
 func (r *runner) noteDue(ctx context.Context) (err error) {
 	if r.Due != nil {
-		r.due, err = r.Due(ctx, r.corpus.Corpus)
+		r.due, err = r.Due(ctx, r.corpus)
 	}
 	return err
 }
 
 // run takes work that is too large for done, since only another commit or other settings can change that.
 func (r *runner) run(ctx context.Context, size int) error {
-	err := guard.Run(func() error { return r.Run(ctx, r.corpus.Corpus, size) })
+	err := guard.Run(func() error { return r.Run(ctx, r.corpus, size) })
 	if !schema.HasCode(err, schema.CodeTooLarge) {
 		r.refusal = ""
 		return err

@@ -33,10 +33,10 @@ func startAllLogs(ctx context.Context, env stage.Env) error {
 
 // startLogs starts a corpus's logs, unless that has been done. It fails if the corpus is damaged.
 func (s *scorer) startLogs(ctx context.Context, c *corpus) error {
-	if err := c.Health.Check(ctx); err != nil || !c.Service || c.started.Load() {
+	if err := c.Health.Check(ctx); err != nil || !isService(s.env) || c.started.Load() {
 		return err
 	}
-	err := startLogsOf(ctx, c.Corpus.Corpus, s.startedAll)
+	err := startLogsOf(ctx, c.Corpus, s.startedAll)
 	c.started.Store(err == nil)
 	return err
 }

@@ -1,5 +1,6 @@
 // Package score is the stage that answers queries and publishes results. It keeps
-// nothing that it cannot load again, so any number of scorers share the work.
+// nothing that it cannot load again, so any number of scorers share the corpora out. A scorer
+// that is asked about a corpus that it does not hold passes the query to one that does.
 package score
 
 import (
@@ -8,7 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/query"
+	"github.com/rs/zerolog"
+
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
@@ -17,28 +19,49 @@ import (
 
 // scorer is the stage's state in one process.
 type scorer struct {
-	env stage.Env
+	env   stage.Env
+	share *stage.Share
+	// dropped signals that a holding has become garbage.
+	dropped chan struct{}
 	// startedAll says that every corpus older than the scorer has its logs of events started.
 	startedAll bool
+	background sync.WaitGroup
 
 	mu      sync.Mutex
 	corpora map[string]*corpus // by name
 }
 
-// corpus is a corpus that this scorer serves.
+// corpus is a corpus that this scorer knows of, and may hold.
 type corpus struct {
-	*query.Corpus
+	*store.Corpus
 	env stage.Env
+	log zerolog.Logger
+	// alive ends when the corpus is dropped or the process stops.
+	alive   context.Context
+	dropped chan<- struct{}
 	// started says that its logs of events have their first cursors.
 	started atomic.Bool
+	// seated says that this scorer has one of its seats.
+	seated atomic.Bool
+
+	mu   sync.Mutex
+	held *holding
 }
 
-// Run answers queries and runs the jobs of every corpus until ctx ends. It calls
+// Run answers queries and runs the jobs of its share of the corpora until ctx ends. It calls
 // ready, if that is not nil, once the broker will send it queries.
 func Run(ctx context.Context, env stage.Env, ready func()) error {
+	return newScorer(env).run(ctx, ready)
+}
+
+func newScorer(env stage.Env) *scorer {
 	env.Catalog = env.Catalog.WithJobs(questions.DefaultJobs)
-	s := &scorer{env: env, corpora: map[string]*corpus{}}
-	s.startedAll = startAllLogs(ctx, env) == nil // A corpus that failed is tried again below.
+	env.Copies = max(env.Copies, 1)
+	return &scorer{env: env, share: stage.NewShare(env, schema.StageScore), dropped: make(chan struct{}, 1), corpora: map[string]*corpus{}}
+}
+
+func (s *scorer) run(ctx context.Context, ready func()) error {
+	s.startedAll = startAllLogs(ctx, s.env) == nil // A corpus that failed is tried again below.
 	stop, err := s.serveQueries(ctx)
 	if err != nil {
 		return err
@@ -47,26 +70,32 @@ func Run(ctx context.Context, env stage.Env, ready func()) error {
 	if ready != nil {
 		ready()
 	}
-	return stage.Run(ctx, env, "score", func(ctx context.Context, stored *store.Corpus) stage.Session {
+	defer s.background.Wait() // The corpora's subscriptions end before stop tells the broker.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.background.Go(func() { returnMemory(ctx, s.dropped) })
+	return s.share.Run(ctx, func(ctx context.Context, stored *store.Corpus, claim *stage.Claim) stage.Session {
 		c := s.add(ctx, stored)
 		return func(ctx context.Context) error {
 			if err := s.startLogs(ctx, c); err != nil {
 				return err
 			}
-			return c.runJobs(ctx)
+			return c.serve(ctx, claim)
 		}
 	})
 }
 
 func (s *scorer) add(ctx context.Context, stored *store.Corpus) *corpus {
-	c := &corpus{env: s.env, Corpus: &query.Corpus{
-		Corpus: stored, Reader: store.NewReader(stored), Alive: ctx, Service: isService(s.env),
-		Log: s.env.Log.With().Str("stage", "score").Str("corpus", stored.Name()).Logger(),
-	}}
+	c := &corpus{
+		Corpus: stored, env: s.env, alive: ctx, dropped: s.dropped,
+		log: s.env.Log.With().Str("stage", "score").Str("corpus", stored.Name()).Logger(),
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.corpora[c.Name()] = c
-	context.AfterFunc(ctx, func() {
+	s.background.Go(func() {
+		<-ctx.Done()
+		c.drop()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.corpora[c.Name()] == c {

@@ -58,6 +58,7 @@ func (s *scorer) serveQueries(ctx context.Context) (stop func(), err error) {
 	err = errors.Join(
 		endpoints.AddEndpoint("query", handler, micro.WithEndpointSubject(schema.Subject("*", schema.SubjectQuery, "*"))),
 		endpoints.AddEndpoint("page", handler, micro.WithEndpointSubject(pageSubject(s.env.ID))),
+		endpoints.AddEndpoint("passed", handler, micro.WithEndpointSubject(passedSubject(s.env.ID, "*", "*"))),
 		conn.Flush())
 	stop = func() {
 		_ = endpoints.Stop()              // It fails only on a closed connection.
@@ -97,7 +98,8 @@ func (s *service) accept(ctx context.Context, request micro.Request) {
 			reply, err = s.answer(ctx, request.Subject(), request.Data())
 			return err
 		})
-		metrics.NotePanic(s.env.Log.With().Str("subject", request.Subject()).Logger(), strings.Split(request.Subject(), ".")[1], "query", err)
+		corpus, _ := parseSubject(request.Subject())
+		metrics.NotePanic(s.env.Log.With().Str("subject", request.Subject()).Logger(), corpus, "query", err)
 		s.respond(request, reply, err)
 	})
 }
@@ -121,13 +123,18 @@ func failure(err error) *schema.Error {
 	return &schema.Error{Code: schema.CodeUnavailable, Message: err.Error()}
 }
 
+// parseSubject reads the subject of a query, whether it came from a client or was passed on.
+func parseSubject(subject string) (corpus, command string) {
+	tokens := strings.Split(subject, ".")
+	return tokens[max(len(tokens)-3, 1)], tokens[len(tokens)-1]
+}
+
 func (s *service) answer(ctx context.Context, subject string, body []byte) ([]byte, error) {
 	limit := min(query.PageBytes, int(s.conn.MaxPayload()))
 	if subject == pageSubject(s.env.ID) {
 		return s.cursors.follow(string(body), limit)
 	}
-	tokens := strings.Split(subject, ".")
-	name, command := tokens[1], tokens[3]
+	name, command := parseSubject(subject)
 	question, known := questions.ByName[command]
 	if !known {
 		return nil, schema.Errorf(schema.CodeNotFound, "there is no query %.60q: use one of %s",
@@ -141,6 +148,16 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) ([]by
 	if err != nil {
 		return nil, err
 	}
+	held := c.use()
+	if held == nil {
+		if holder, found := c.callHolder(ctx); found {
+			return s.pass(ctx, holder, name, command, body)
+		}
+		if held, err = c.hold(); err != nil {
+			return nil, err
+		}
+	}
+	defer held.users.Done()
 	ctx, share := s.budget.Open(ctx)
 	kept := false
 	defer func() {
@@ -148,7 +165,7 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) ([]by
 			share.Release()
 		}
 	}()
-	pages, err := question.Handle(ctx, c.Corpus, body)
+	pages, err := question.Handle(ctx, held.Corpus, body)
 	if err != nil {
 		metrics.Queries.WithLabelValues(name, command, failure(err).Code).Inc()
 		return nil, err

@@ -90,7 +90,7 @@ export type Weight = {count: number, id: string, weight: number};
 export type Weights = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, min_df: number, normalize: boolean, reason?: string, term: string, truncated?: boolean, version: number, weighting: string, weights: Weight[]};
 export type WeightsQuery = {cursor?: string, min_as_of?: number, min_df?: number, normalize?: boolean, term: string, top?: number, weighting?: string};
 export type Window = {documents: number, span: string};
-export type Worker = {host: string, id: string, pid: number, stage: string, standby: boolean, started: string};
+export type Worker = {copies?: number, host: string, id: string, pid: number, stage: string, standby: boolean, started: string};
 
 export type Queries = {
   stats: {request: Query, reply: Stats},
