@@ -130,6 +130,29 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	}
 }
 
+func TestSecuredExampleLetsScorersPassQueriesOn(t *testing.T) {
+	s := startSecured(t)
+	var news *store.Corpus
+	for range 2 {
+		env, err := stage.NewEnv(s.connect(t, "worker"), zerolog.Nop())
+		testbed.Must(t, err)
+		news = testbed.Corpus(t, env, testbed.Settings(t, "news"))
+		testbed.Corpus(t, env, testbed.Settings(t, "mail"))
+		stages, err := embedded.StartStages(env)
+		testbed.Must(t, err)
+		t.Cleanup(func() { testbed.Must(t, stages.Stop(nil)) })
+	}
+	passed, err := news.Conn().SubscribeSync("fq._passed.>")
+	testbed.Must(t, err)
+	viewer := s.connect(t, "viewer")
+	testbed.Eventually(t, "a query has been passed on", func() bool {
+		_, err := remote.Ask(t.Context(), viewer, "news", terms.Stats, schema.Query{})
+		testbed.Must(t, err)
+		heard, _, _ := passed.Pending()
+		return heard > 0
+	})
+}
+
 // The broker never replies to a forbidden request, so a client could wait for ever.
 func TestForbiddenCallsFailWithTheReason(t *testing.T) {
 	s := startSecured(t)
@@ -161,7 +184,7 @@ func TestSecuredExampleKeepsClientsToTheirSubjects(t *testing.T) {
 
 	closed := []string{
 		"fq.news.counts", "fq.news.scores.terms", "fq.news.latest.terms", "fq.news.manifest", "fq.news.control", "fq.news.predictions",
-		"fq.other.docs", "fq._corpora.news", "$JS.API.STREAM.NAMES",
+		"fq.other.docs", "fq._corpora.news", "fq._passed.scorer.news.query.get", "$JS.API.STREAM.NAMES",
 	}
 	for name, subjects := range map[string][]string{"producer": append(closed, "fq.news.query.stats"), "subscriber": append(closed, "fq.news.docs")} {
 		conn := s.connect(t, name)
