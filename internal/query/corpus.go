@@ -26,8 +26,10 @@ type Corpus struct {
 	// Service is false in a short command, which nobody relies on for events.
 	Service bool
 
-	heavy  Turn
-	states sync.Map // by reflect.Type
+	heavy Turn
+	// awaited counts the queries that wait for the heavy turn.
+	awaited atomic.Int32
+	states  sync.Map // by reflect.Type
 	// era is the reader's, as of the states.
 	era atomic.Int64
 }

@@ -41,7 +41,7 @@ var smallLane, largeLane = make(chan struct{}, FitsAtOnce), make(chan struct{}, 
 func (c *Corpus) Heavy(ctx context.Context, how Urgency, work func(workers int) error) error {
 	// A fit holds a copy or two of the postings, and a few vectors for each document and term.
 	const tokenBytes, rowBytes = 16, 3 << 10
-	if err := c.heavy.Take(ctx); err != nil {
+	if err := c.takeHeavyTurn(ctx, how); err != nil {
 		return err
 	}
 	defer c.heavy.Give()
@@ -61,6 +61,23 @@ func (c *Corpus) Heavy(ctx context.Context, how Urgency, work func(workers int) 
 		return work(runtime.GOMAXPROCS(0))
 	}
 	return work(max(runtime.GOMAXPROCS(0)-1, 1))
+}
+
+// takeHeavyTurn lets work that a query awaits go before that of the jobs, but for one that has begun.
+func (c *Corpus) takeHeavyTurn(ctx context.Context, how Urgency) error {
+	if how == Awaited {
+		c.awaited.Add(1)
+		defer c.awaited.Add(-1)
+		return c.heavy.Take(ctx)
+	}
+	// A job gives way only a few times, so that a run of queries cannot starve it.
+	const mostYields = 3
+	for yields := 0; ; yields++ {
+		if err := c.heavy.Take(ctx); err != nil || c.awaited.Load() == 0 || yields == mostYields {
+			return err
+		}
+		c.heavy.Give()
+	}
 }
 
 // Turn is a lock for slow work: a caller stops waiting for it when its context ends. The zero value is free.
