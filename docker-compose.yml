@@ -28,6 +28,8 @@ x-worker: &worker
   <<: *fqstream
   deploy:
     replicas: 2
+  # Each container maps its documents from a volume of its own, which may be lost at any time.
+  volumes: [/cache]
   healthcheck:
     <<: *checks
     test: [CMD, fqstream, probe, "127.0.0.1:9090"]

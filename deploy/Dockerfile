@@ -15,7 +15,9 @@ FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build --chown=65532:65532 /empty /tmp
 COPY --from=build --chown=65532:65532 /empty /data
+COPY --from=build --chown=65532:65532 /empty /cache
 COPY --from=build /out/ /bin/
 USER 65532:65532
+ENV XDG_CACHE_HOME=/cache
 WORKDIR /data
 CMD ["fqstream", "--help"]

@@ -49,7 +49,7 @@ type Session func(ctx context.Context) error
 // Stage starts on a corpus. The context ends when the corpus is dropped or the process stops.
 type Stage func(ctx context.Context, corpus *store.Corpus) Session
 
-const catalogPoll = 2 * time.Second
+const catalogPoll, cacheSweep = 2 * time.Second, 5 * time.Second
 
 // Run runs the stage for each corpus that exists or comes to, until ctx ends.
 func Run(ctx context.Context, env Env, name string, stage Stage) error {
@@ -180,6 +180,11 @@ func (s *supervisor) start(ctx context.Context, corpus *store.Corpus) {
 	failures := failureLog{log: s.env.Log.With().Str("corpus", corpus.Name()).Logger()}
 	failures.log.Debug().Msg("serving")
 	session := s.stage(ctx, corpus)
+	s.sessions.Go(func() {
+		for Sleep(ctx, cacheSweep) {
+			corpus.SweepCache(ctx)
+		}
+	})
 	s.sessions.Go(func() {
 		var panics Backoff
 		for pause := firstPause; ; pause = min(2*pause, longestPause) {

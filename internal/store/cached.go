@@ -46,6 +46,14 @@ func (c *Catalog) TidyCache(corpora []*Corpus) {
 	c.cache.Forget(func(name string) bool { return !kept[name] })
 }
 
+// SweepCache deletes the cached copies of objects that are no longer stored. Reading the manifest does
+// that, so this is for a process that has given the corpus up, and would otherwise keep its removed text.
+func (c *Corpus) SweepCache(ctx context.Context) {
+	if !c.cache().IsEmpty() {
+		_, _ = c.Counts.Manifest(ctx) // Whoever works on the corpus reports a failure.
+	}
+}
+
 func (c *Corpus) cacheName() string { return c.Name() + "_" + c.Settings().Incarnation }
 
 func (c *Corpus) cache() *cache.Folder { return c.catalog.cache.Folder(c.cacheName()) }

@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query/search"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
+	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/cache"
@@ -136,4 +138,25 @@ func TestNoHarmToACacheInUseGivesAWrongAnswerOrCount(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWorkerThatStandsBySweepsItsCacheToo(t *testing.T) {
+	c := newCached(t)
+	formerHolder := &cached{t: t, dir: t.TempDir()}
+	testbed.Must(t, os.CopyFS(formerHolder.dir, os.DirFS(c.dir)))
+	env := testbed.Env(t, c.Conn().ConnectedUrl())
+	env.Catalog = env.Catalog.WithCache(cache.New(cache.Options{Dir: formerHolder.dir}))
+	standBy := func(context.Context, *store.Corpus) stage.Session {
+		return func(ctx context.Context) error { <-ctx.Done(); return nil }
+	}
+	stopped := make(chan error)
+	go func() { stopped <- stage.Run(t.Context(), env, schema.StageIngest, standBy) }()
+	t.Cleanup(func() { testbed.Must(t, <-stopped) })
+	if len(formerHolder.holders("swordfish")) == 0 {
+		t.Fatal("the copy lacks the text")
+	}
+	c.send(`{"id":"secret","delete":true}`)
+	_, err := c.Counts.Compact(t.Context())
+	testbed.Must(t, err)
+	testbed.Eventually(t, "the removed text has left", func() bool { return len(formerHolder.holders("swordfish")) == 0 })
 }

@@ -196,6 +196,9 @@ func (f *Folder) Sweep(revision uint64, stored func() []string) {
 	})
 }
 
+// IsEmpty reports whether the folder has no file that outlasts its process.
+func (f *Folder) IsEmpty() bool { return len(list(f.path, fileSuffix)) == 0 }
+
 func (f *Folder) remove(unwanted func(file string) bool) {
 	for _, entry := range list(f.path, fileSuffix) {
 		if !unwanted(entry.Name()) {
