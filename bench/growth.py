@@ -1,4 +1,4 @@
-"""Measures a running service as its corpus grows tenfold, under a window, and with very short documents."""
+"""Measures a service with every job on as its corpus grows tenfold, under a window, and with very short documents."""
 
 import json
 import os
@@ -20,11 +20,16 @@ EDITS = 40_000
 EDIT_ROUNDS = 40
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
 AVERAGED_ROUNDS = 4
-MODEL_JOBS = "categories,classifier,predictions,dimensions,topics,trends,alerts"
 # Longer than the aggregator keeps replaced objects for slow readers.
 SETTLE_SECONDS = 20
 # The store rises and falls between rewrites, so its size at one moment says little.
 ROUNDS_PER_SIZE = 8
+
+
+@dataclass(frozen=True)
+class Abstract:
+    text: str
+    labels: list[str]
 
 
 @dataclass(frozen=True)
@@ -96,12 +101,13 @@ def new_service(binary: Path, *flags: str) -> Iterator[Service]:
         yield Service(binary, Path(folder), server.pid)
 
 
-def line(texts: list[str], number: int, version: int = 0) -> str:
-    """An abstract with an id and two words that no other document has."""
-    return json.dumps({"id": number, "text": f"{texts[number % len(texts)]} v{version}a{number} v{version}b{number}"})
+def line(texts: list[Abstract], number: int, version: int = 0) -> str:
+    """A labelled abstract with an id and two words that no other document has."""
+    abstract = texts[number % len(texts)]
+    return json.dumps({"id": number, "text": f"{abstract.text} v{version}a{number} v{version}b{number}", "labels": abstract.labels})
 
 
-def edit(service: Service, texts: list[str], documents: int) -> Iterator[list[str]]:
+def edit(service: Service, texts: list[Abstract], documents: int) -> Iterator[list[str]]:
     """Gives rows for rounds of replacements and of deletions, and leaves as many documents as it found."""
     samples = [random.Random(seed).sample(range(documents), EDITS) for seed in range(EDIT_ROUNDS)]
     replacing, deleting, sizes = [], [], []
@@ -120,8 +126,8 @@ def edit(service: Service, texts: list[str], documents: int) -> Iterator[list[st
     yield ["During the edits", *sizes[-1].cells()[:3], *stored, "", ""]
 
 
-def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
-    with new_service(binary, "--off", MODEL_JOBS) as service:
+def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
+    with new_service(binary) as service:
         adding = []
         for done in range(ROUNDS):
             end = (done + 1) * len(texts)
@@ -131,8 +137,8 @@ def tenfold(binary: Path, texts: list[str]) -> Iterator[list[str]]:
                 yield from edit(service, texts, end)
 
 
-def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list[str]]:
-    with new_service(binary, "--off", MODEL_JOBS, "--window-documents", str(size)) as service:
+def windows(binary: Path, texts: list[Abstract], size: int = 50_000) -> Iterator[list[str]]:
+    with new_service(binary, "--window-documents", str(size)) as service:
         for done in range(ROUNDS):
             cost = service.feed(line(texts, n) for n in range(done * size, (done + 1) * size))
             figures = service.settled_size().cells()
@@ -140,16 +146,16 @@ def windows(binary: Path, texts: list[str], size: int = 50_000) -> Iterator[list
                 yield [f"After window {done + 1}", *figures, str(cost)]
 
 
-def five_words(binary: Path, texts: list[str], count: int = 2_000_000) -> list[str]:
-    words = " ".join(texts).split()
-    with new_service(binary, "--off", MODEL_JOBS) as service:
+def five_words(binary: Path, texts: list[Abstract], count: int = 2_000_000) -> list[str]:
+    words = " ".join(abstract.text for abstract in texts).split()
+    with new_service(binary) as service:
         cost = service.feed(json.dumps({"id": n, "text": " ".join(words[5 * n : 5 * n + 5])}) for n in range(count))
         return ["Five-word documents", *service.settled_size().cells(), str(cost)]
 
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
-    texts = [document["text"] for document in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
+    texts = [Abstract(d["text"], d["labels"]) for d in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
     sizes = ["Documents", "Terms", "Peak memory", "Counts", "Disk"]
     harness.table(["Work", *sizes, "µs (CPU)", "Slowest round"], tenfold(args.binary, texts))
     harness.table(["Feed", *sizes, "Add, µs (CPU)"], [*windows(args.binary, texts), five_words(args.binary, texts)])

@@ -147,7 +147,9 @@ type CategoryModel struct {
 	Documents uint64 `json:"documents"`
 	// Stale says that the labelled documents have changed since.
 	Stale bool `json:"stale"`
-	// Reason is "too-large" or "pruned" past the limits of size. Message says it in words.
+	// Sample is how many of them were fitted, if that was not all.
+	Sample int `json:"sample,omitzero"`
+	// Reason is "sampled", "too-large" or "pruned" past the limits of size. Message says it in words.
 	Reason  string `json:"reason,omitzero"`
 	Message string `json:"message,omitzero"`
 }
@@ -167,6 +169,7 @@ var classifierTables = map[string][]arrow.Field{
 		{Name: "threshold_slope", Type: arrow.PrimitiveTypes.Float64},
 		{Name: "held_out", Type: uint64Type},
 		{Name: "changes", Type: uint64Type},
+		{Name: "labels_given", Type: uint64Type},
 	},
 	"classifier.calibration": {{Name: "coefficient", Type: arrow.PrimitiveTypes.Float64}},
 	"classifier.labels":      {{Name: "label", Type: stringType}},

@@ -50,7 +50,7 @@ func (c Categories) With(added, removed iter.Seq[Ref], slots int) Categories {
 	}
 
 	next := slices.DeleteFunc(slices.Clone(c), func(category bag.Category) bool { return changes[category.Label] != nil })
-	delta := categoryDelta{cells: make([]deltaCell, slots)}
+	delta := categoryDelta{cells: make(paged[deltaCell], slots/pageSize+1)}
 	for label, change := range changes {
 		old, found := c.Find(label)
 		if !found {
@@ -67,7 +67,8 @@ func (c Categories) With(added, removed iter.Seq[Ref], slots int) Categories {
 // categoryDelta sums one category's change. A decrease is a wrapped-around
 // increase, which also makes it right when an id has passed to another term.
 type categoryDelta struct {
-	cells    []deltaCell
+	// cells has only the pages that were touched.
+	cells    paged[deltaCell]
 	touched  []uint32
 	postings []bag.Posting
 }
@@ -77,13 +78,21 @@ type deltaCell struct {
 	touched      bool
 }
 
+func (d *categoryDelta) cell(term uint32) *deltaCell {
+	page := &d.cells[term/pageSize]
+	if *page == nil {
+		*page = new([pageSize]deltaCell)
+	}
+	return &(*page)[term%pageSize]
+}
+
 func (d *categoryDelta) add(refs []Ref, sign int64) (tokens uint64) {
 	for _, ref := range refs {
 		length := ref.Tokens()
 		tokens += length
 		d.postings = ref.Postings(d.postings[:0])
 		for _, p := range d.postings {
-			cell := &d.cells[p.Term]
+			cell := d.cell(p.Term)
 			if !cell.touched {
 				cell.touched = true
 				d.touched = append(d.touched, p.Term)
@@ -114,7 +123,7 @@ func (d *categoryDelta) apply(old *bag.Category, change *labelChange) bag.Catego
 	for _, term := range d.touched {
 		skipped, held := slices.BinarySearch(old.Terms[at:], term)
 		keepUntil(at + skipped)
-		cell := d.cells[term]
+		cell := *d.cell(term)
 		if held {
 			cell.count, cell.share = cell.count+old.Counts[at], cell.share+old.Shares[at]
 			at++
@@ -122,7 +131,7 @@ func (d *categoryDelta) apply(old *bag.Category, change *labelChange) bag.Catego
 		if cell.count != 0 {
 			next.Terms, next.Counts, next.Shares = append(next.Terms, term), append(next.Counts, cell.count), append(next.Shares, cell.share)
 		}
-		d.cells[term] = deltaCell{}
+		*d.cell(term) = deltaCell{}
 	}
 	keepUntil(len(old.Terms))
 	d.touched = d.touched[:0]

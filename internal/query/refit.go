@@ -23,10 +23,15 @@ func refitAt(model store.Model, now counts.Tally) time.Time {
 	}
 	added := float64(now.NextRow) - float64(model.Rows)
 	removed := float64(model.Documents) + added - float64(now.Documents)
-	if added+removed >= refitShare*float64(model.Documents) {
-		return model.Fitted
+	return model.Fitted.Add(RefitPatience(added+removed, float64(model.Documents), now.Tokens))
+}
+
+// RefitPatience returns how long a fit to some documents may stand once so many have come or gone. tokens is their size now.
+func RefitPatience(changed, fitted float64, tokens uint64) time.Duration {
+	if changed >= refitShare*fitted {
+		return 0
 	}
-	return model.Fitted.Add(min(time.Duration(now.Tokens)*patiencePerToken, longestRefitPatience))
+	return min(time.Duration(tokens)*patiencePerToken, longestRefitPatience)
 }
 
 // RefitAt returns when [ModelSlot.Recent] will next fit a kind of model if nothing more is committed, or the zero time if it will not.

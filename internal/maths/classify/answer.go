@@ -55,6 +55,7 @@ const (
 	TooLarge        Reason = "too-large"
 	NewCategory     Reason = "new-category"
 	Pruned          Reason = "pruned"
+	Sampled         Reason = "sampled"
 )
 
 var reasonMessages = map[Reason]string{
@@ -64,9 +65,10 @@ var reasonMessages = map[Reason]string{
 	NoKnownTerms:    "no word of the text occurs in a labelled document, so it was scored as an empty text",
 	OneCategory:     "there is only one category to choose from",
 	NotFitted:       "answered from counts alone, because no model has been fitted yet",
-	TooLarge:        "answered from counts alone, because the corpus is too large to fit a model to",
+	TooLarge:        "answered from counts alone, because there are too many categories to fit a model to",
 	NewCategory:     "the category is newer than the model, so it was scored from counts",
 	Pruned:          "the model keeps only its largest weights, because the corpus is large",
+	Sampled:         "the model was fitted to a sample of the labelled documents, because the corpus is large",
 }
 
 // Message returns the reason in words, or "" for no reason.

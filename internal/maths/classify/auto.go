@@ -12,7 +12,7 @@ import (
 // If no word tells the categories apart, each scores its share of the documents instead.
 func (c *Counts) judgeUnfitted(text []bag.Posting, reason Reason) verdict {
 	born := c.born()
-	v := withPriors(born.judge(text), born.sizePriors)
+	v := born.judge(born.scores(text), born.sizePriors)
 	v.confidence = born.confidence(v.scores, best(v.scores), len(text))
 	if slices.Max(v.scores) == 0 {
 		v.weight = func(bag.Posting, int) float64 { return 0 }
@@ -45,8 +45,8 @@ func (c *Counts) maxConfidence() float64 { return (c.documents + 1) / (c.documen
 // the counts rank it first, or nearly first if no known category claims the text.
 func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 	born := b.counts.born()
-	plain := born.judge(text)
-	counted := withPriors(plain, b.priors)
+	plain := born.judge(born.scores(text), nil)
+	counted := born.judge(slices.Clone(plain.scores), b.priors)
 	topPlain, topCounted := slices.Max(plain.scores), slices.Max(counted.scores)
 	m := b.amendedMargins(text)
 
@@ -84,11 +84,8 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 		t := b.trust[c] * m.coverage
 		return t*(m.weight(p, c)+b.Blend*ratio(plain.weight(p, c), topPlain)) + (1-t)*slope*counted.weight(p, c)
 	}
-	switch {
-	case b.column[top] < 0:
+	if v.reason = b.Caveat(&b.Weighted); b.column[top] < 0 {
 		v.reason = NewCategory
-	case b.Weighted.Pruned:
-		v.reason = Pruned
 	}
 	return v
 }

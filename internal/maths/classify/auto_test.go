@@ -134,17 +134,11 @@ func TestModelBindsToOtherTermIDs(t *testing.T) {
 			moved[i].Postings = append(moved[i].Postings, bag.Posting{Term: renumber(p.Term), Count: p.Count})
 		}
 	}
-	var ids []uint32
-	for _, term := range model.Terms {
-		ids = append(ids, renumber(term))
-	}
-	loaded := *model
-	loaded.Terms = nil
 	want := ask(t, classifierOf(examples, model), examples[0].Postings, Options{})
-	if got := ask(t, New(NewCounts(recount(moved)), &loaded, ids), moved[0].Postings, Options{}); !reflect.DeepEqual(got, want) {
+	if got := ask(t, New(NewCounts(recount(moved)), model, rowsOf(model, renumber)), moved[0].Postings, Options{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	lost := New(NewCounts(recount(moved)), &loaded, slices.Repeat([]uint32{NoTerm}, len(ids)))
+	lost := New(NewCounts(recount(moved)), model, func(uint32) uint32 { return NoTerm })
 	if got := ask(t, lost, moved[0].Postings, Options{}); !slices.Equal(got.Predicted, moved[0].Labels) {
 		t.Errorf("with no term bound, the counts should decide: got %+v", got)
 	}

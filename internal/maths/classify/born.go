@@ -2,6 +2,9 @@ package classify
 
 import (
 	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,46 +18,108 @@ import (
 //	score = (Σ_w H_w·√(h_w·P_wc))²
 //
 // H is 1 if there is one category.
+//
+// A table changes at every commit, and most are asked about only a few texts. So a term is at first
+// looked up in each category, and the whole table is turned only once that has cost as much.
 type born struct {
-	*termIndex
-	categories int
-	amplitude  []float64 // H_w·√P_wc
+	table      []bag.Category
+	totals     []float64 // Σ_w C_wc
 	sharpness  float64
 	closure    float64
 	sizePriors []float64
+
+	index  func() *termIndex
+	turned func() []float64 // the amplitudes, in the order of index
+	// patience is how many more terms may be looked up.
+	patience atomic.Int64
+	lookedUp sync.Map // by term: its column
 }
 
-func newBorn(x *termIndex, categories []bag.Category) *born {
-	totals, priors := make([]float64, len(categories)), make([]float64, len(categories))
-	for j, c := range categories {
-		priors[j] = sizePrior(c.Documents)
+// bornColumn holds a term's non-zero amplitudes, H_w·√P_wc, by ascending category.
+type bornColumn struct {
+	categories []uint32
+	amplitudes []float64
+}
+
+func newBorn(index func() *termIndex, table []bag.Category) *born {
+	b := &born{
+		table: table, totals: make([]float64, len(table)), sizePriors: make([]float64, len(table)),
+		sharpness: sharpness(table), closure: closure(table), index: index,
+	}
+	cells := 0
+	for j, c := range table {
+		var total uint64
 		for _, share := range c.Shares {
-			totals[j] += float64(share)
+			total += share
 		}
+		b.totals[j], b.sizePriors[j], cells = float64(total), sizePrior(c.Documents), cells+len(c.Shares)
 	}
-	cells := transpose(x, categories, func(j, k int) float64 {
-		return ratio(float64(categories[j].Shares[k]), totals[j])
+	// Searching a category costs about as much as turning this many cells.
+	const searchCost = 4
+	b.patience.Store(int64(cells / searchCost / max(len(table), 1)))
+	b.turned = sync.OnceValue(func() []float64 {
+		x := index()
+		cells := transpose(x, table, b.probability)
+		for term := range x.ids() {
+			from, to := x.span(term)
+			b.toAmplitudes(cells[from:to])
+		}
+		return cells
 	})
-	maxEntropy := math.Log(float64(len(categories)))
-	for term := range x.ids() {
-		from, to := x.span(term)
-		row := cells[from:to]
-		weight := 1.0
-		if len(row) > 1 {
-			weight -= entropy(row) / maxEntropy
+	return b
+}
+
+// probability returns P_wc for the k-th term of category j.
+func (b *born) probability(j, k int) float64 {
+	return ratio(float64(b.table[j].Shares[k]), b.totals[j])
+}
+
+// toAmplitudes overwrites a term's P_wc.
+func (b *born) toAmplitudes(cells []float64) {
+	weight := 1.0
+	if len(cells) > 1 {
+		weight -= entropy(cells) / math.Log(float64(len(b.table)))
+	}
+	// Rounding must not let an evenly spread term break a tie.
+	if weight < 1e-12 {
+		weight = 0
+	}
+	for k, p := range cells {
+		cells[k] = weight * math.Sqrt(p)
+	}
+}
+
+func (b *born) column(term uint32) (c bornColumn) {
+	if b.patience.Load() <= 0 {
+		if x := b.index(); term < x.ids() {
+			from, to := x.span(term)
+			c = bornColumn{x.category[from:to], b.turned()[from:to]}
 		}
-		// Rounding must not let an evenly spread term break a tie.
-		if weight < 1e-12 {
-			weight = 0
-		}
-		for k, p := range row {
-			row[k] = weight * math.Sqrt(p)
+		return c
+	}
+	if known, ok := b.lookedUp.Load(term); ok {
+		return known.(bornColumn)
+	}
+	for j := range b.table {
+		if k, ok := slices.BinarySearch(b.table[j].Terms, term); ok {
+			c.categories, c.amplitudes = append(c.categories, uint32(j)), append(c.amplitudes, b.probability(j, k))
 		}
 	}
-	return &born{
-		termIndex: x, categories: len(categories), amplitude: cells,
-		sharpness: sharpness(categories), closure: closure(categories), sizePriors: priors,
+	b.toAmplitudes(c.amplitudes)
+	b.lookedUp.Store(term, c)
+	b.patience.Add(-1)
+	return c
+}
+
+// known returns the postings whose terms are in the table.
+func (b *born) known(text []bag.Posting) []bag.Posting {
+	known := make([]bag.Posting, 0, len(text))
+	for _, p := range text {
+		if p.Count > 0 && len(b.column(p.Term).categories) > 0 {
+			known = append(known, p)
+		}
 	}
+	return known
 }
 
 // entropy returns the entropy of the weights once they are scaled to sum to 1.
@@ -79,13 +144,11 @@ func sizePrior(documents int) float64 { return math.Pow(float64(documents), 0.2)
 
 // scores returns each category's score for a text of known terms.
 func (b *born) scores(text []bag.Posting) []float64 {
-	scores := make([]float64, b.categories)
+	scores := make([]float64, len(b.table))
 	for _, p := range text {
-		root := math.Sqrt(float64(p.Count))
-		from, to := b.span(p.Term)
-		amplitudes := b.amplitude[from:to]
-		for k, c := range b.category[from:to] {
-			scores[c] += root * amplitudes[k]
+		root, column := math.Sqrt(float64(p.Count)), b.column(p.Term)
+		for k, c := range column.categories {
+			scores[c] += root * column.amplitudes[k]
 		}
 	}
 	for c, sum := range scores {
@@ -94,24 +157,24 @@ func (b *born) scores(text []bag.Posting) []float64 {
 	return scores
 }
 
-// judge leaves the confidence to its caller, who may first apply priors.
-func (b *born) judge(text []bag.Posting) verdict {
-	scores := b.scores(text)
+// judge multiplies the [born.scores] by priors, unless those are nil. It overwrites the scores, and leaves the confidence to its caller.
+func (b *born) judge(scores, priors []float64) verdict {
+	if priors != nil {
+		floats.Mul(scores, priors)
+	}
 	return verdict{
 		scores: scores,
 		// A term takes the same share of the square as it has of the sum.
 		weight: func(p bag.Posting, c int) float64 {
-			return math.Sqrt(float64(p.Count)*scores[c]) * b.at(b.amplitude, p.Term, c)
+			column, square := b.column(p.Term), float64(p.Count)*scores[c]
+			if priors != nil {
+				square *= priors[c]
+			}
+			if k, ok := slices.BinarySearch(column.categories, uint32(c)); ok {
+				return math.Sqrt(square) * column.amplitudes[k]
+			}
+			return 0
 		},
-	}
-}
-
-// withPriors returns born's verdict with each category's score multiplied by its prior.
-func withPriors(v verdict, priors []float64) verdict {
-	scores := floats.MulTo(make([]float64, len(priors)), v.scores, priors)
-	return verdict{
-		scores: scores,
-		weight: func(p bag.Posting, c int) float64 { return priors[c] * v.weight(p, c) },
 	}
 }
 

@@ -7,17 +7,17 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
-// NoTerm stands for a model's term that has no id in the current snapshot.
+// NoTerm stands for a term that a model lacks.
 const NoTerm = math.MaxUint32
 
 // boundModel is a model seen through a later snapshot's term ids and categories.
 type boundModel struct {
 	*Model
 	counts *Counts
-	row    []uint32  // by live term id: the model's row, or NoTerm
-	column []int     // by live category: the model's label, or −1
-	trust  []float64 // by live category; 0 if the model never saw it
-	priors []float64 // by live category, for born
+	rowOf  func(term uint32) uint32 // for a live term: the model's row, or NoTerm
+	column []int                    // by live category: the model's label, or −1
+	trust  []float64                // by live category; 0 if the model never saw it
+	priors []float64                // by live category, for born
 	// usable says whether the model knows any live category.
 	usable bool
 	// newTermIDF is the weight that a term would get on its first appearance.
@@ -27,22 +27,14 @@ type boundModel struct {
 	amended int
 }
 
-func bind(counts *Counts, m *Model, termIDs []uint32) *boundModel {
-	if termIDs == nil {
-		termIDs = m.Terms
-	}
+func bind(counts *Counts, m *Model, rowOf func(term uint32) uint32) *boundModel {
 	b := &boundModel{
 		Model:      m,
 		counts:     counts,
-		row:        slices.Repeat([]uint32{NoTerm}, int(counts.index().ids())),
+		rowOf:      rowOf,
 		column:     slices.Repeat([]int{-1}, len(counts.categories)),
 		trust:      make([]float64, len(counts.categories)),
 		newTermIDF: idf(1, len(m.Keys)+1),
-	}
-	for row, id := range termIDs[:min(len(termIDs), len(m.IDF))] {
-		if id < uint32(len(b.row)) {
-			b.row[id] = uint32(row)
-		}
 	}
 	for column, label := range m.Labels {
 		if c, ok := counts.find(label); ok {
@@ -83,7 +75,8 @@ func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 	sums := make([]float64, len(b.Labels))
 	var fitted, amended, unknown float64
 	for _, p := range text {
-		row, x := b.row[p.Term], b.feature(p)
+		row := b.rowOf(p.Term)
+		x := b.featureAt(row, p.Count)
 		if row == NoTerm {
 			if b.amendments[p.Term] != nil {
 				amended += x * x
@@ -107,7 +100,7 @@ func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 		}
 	}
 	out.weight = func(p bag.Posting, c int) float64 {
-		row := b.row[p.Term]
+		row := b.rowOf(p.Term)
 		if row == NoTerm || b.column[c] < 0 {
 			return 0
 		}
@@ -126,8 +119,6 @@ func (b *boundModel) judgeSVM(text []bag.Posting) verdict {
 		sum += math.Exp(sharpness * (margin - top))
 	}
 	v := verdict{scores: m.of, confidence: 1 / sum, weight: m.weight}
-	if b.Plain.Pruned {
-		v.reason = Pruned
-	}
+	v.reason = b.Caveat(&b.Plain)
 	return v
 }

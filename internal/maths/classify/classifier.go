@@ -19,14 +19,13 @@ type Classifier struct {
 
 // New joins live counts to a model, which may be older than they are, or nil.
 //
-// termIDs gives, for each of the model's Terms in turn, that term's id in the
-// counts, or [NoTerm]. If it is nil, the ids have not changed since the fit.
+// rowOf returns the place in the model's Terms of a term of the counts, or [NoTerm].
 // New costs nothing: the work is done by the first text that needs it.
-func New(counts *Counts, model *Model, termIDs []uint32) *Classifier {
+func New(counts *Counts, model *Model, rowOf func(term uint32) uint32) *Classifier {
 	return &Classifier{
 		counts: counts,
 		model:  model,
-		bound:  sync.OnceValue(func() *boundModel { return bind(counts, model, termIDs) }),
+		bound:  sync.OnceValue(func() *boundModel { return bind(counts, model, rowOf) }),
 	}
 }
 
@@ -51,7 +50,7 @@ func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
 	if len(categories) == 0 {
 		return Answer{Reason: NoLabels}, nil
 	}
-	text = c.counts.index().known(text)
+	text = c.counts.born().known(text)
 	v := c.judge(text, o)
 
 	answer := Answer{Confidence: v.confidence, Reason: v.reason}
@@ -96,8 +95,9 @@ func (c *Classifier) judge(text []bag.Posting, o Options) verdict {
 	case TFIDFCos:
 		return c.counts.joint(o).tfidfCos(text)
 	case Born:
-		v := c.counts.born().judge(text)
-		v.confidence = c.counts.born().confidence(v.scores, best(v.scores), len(text))
+		born := c.counts.born()
+		v := born.judge(born.scores(text), nil)
+		v.confidence = born.confidence(v.scores, best(v.scores), len(text))
 		return v
 	}
 	switch {

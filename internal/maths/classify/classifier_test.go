@@ -154,7 +154,7 @@ func TestThousandsOfCategories(t *testing.T) {
 	categories := recount(examples)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	c := New(NewCounts(categories), mustFit(t, examples, FitOptions{}), nil)
+	c := New(NewCounts(categories), &Model{TooLarge: true}, nil)
 	for _, o := range everyMethod() {
 		if a := ask(t, c, examples[4321].Postings, o); !slices.Equal(a.Predicted, examples[4321].Labels) {
 			t.Errorf("%+v: predicted %v", o, a.Predicted)

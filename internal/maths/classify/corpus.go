@@ -69,7 +69,7 @@ func (d *documents) multiLabel() bool {
 	return slices.ContainsFunc(d.labelsOf, func(labels []int) bool { return len(labels) > 1 })
 }
 
-// readCorpus copies the examples. It returns nil as soon as they pass a limit.
+// readCorpus copies the examples.
 func readCorpus(ctx context.Context, examples iter.Seq[Example]) (*corpus, error) {
 	c := &corpus{}
 	var (
@@ -92,10 +92,7 @@ func readCorpus(ctx context.Context, examples iter.Seq[Example]) (*corpus, error
 			}
 			labels[i] = labelOf[label]
 		}
-		size += int64(len(e.Postings) + rowOverhead)
-		if len(labelOf) > MaxCategories || size > MaxSize || size*int64(len(labelOf)) > MaxWork {
-			return nil, nil
-		}
+		size += int64(Size(len(e.Postings)))
 
 		// Rows share blocks, so that they lie in order and growth copies nothing.
 		if cap(block) < len(e.Postings) {
@@ -119,7 +116,47 @@ func readCorpus(ctx context.Context, examples iter.Seq[Example]) (*corpus, error
 		c.keys = append(c.keys, LabelledKey(e))
 	}
 	c.sortLabels(labelOf)
+	c.keepCommonest(maxTerms)
 	return c, nil
+}
+
+// keepCommonest drops all but this many terms: those that are in the most documents, and among equals the first met.
+func (c *corpus) keepCommonest(limit int) {
+	if len(c.terms) <= limit {
+		return
+	}
+	holders := make([]uint32, len(c.terms))
+	for _, row := range c.rows {
+		for _, cell := range row {
+			holders[cell.Feature]++
+		}
+	}
+	// terms[n] counts the terms that are in n documents. All those in more than least are kept.
+	terms, least := make([]int, len(c.rows)+1), len(c.rows)
+	for _, n := range holders {
+		terms[n]++
+	}
+	for ; terms[least] <= limit; least-- {
+		limit -= terms[least]
+	}
+	var kept []uint32
+	renumbered := holders
+	for feature, n := range holders {
+		renumbered[feature] = NoTerm
+		if int(n) == least {
+			limit--
+		}
+		if int(n) > least || int(n) == least && limit >= 0 {
+			renumbered[feature], kept = uint32(len(kept)), append(kept, c.terms[feature])
+		}
+	}
+	for i, row := range c.rows {
+		for k := range row {
+			row[k].Feature = renumbered[row[k].Feature]
+		}
+		c.rows[i] = slices.DeleteFunc(row, func(cell svm.Cell) bool { return cell.Feature == NoTerm })
+	}
+	c.terms = kept
 }
 
 // sortLabels renumbers the labels from the order of arrival to that of their names.

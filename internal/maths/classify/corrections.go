@@ -18,7 +18,7 @@ func (c *Classifier) WithCorrections(corrections iter.Seq[Example]) *Classifier 
 		b := *c.bound()
 		b.amendments = amendments{}
 		for e := range corrections {
-			b.correct(c.counts.index().known(e.Postings), e.Labels)
+			b.correct(c.counts.born().known(e.Postings), e.Labels)
 		}
 		return &b
 	})}
@@ -108,11 +108,13 @@ func (b *boundModel) amendedMargins(text []bag.Posting) margins {
 }
 
 // feature returns a term's log tf-idf, whether or not the model has the term.
-func (b *boundModel) feature(p bag.Posting) float64 {
-	if row := b.row[p.Term]; row != NoTerm {
-		return logCount(p.Count) * float64(b.IDF[row])
+func (b *boundModel) feature(p bag.Posting) float64 { return b.featureAt(b.rowOf(p.Term), p.Count) }
+
+func (b *boundModel) featureAt(row, count uint32) float64 {
+	if row != NoTerm {
+		return logCount(count) * float64(b.IDF[row])
 	}
-	return logCount(p.Count) * b.newTermIDF
+	return logCount(count) * b.newTermIDF
 }
 
 func (b *boundModel) length(text []bag.Posting) float64 {

@@ -36,7 +36,7 @@ func NewCounts(categories []bag.Category) *Counts {
 	}
 	c.index = sync.OnceValue(func() *termIndex { return newTermIndex(categories) })
 	c.table = sync.OnceValue(func() *table { return newTable(c.index(), categories) })
-	c.born = sync.OnceValue(func() *born { return newBorn(c.index(), categories) })
+	c.born = sync.OnceValue(func() *born { return newBorn(c.index, categories) })
 	c.mixtureWeight = sync.OnceValue(func() float64 { return likeliestMixtureWeight(c.table()) })
 	c.freq = sync.OnceValue(func() *joint { return newFreq(c.table()) })
 	c.laplace = sync.OnceValue(func() *joint { return newLaplace(c.table()) })
@@ -123,17 +123,6 @@ func (x *termIndex) at(values []float64, term uint32, category int) float64 {
 		return values[int(from)+k]
 	}
 	return 0
-}
-
-// known returns the postings whose terms are in the table.
-func (x *termIndex) known(text []bag.Posting) []bag.Posting {
-	known := make([]bag.Posting, 0, len(text))
-	for _, p := range text {
-		if p.Count > 0 && p.Term < x.ids() && x.start[p.Term] < x.start[p.Term+1] {
-			known = append(known, p)
-		}
-	}
-	return known
 }
 
 // table holds the counts and their sums, for the paper's methods.

@@ -6,19 +6,26 @@ import (
 	"slices"
 )
 
-// Past any of the first three limits, [Fit] declines and the counts answer alone.
-// A corpus's size is its labelled documents' postings, plus 10 for each document.
+// These limits bound a fit's memory and time. A corpus's size is its labelled documents' postings, plus 10 for each document.
 const (
-	// MaxCategories limits the number of labels.
+	// MaxCategories limits the number of labels. Past it, see [CalibrateCounts].
 	MaxCategories = 2_000
-	// MaxSize limits the size. A fit holds 8 bytes for each posting.
-	MaxSize = 50_000_000
-	// MaxWork limits size × categories, which a fit's time follows.
-	MaxWork = 4_000_000_000
-	// MaxWeights limits the number of each machine's weights, and likewise of its duals.
-	// Each category gets an equal share, and keeps only its largest values if it has more.
-	MaxWeights = 4_000_000
+	// maxSize limits the size. A fit holds 8 bytes for each posting.
+	maxSize = 10_000_000
+	// maxWork limits size × categories, which a fit's time follows.
+	maxWork = 2_000_000_000
+	// maxTerms limits the vocabulary. Past it the commonest terms are kept.
+	maxTerms = 400_000
+	// maxWeights and maxDuals limit each machine. Each category gets an equal share, and keeps only its largest values if it has more.
+	maxWeights = 3_000_000
+	maxDuals   = 1_000_000
 )
+
+// Room returns the size of the examples that a fit with this many categories can take.
+func Room(categories int) int { return min(maxSize, maxWork/max(categories, 1)) }
+
+// Size returns the room that an example with this many postings takes.
+func Size(postings int) int { return postings + rowOverhead }
 
 const (
 	// fitTolerance is how near the optimum a model's margins are.
@@ -41,15 +48,13 @@ type FitOptions struct {
 
 // Fit learns the models of [SVM] and [Auto]. It reads the examples once and keeps
 // none of their slices. They should come oldest first, so that cross-validation
-// can hold out stretches of time. It fails only if ctx ends: a corpus past the
-// limits gives a model marked TooLarge, and an empty one a model with no labels.
+// can hold out stretches of time. Its caller keeps them within [Room] and
+// [MaxCategories]. It fails only if ctx ends: no examples give a model with no labels.
 func Fit(ctx context.Context, examples iter.Seq[Example], o FitOptions) (*Model, error) {
 	c, err := readCorpus(ctx, examples)
 	switch {
 	case err != nil:
 		return nil, err
-	case c == nil:
-		return &Model{TooLarge: true}, nil
 	case len(c.rows) == 0:
 		return &Model{}, nil
 	}
@@ -95,8 +100,8 @@ type solution struct {
 }
 
 func (t *trainer) solution() solution {
-	share := MaxWeights / len(t.set.members)
-	return solution{t.Bias, compress(t.Weights, negligibleWeight, share), compress(t.Duals, 0, share)}
+	labels := len(t.set.members)
+	return solution{t.Bias, compress(t.Weights, negligibleWeight, maxWeights/labels), compress(t.Duals, 0, maxDuals/labels)}
 }
 
 func newMachine(solutions []solution, terms int) Machine {

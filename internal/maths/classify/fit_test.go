@@ -159,3 +159,13 @@ func TestValidateRefusesDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommonestTermsAreKept(t *testing.T) {
+	c, err := readCorpus(t.Context(), slices.Values([]Example{example("A", red, green), example("A", blue, zebra), example("B", zebra)}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.keepCommonest(2); !slices.Equal(c.terms, []uint32{red, zebra}) || len(c.rows[0]) != 1 || c.rows[1][0].Feature != 1 {
+		t.Errorf("kept the terms %v, in the rows %v", c.terms, c.rows)
+	}
+}

@@ -18,10 +18,10 @@ const (
 	runsPerCategory = 3 * foldCount
 
 	// Cross-validation runs on a sample within these limits, which mean the same
-	// as MaxSize and MaxWork, and holds at most maxTuningScores scores.
+	// as maxSize and maxWork, and holds at most maxTuningScores scores.
 	maxTuningSize   = 3_000_000
 	maxTuningWork   = 300_000_000
-	maxTuningScores = 4_000_000
+	maxTuningScores = 3_000_000
 	// No further fold is used once this many documents are held out.
 	enoughHeldOut = 5_000
 

@@ -123,7 +123,19 @@ func tokens(text []bag.Posting) (sum uint64) {
 }
 
 func classifierOf(examples []Example, m *Model) *Classifier {
-	return New(NewCounts(recount(examples)), m, nil)
+	return New(NewCounts(recount(examples)), m, rowsOf(m, func(term uint32) uint32 { return term }))
+}
+
+// rowsOf finds a model's terms by the ids that they have now.
+func rowsOf(m *Model, now func(term uint32) uint32) func(uint32) uint32 {
+	if m == nil {
+		return nil
+	}
+	rows := map[uint32]uint32{}
+	for row, term := range m.Terms {
+		rows[now(term)] = uint32(row) + 1
+	}
+	return func(term uint32) uint32 { return rows[term] - 1 }
 }
 
 func mustFit(t testing.TB, examples []Example, o FitOptions) *Model {

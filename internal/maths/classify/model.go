@@ -11,10 +11,13 @@ import (
 // classify, and warm-start a later fit, in any process. It never changes.
 type Model struct {
 	// TooLarge says that the fit was declined. Every other field is then empty,
-	// but for the Calibration and HeldOut of [CalibrateCounts].
+	// but for the Constants of [CalibrateCounts].
 	TooLarge bool
 
-	// Labels holds the categories in ascending order, and Sizes their documents.
+	// Sampled says that the examples were only some of the labelled documents. The caller of [Fit] sets it.
+	Sampled bool
+
+	// Labels holds the categories in ascending order, and Sizes their documents. After a sample, make those the corpus's.
 	Labels []string
 	Sizes  []uint32
 
@@ -33,6 +36,19 @@ type Model struct {
 	Constants
 }
 
+// Caveat returns what the limits of a fit have cost one of the model's machines, if anything.
+func (m *Model) Caveat(machine *Machine) Reason {
+	switch {
+	case m.TooLarge:
+		return TooLarge
+	case m.Sampled:
+		return Sampled
+	case machine.Pruned:
+		return Pruned
+	}
+	return ""
+}
+
 // Machine is a one-against-rest linear SVM.
 type Machine struct {
 	// Bias has an entry for each label.
@@ -41,7 +57,7 @@ type Machine struct {
 	Weights Sparse
 	// Duals is labels × keys. Only a warm start reads it, and it may be left empty.
 	Duals Sparse
-	// Pruned says that weights were dropped to stay within [MaxWeights].
+	// Pruned says that weights were dropped to stay within the limit.
 	Pruned bool
 }
 
@@ -68,7 +84,7 @@ type Constants struct {
 var ErrDamagedModel = errors.New("damaged category model")
 
 // Validate checks a model that was loaded from storage. One that passes can
-// cause no panic and no NaN. Terms may be left out if [New] is given the ids.
+// cause no panic and no NaN.
 func (m *Model) Validate() error {
 	if err := m.check(); err != nil {
 		return fmt.Errorf("%w: %w; fit it again", ErrDamagedModel, err)
@@ -85,7 +101,7 @@ func (m *Model) check() error {
 			return fmt.Errorf("label %q follows %q", m.Labels[i], m.Labels[i-1])
 		}
 	}
-	if len(m.Terms) != 0 && len(m.Terms) != len(m.IDF) {
+	if len(m.Terms) != len(m.IDF) {
 		return fmt.Errorf("%d idf values for %d terms", len(m.IDF), len(m.Terms))
 	}
 	if !moderate(m.IDF...) || !moderate(m.Calibration[:]...) || !moderate(m.C, m.Blend, m.Threshold, m.ThresholdSlope) {

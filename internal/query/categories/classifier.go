@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query"
@@ -44,18 +45,39 @@ func classifier(ctx context.Context, c *query.Corpus) (*Model, error) {
 	return latest.Fit, nil
 }
 
-// refitClassifier fits and stores a model if the labelled documents have changed, and reports whether they had.
-func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) (bool, error) {
-	model, err := classifier(ctx, c)
+// refitDue returns when the job should next fit, or the zero time if the labelled documents have not changed.
+func refitDue(ctx context.Context, c *query.Corpus) (time.Time, error) {
+	latest, err := query.State[state](c).model.Latest(ctx, c, classifierKind)
 	if err != nil {
-		return false, err
+		return time.Time{}, err
 	}
-	snapshot, err := c.Reader.Snapshot(ctx, store.NeedDocuments)
-	if err != nil || model == nil && snapshot.Tally.Categories == 0 || model != nil && !model.Stale(snapshot) {
+	snapshot, err := c.Reader.Snapshot(ctx, store.NeedCategories)
+	switch {
+	case err != nil || latest == nil && len(snapshot.Categories) == 0:
+		return time.Time{}, err
+	case latest == nil:
+		return time.Now(), nil
+	}
+	return latest.Fit.refitAt(latest.Fitted, snapshot), nil
+}
+
+// refitClassifier fits and stores a model if one is due, and reports whether it did. For a query, any change makes one due.
+func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) (bool, error) {
+	due, err := refitDue(ctx, c)
+	if due.IsZero() || how == query.InBackground && time.Now().Before(due) {
 		return false, err
 	}
 	_, err = query.State[state](c).model.Current(ctx, c, classifierKind, how)
 	return true, err
+}
+
+// classifierDue is [refitDue] for the job, which has nothing to wait for while the table of categories is too large.
+func classifierDue(ctx context.Context, c *query.Corpus) (time.Time, error) {
+	due, err := refitDue(ctx, c)
+	if schema.HasCode(err, schema.CodeTooLarge) {
+		err = nil
+	}
+	return due, err
 }
 
 func predictorOf(c *query.Corpus, snapshot *counts.Snapshot, model *Model) *Predictor {

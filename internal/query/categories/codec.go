@@ -12,14 +12,14 @@ import (
 
 // Format names the layout of an encoded [Model], and the meaning of its numbers.
 // A scorer that finds another fits again.
-const Format = "classifier-1"
+const Format = "classifier-2"
 
 // summary is the one row of the table classifier.fit.
 type summary struct {
 	asOf, documents, nextRow                          uint64
 	tooLarge, multiLabel, plainPruned, weightedPruned uint8
 	cost, blend, threshold, thresholdSlope            float64
-	heldOut, changes                                  uint64
+	heldOut, changes, given                           uint64
 }
 
 func itself[T any](value *T) *T { return value }
@@ -40,7 +40,8 @@ var (
 		columnar.Number(func(s *summary) *float64 { return &s.threshold }),
 		columnar.Number(func(s *summary) *float64 { return &s.thresholdSlope }),
 		columnar.Number(func(s *summary) *uint64 { return &s.heldOut }),
-		columnar.Number(func(s *summary) *uint64 { return &s.changes }))
+		columnar.Number(func(s *summary) *uint64 { return &s.changes }),
+		columnar.Number(func(s *summary) *uint64 { return &s.given }))
 	calibrationTable = columnar.NewTable("classifier.calibration", columnar.Number(itself[float64]))
 	labelTable       = columnar.NewTable("classifier.labels", columnar.String(itself[string]))
 	termTable        = columnar.NewTable("classifier.terms", columnar.String(itself[string]))
@@ -86,7 +87,7 @@ func (m *Model) parts(summaries *[]summary, calibration *[]float64) []part {
 func (m *Model) Encode() ([]byte, error) {
 	fit := &m.fit
 	summaries, calibration := []summary{{
-		asOf: m.asOf, documents: m.documents, nextRow: m.nextRow,
+		asOf: m.asOf, documents: m.documents, nextRow: m.nextRow, given: m.given,
 		tooLarge: columnar.Bit(fit.TooLarge), multiLabel: columnar.Bit(fit.MultiLabel), plainPruned: columnar.Bit(fit.Plain.Pruned), weightedPruned: columnar.Bit(fit.Weighted.Pruned),
 		cost: fit.C, blend: fit.Blend, threshold: fit.Threshold, thresholdSlope: fit.ThresholdSlope,
 		heldOut: uint64(fit.HeldOut), changes: uint64(fit.Changes),
@@ -120,11 +121,12 @@ func Decode(data []byte) (*Model, error) {
 		return nil, fmt.Errorf("%w: its tables have the wrong lengths", classify.ErrDamagedModel)
 	}
 	s := summaries[0]
-	m.asOf, m.documents, m.nextRow = s.asOf, s.documents, s.nextRow
+	m.asOf, m.documents, m.nextRow, m.given = s.asOf, s.documents, s.nextRow, s.given
 	m.fit.TooLarge, m.fit.Plain.Pruned, m.fit.Weighted.Pruned = s.tooLarge != 0, s.plainPruned != 0, s.weightedPruned != 0
 	m.fit.Constants = classify.Constants{
 		C: s.cost, Blend: s.blend, MultiLabel: s.multiLabel != 0, Threshold: s.threshold, ThresholdSlope: s.thresholdSlope,
 		Calibration: [classify.CalibrationSize]float64(calibration), HeldOut: int(s.heldOut), Changes: int(s.changes),
 	}
+	m.fit.Sampled = m.sampled()
 	return m, m.fit.Validate()
 }

@@ -2,14 +2,19 @@ package categories
 
 import (
 	"context"
+	"fmt"
 	"hash/fnv"
 	"iter"
-	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/classify"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -18,51 +23,51 @@ type Model struct {
 	fit classify.Model
 	// terms names the fit's terms, whose ids may since have passed to others.
 	terms []string
-	// asOf and nextRow are the snapshot's, and documents counts its labelled ones.
-	asOf, nextRow, documents uint64
+	// asOf and nextRow are the snapshot's, documents counts its labelled ones, and given their labels.
+	asOf, nextRow, documents, given uint64
 
-	sortKeys sync.Once
-	keys     []uint64
+	sortKeys   sync.Once
+	keys       []uint64
+	indexTerms sync.Once
+	rows       map[string]uint32
 }
 
 // Fit learns from a snapshot's labelled documents and categories. previous, which may be nil, is where it starts.
 func Fit(ctx context.Context, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
+	return fitWithin(ctx, snapshot, previous, workers, classify.Room(len(snapshot.Categories)))
+}
+
+func fitWithin(ctx context.Context, snapshot *counts.Snapshot, previous *Model, workers, room int) (*Model, error) {
 	options := classify.FitOptions{Workers: workers}
 	if previous != nil {
 		options.Previous = &previous.fit
 	}
-	fit, err := classify.Fit(ctx, examples(labelled(snapshot.Documents.All())), options)
+	m := &Model{asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: count(labelled(snapshot.Documents.All())), given: labelsGiven(snapshot)}
+	var fit *classify.Model
+	var err error
+	if chosen := sample(snapshot, room); worthFitting(len(chosen), int(m.documents), len(snapshot.Categories)) {
+		fit, err = classify.Fit(ctx, examples(slices.Values(chosen)), options)
+	} else {
+		heldOut := slices.Values(holdOut(snapshot, m.documents))
+		rest := snapshot.Categories.With(slices.Values([]counts.Ref{}), heldOut, snapshot.Terms.Slots())
+		fit, err = classify.CalibrateCounts(ctx, classify.NewCounts(rest), examples(heldOut))
+	}
 	if err != nil {
 		return nil, err
 	}
-	documents := count(labelled(snapshot.Documents.All()))
-	if fit.TooLarge {
-		heldOut := slices.Values(sample(snapshot, documents))
-		rest := snapshot.Categories.With(slices.Values([]counts.Ref{}), heldOut, snapshot.Terms.Slots())
-		if fit, err = classify.CalibrateCounts(ctx, classify.NewCounts(rest), examples(heldOut)); err != nil {
-			return nil, err
-		}
-	}
-	m := &Model{
-		fit: *fit, terms: make([]string, len(fit.Terms)),
-		asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: documents,
+	m.fit, m.terms = *fit, make([]string, len(fit.Terms))
+	m.fit.Sampled = m.sampled()
+	for i, label := range fit.Labels {
+		category, _ := snapshot.Categories.Find(label)
+		m.fit.Sizes[i] = uint32(category.Documents)
 	}
 	for i, id := range fit.Terms {
-		m.terms[i] = snapshot.Terms.Name(id).Term
+		m.terms[i] = strings.Clone(snapshot.Terms.Name(id).Term)
 	}
 	return m, nil
 }
 
-// sample draws about a tenth of a snapshot's labelled documents, or about 2,000 if that is fewer.
-func sample(snapshot *counts.Snapshot, documents uint64) (refs []counts.Ref) {
-	random, share := rand.New(rand.NewPCG(1, 1)), min(0.1, 2000/float64(documents)) //nolint:gosec // A fit must be repeatable.
-	for ref := range labelled(snapshot.Documents.All()) {
-		if random.Float64() < share {
-			refs = append(refs, ref)
-		}
-	}
-	return refs
-}
+func (m *Model) sampled() bool { return !m.fit.TooLarge && uint64(len(m.fit.Keys)) < m.documents }
 
 // maxCorrections bounds the work of a commit. Older ones wait for the next fit.
 const maxCorrections = 256
@@ -83,40 +88,65 @@ func (m *Model) corrections(snapshot *counts.Snapshot, before uint64) iter.Seq[c
 // AsOf returns the as_of of the snapshot that was fitted.
 func (m *Model) AsOf() uint64 { return m.asOf }
 
-// Stale reports whether a later snapshot's labelled documents differ from those
-// of the fit. Every change makes a new row or removes one.
-func (m *Model) Stale(snapshot *counts.Snapshot) bool {
-	for range labelled(snapshot.Documents.From(m.nextRow)) {
-		return true
+// Stale reports whether a later snapshot's labelled documents differ from those of the fit.
+func (m *Model) Stale(snapshot *counts.Snapshot) bool { return m.changes(snapshot) > 0 }
+
+// changes returns how many labels have been given to documents or taken from them since the fit.
+// Every change makes a new row or removes one, so only the new rows are read.
+func (m *Model) changes(snapshot *counts.Snapshot) uint64 {
+	var added uint64
+	for ref := range snapshot.Documents.From(m.nextRow) {
+		added += uint64(ref.LabelCount())
 	}
-	return count(labelled(snapshot.Documents.All())) != m.documents
+	removed := m.given + added - labelsGiven(snapshot)
+	return added + removed
+}
+
+// labelsGiven counts the documents once under each of their labels.
+func labelsGiven(snapshot *counts.Snapshot) (n uint64) {
+	for _, category := range snapshot.Categories {
+		n += uint64(category.Documents)
+	}
+	return n
+}
+
+// refitAt applies the rule for refits to the labelled documents. It returns the zero time if they have not changed.
+func (m *Model) refitAt(fitted time.Time, snapshot *counts.Snapshot) time.Time {
+	changes, tokens := m.changes(snapshot), uint64(0)
+	if changes == 0 {
+		return time.Time{}
+	}
+	for _, category := range snapshot.Categories {
+		tokens += category.Tokens
+	}
+	return fitted.Add(query.RefitPatience(float64(changes), float64(m.given), tokens))
 }
 
 // Describe says how the fit stands to a later snapshot.
 func (m *Model) Describe(snapshot *counts.Snapshot) *schema.CategoryModel {
-	var reason classify.Reason
-	switch {
-	case m.fit.TooLarge:
-		reason = classify.TooLarge
-	case m.fit.Weighted.Pruned:
-		reason = classify.Pruned
+	reason := m.fit.Caveat(&m.fit.Weighted)
+	d := &schema.CategoryModel{AsOf: m.asOf, Documents: m.documents, Stale: m.Stale(snapshot), Reason: string(reason), Message: reason.Message()}
+	if reason == classify.Sampled {
+		d.Sample = len(m.fit.Keys)
+		d.Message = fmt.Sprintf("fitted to a sample of %s of the %s labelled documents", humanize.Comma(int64(d.Sample)), humanize.Comma(int64(m.documents)))
 	}
-	return &schema.CategoryModel{AsOf: m.asOf, Documents: m.documents, Stale: m.Stale(snapshot), Reason: string(reason), Message: reason.Message()}
+	return d
 }
 
-// termIDs returns the id that each of the fit's terms has now. Most have kept theirs.
-func (m *Model) termIDs(terms *counts.Terms) []uint32 {
-	ids := slices.Clone(m.fit.Terms)
-	for i, id := range ids {
-		if holds(terms, id, m.terms[i]) {
-			continue
+// rowsIn finds the fit's terms by their names, since their ids may have passed to others.
+func (m *Model) rowsIn(terms *counts.Terms) func(id uint32) uint32 {
+	return func(id uint32) uint32 {
+		m.indexTerms.Do(func() {
+			m.rows = make(map[string]uint32, len(m.terms))
+			for row, term := range m.terms {
+				m.rows[term] = uint32(row)
+			}
+		})
+		if row, found := m.rows[terms.Name(id).Term]; found {
+			return row
 		}
-		var found bool
-		if ids[i], found = terms.ID(m.terms[i]); !found {
-			ids[i] = classify.NoTerm
-		}
+		return classify.NoTerm
 	}
-	return ids
 }
 
 // learnt reports whether the fit had a document with this id and these labels.

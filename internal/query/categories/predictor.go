@@ -40,7 +40,7 @@ func newBefore(row uint64, snapshot *counts.Snapshot, model *Model, last *Predic
 	if model == nil {
 		p.classifier = classify.New(p.counts, nil, nil)
 	} else {
-		p.classifier = classify.New(p.counts, &model.fit, model.termIDs(snapshot.Terms)).WithCorrections(model.corrections(snapshot, row))
+		p.classifier = classify.New(p.counts, &model.fit, model.rowsIn(snapshot.Terms)).WithCorrections(model.corrections(snapshot, row))
 	}
 	return p
 }

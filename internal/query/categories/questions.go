@@ -41,7 +41,7 @@ var (
 		Name: "classify", Summary: "Classify a text or several documents", Example: `{"text":"Heavy rain and gales tonight","explain":true}`, Answer: answerClassify,
 		Bytes: classificationsBytes,
 		List:  query.Flat(func(r *schema.Classifications) *[]schema.Classification { return &r.Results }),
-		Jobs:  []query.Job{{Name: schema.JobClassifier, Defaults: query.Every(10*time.Second, 0), Run: runClassifier, Position: classifierPosition}},
+		Jobs:  []query.Job{{Name: schema.JobClassifier, Defaults: query.Every(10*time.Second, 0), Run: runClassifier, Position: classifierPosition, Due: classifierDue}},
 	}
 	Predict = query.Question[schema.PredictQuery, schema.Predictions]{
 		Name: "predict", Summary: "Classify stored documents", Example: `{"id":"n001"}`, Answer: answerPredict, List: predictionList,

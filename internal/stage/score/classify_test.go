@@ -167,7 +167,7 @@ func TestFreshFitsWhatIsMissingOrDamaged(t *testing.T) {
 	s := tickets(t)
 	s.addProcess()
 	seq := s.send(examples("a", 3)...)
-	_, err := s.Models.Store(t.Context(), "classifier", "classifier-1", counts.Tally{AsOf: seq}, []byte("not a model"))
+	_, err := s.Models.Store(t.Context(), "classifier", categories.Format, counts.Tally{AsOf: seq}, []byte("not a model"))
 	testbed.Must(t, err)
 	query := schema.ClassifyQuery{Text: new("crash")}
 	if reply := askTickets(s, categories.Classify, query); reply.Reason != "not-fitted" || reply.ModelAsOf != 0 || reply.Predicted[0] != "bugs" {
