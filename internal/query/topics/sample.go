@@ -39,7 +39,10 @@ func matrixOf(snapshot *counts.Snapshot, tag string, bounds Bounds, o *lsi.Optio
 		taggedEntries := float64(entries) * float64(tokens) / float64(snapshot.Tally.Tokens)
 		share = min(1, float64(bounds.Documents)/float64(population), float64(bounds.Entries)/taggedEntries)
 	}
-	if o.MaxTerms = bounds.Terms; share == 1 && tag == "" {
+	// The rest of a larger corpus needs memory too, so the bounds shrink as it grows, down to half.
+	shrunk := max(share, 0.5)
+	share, o.MaxTerms = share*shrunk, int(float64(bounds.Terms)*shrunk)
+	if share == 1 && tag == "" {
 		o.Totals = totals
 	}
 	chosen = make(refs, 0, int(share*float64(population)))

@@ -25,8 +25,8 @@ func TestAFitPastItsBoundsUsesASampleAndSaysSo(t *testing.T) {
 		reason    string
 	}{
 		{topics.Bounds{Documents: 1000, Entries: 2000, Terms: 1002}, 1000, ""},
-		{topics.Bounds{Documents: 200, Entries: 2000, Terms: 1002}, 200, "of the 1,000 documents"},
-		{topics.Bounds{Documents: 1000, Entries: 600, Terms: 1002}, 300, "of the 1,000 documents"},
+		{topics.Bounds{Documents: 800, Entries: 2000, Terms: 1002}, 640, "of the 1,000 documents"},
+		{topics.Bounds{Documents: 1000, Entries: 600, Terms: 1002}, 150, "of the 1,000 documents"},
 		{topics.Bounds{Documents: 1000, Entries: 2000, Terms: 2}, 1000, "the 2 commonest of 1,002 terms"},
 	} {
 		fitted, err := topics.Fit(t.Context(), snapshot, "", c.bounds, lsi.Fit, unweighted)
