@@ -7,7 +7,7 @@ const (
 )
 
 // Analyzer holds everything that decides how a corpus turns text into terms.
-// It is fixed at creation.
+// Only a reindex changes it.
 type Analyzer struct {
 	// Version names the rules. A worker refuses a version that it does not know.
 	// Version 2 has the rules of version 1, and marks a corpus that keeps its text.

@@ -13,8 +13,10 @@ type Corpus struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
 	// Incarnation tells this corpus from an earlier one of the same name.
-	Incarnation string        `json:"incarnation"`
-	Analyzer    Analyzer      `json:"analyzer"`
+	Incarnation string   `json:"incarnation"`
+	Analyzer    Analyzer `json:"analyzer"`
+	// ReindexedAt is the as_of from which the counts are by this analyzer, or 0 if they always were.
+	ReindexedAt uint64        `json:"reindexed_at,omitzero"`
 	Limits      Limits        `json:"limits"`
 	Counting    Counting      `json:"counting"`
 	Storage     Storage       `json:"storage"`
@@ -48,7 +50,7 @@ type Limits struct {
 	Cells int `json:"cells,omitzero"`
 }
 
-// Counting says which documents a corpus counts, and what of them. It never changes.
+// Counting says which documents a corpus counts, and what of them. Only Phrases can change, by a reindex.
 type Counting struct {
 	// Clock is [ClockDocument] or [ClockArrival], or empty to let the first document decide.
 	Clock string `json:"clock"`

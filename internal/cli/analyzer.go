@@ -30,19 +30,35 @@ type analyzerFlags struct {
 
 // settings returns the analyzer that the flags describe.
 func (f analyzerFlags) settings() (schema.Analyzer, error) {
-	options := analysis.Options{Language: f.Language, Tokenizer: f.Tokenizer, NoStem: f.NoStem, StripHTML: f.StripHTML, ReplaceStopWords: f.StopWords != ""}
-	if f.StopWords != "" && f.StopWords != "none" {
-		var err error
-		if options.StopWords, err = readStopWords(f.StopWords); err != nil {
-			return schema.Analyzer{}, fmt.Errorf("--stop-words: %w", err)
-		}
+	listed, err := f.listedStopWords()
+	if err != nil {
+		return schema.Analyzer{}, err
 	}
-	options.StopWords = append(options.StopWords, strings.Fields(strings.ReplaceAll(f.AddStopWords, ",", " "))...)
+	options := analysis.Options{
+		Language: f.Language, Tokenizer: f.Tokenizer, NoStem: f.NoStem, StripHTML: f.StripHTML,
+		ReplaceStopWords: f.StopWords != "", StopWords: append(listed, f.addedStopWords()...),
+	}
 	settings, err := analysis.Settings(options)
 	if err != nil {
 		return settings, usageError("%v", err)
 	}
 	return settings, nil
+}
+
+// listedStopWords returns the words of --stop-words.
+func (f analyzerFlags) listedStopWords() ([]string, error) {
+	if f.StopWords == "" || f.StopWords == "none" {
+		return nil, nil
+	}
+	words, err := readStopWords(f.StopWords)
+	if err != nil {
+		return nil, fmt.Errorf("--stop-words: %w", err)
+	}
+	return words, nil
+}
+
+func (f analyzerFlags) addedStopWords() []string {
+	return strings.Fields(strings.ReplaceAll(f.AddStopWords, ",", " "))
 }
 
 func readStopWords(path string) ([]string, error) {
@@ -65,10 +81,15 @@ func readStopWords(path string) ([]string, error) {
 	return strings.Fields(string(text)), nil
 }
 
+const useReindex = "change it with `fqstream reindex`"
+
 // check refuses a flag that contradicts the corpus's analyzer.
 func (f analyzerFlags) check(corpus schema.Corpus) error {
 	stored := corpus.Analyzer
 	contradiction := func(flag, has string) error {
+		if corpus.Counting.KeepText {
+			return fmt.Errorf("%s contradicts corpus %q, which %s; leave the flag out, or %s", flag, corpus.Name, has, useReindex)
+		}
 		return fmt.Errorf("%s contradicts corpus %q, which %s; its analyzer cannot change, so leave the flag out or use another --corpus", flag, corpus.Name, has)
 	}
 	switch {

@@ -68,6 +68,7 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" group:"manage" help:"Copy a corpus to a file, while it is being fed if need be."`
 	Restore restoreCommand `cmd:"" group:"manage" help:"Make a corpus from a backup."`
 	Compact compactCommand `cmd:"" group:"manage" help:"Rid the store of the text of removed documents."`
+	Reindex reindexCommand `cmd:"" group:"manage" help:"Analyze the kept text again, with other stop words or another language."`
 	Verify  verifyCommand  `cmd:"" group:"manage" help:"Check every stored object, and recount from the postings."`
 	Repair  repairCommand  `cmd:"" group:"manage" help:"Rebuild a damaged corpus from what remains, and say what is lost."`
 	Probe   probeCommand   `cmd:"" group:"manage" help:"Ask a process whether it is ready, for a container's health check."`
@@ -102,7 +103,7 @@ var groups = []kong.Group{
 	{Key: "papers", Title: "Papers:"},
 	{Key: "files", Title: "Reading files:"},
 	{Key: "model", Title: "The LSI model:"},
-	{Key: "analyzer", Title: "Analyzer (fixed when the corpus is made):"},
+	{Key: "analyzer", Title: "Analyzer (changed only by `reindex`):"},
 	{Key: "counting", Title: "Counting (fixed when the corpus is made):"},
 	{Key: "settings", Title: "Corpus settings (changed only by `config set`):"},
 	{Key: "common", Title: "Common flags:"},

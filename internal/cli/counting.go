@@ -74,7 +74,11 @@ func windowSettings(window schema.Window) [][2]string {
 func (f countingFlags) checkFixed(config schema.Config) error {
 	has := config.Settings.Counting
 	has.Clock = config.Clock
-	return contradiction(config.Corpus, countingSettings(has), countingSettings(f.over(has)), "feed a new corpus, since this is fixed for good")
+	wanted, remedy := f.over(has), "feed a new corpus, since this is fixed for good"
+	if has.KeepText && wanted.Clock == has.Clock && wanted.Dedupe == has.Dedupe && wanted.Phrases != has.Phrases {
+		remedy = useReindex
+	}
+	return contradiction(config.Corpus, countingSettings(has), countingSettings(wanted), remedy)
 }
 
 func (f countingFlags) check(config schema.Config) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -75,7 +76,9 @@ func (c *exportCommand) Run(a *app) error {
 	}
 	var table export.Table
 	err = a.connected(toRead, func(s *session) (err error) {
-		table, err = c.load(s)
+		if table, err = c.load(s); errors.Is(err, store.ErrReindexed) {
+			table, err = c.load(s)
+		}
 		return err
 	})
 	if err != nil {

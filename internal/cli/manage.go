@@ -134,7 +134,7 @@ func (a *app) showConfig(why purpose, find func(*session) (*store.Corpus, error)
 	return err
 }
 
-// fixed lists the settings that never change.
+// fixed lists the settings that `config set` cannot change.
 func fixed(corpus schema.Corpus) [][2]string {
 	analyzer, limits := corpus.Analyzer, corpus.Limits
 	size := func(bytes int) string { return humanize.IBytes(uint64(bytes)) }

@@ -2,6 +2,8 @@
 // parts, and the snapshots that are made of them. Package head is the one writer of these.
 package counts
 
+import "github.com/fqstream/fqstream/schema"
+
 // Snapshot is a corpus's counts at one commit. It never changes.
 type Snapshot struct {
 	Tally Tally
@@ -27,4 +29,15 @@ type Checkpoint struct {
 	// Rewrite is the last checkpoint's Compact. The work begins only once its request is committed,
 	// so that a compaction that fails is given up, and is not replayed by every successor.
 	Rewrite uint64
+	// Reindex is the last request to reindex that came since the last checkpoint, or nil.
+	Reindex *Reindex
+}
+
+// Reindex is a request to analyze a corpus's texts again.
+type Reindex struct {
+	ID string `json:"id"`
+	// From is the [schema.Corpus.ReindexedAt] of the settings that it changes. It is void if the corpus has others by then.
+	From     uint64          `json:"from"`
+	Analyzer schema.Analyzer `json:"analyzer"`
+	Phrases  bool            `json:"phrases"`
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"runtime"
@@ -52,7 +53,7 @@ func (c *Corpus) Analyzer() (*analysis.Analyzer, error) { return batch.NewAnalyz
 // CommittedHeader returns the header of an answer that reads no counts.
 func (c *Corpus) CommittedHeader(ctx context.Context) (schema.Header, error) {
 	manifest, err := c.Counts.Manifest(ctx)
-	return c.Header(manifest.Tally.AsOf), err
+	return c.Header(manifest.Tally.AsOf), cmp.Or(err, c.CheckAnalysis(manifest))
 }
 
 // computing bounds the queries that compute at once, and so the scratch memory that they take.
@@ -111,6 +112,6 @@ func (c *Corpus) catchUp(ctx context.Context, q schema.Query) error {
 		}
 		wanted = *q.MinAsOf
 	}
-	_, err = c.Counts.WaitFor(ctx, wanted)
-	return err
+	manifest, err := c.Counts.WaitFor(ctx, wanted)
+	return cmp.Or(err, c.CheckAnalysis(manifest))
 }

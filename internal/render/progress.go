@@ -49,6 +49,11 @@ func (s *Status) Bytes(description string, total int64, done func() int64) (stop
 	return s.show(description, total, done, progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
 }
 
+// Percent shows how much of some work is done, until stop is called.
+func (s *Status) Percent(description string, done func() int64) (stop func()) {
+	return s.show(description, 100, done)
+}
+
 func (s *Status) show(description string, total int64, done func() int64, options ...progressbar.Option) (stop func()) {
 	// Work that is over at once should not flash a bar.
 	const delay, refresh = 400 * time.Millisecond, 100 * time.Millisecond

@@ -171,5 +171,8 @@ func (w *Writer) Shelve(ctx context.Context, aboveBytes int) (twins map[*counts.
 		w.names[twins[segment]] = w.names[segment]
 		delete(w.names, segment)
 	}
+	if w.rebuilder != nil {
+		w.rebuilder.tables.Swap(twins)
+	}
 	return twins, nil
 }

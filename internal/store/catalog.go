@@ -37,7 +37,7 @@ const (
 type entry struct {
 	schema.Corpus
 	Phase string `json:"phase"`
-	// Repairs counts the times that [Catalog.Repair] has changed the corpus.
+	// Repairs counts the times that [Catalog.Repair] or a reindex has changed the corpus.
 	Repairs  int `json:"repairs,omitzero"`
 	revision uint64
 	stored   time.Time // by the broker's clock

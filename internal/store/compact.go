@@ -34,7 +34,7 @@ func (c *compaction) predates(name string) bool { return c != nil && byWriting(n
 // Unfinished reports whether a commit has work to do even with no new message. No commit may be under way.
 func (w *Writer) Unfinished() bool {
 	from, to := w.manifest.Texts.PlanMerge()
-	return from < to || w.manifest.Compacting != 0
+	return from < to || w.manifest.Busy()
 }
 
 // planCompaction begins or ends a compaction, and notes that in the next manifest.
@@ -89,7 +89,7 @@ func (w *Writer) advanceCompaction(ctx context.Context, replaced []string) error
 			return err
 		}
 	}
-	if slices.ContainsFunc(w.manifest.Objects(), func(name string) bool {
+	if slices.ContainsFunc(w.manifest.kept(), func(name string) bool {
 		return w.corpus.Counts.bucketOf(name) == w.corpus.segments && w.compaction.predates(name)
 	}) {
 		return nil
@@ -113,10 +113,14 @@ func (b *Bucket) pad(ctx context.Context) (seq uint64, err error) {
 
 // AskToCompact has the aggregator begin a compaction, and returns the sequence of the request.
 func (c Counts) AskToCompact(ctx context.Context) (uint64, error) {
+	return c.ask(ctx, head.Control{Compact: true})
+}
+
+// ask publishes a request to the aggregator, and returns its sequence.
+func (c Counts) ask(ctx context.Context, control head.Control) (uint64, error) {
 	id := NewID()
-	return Retry(ctx, c.corpus.Conn(), func(ctx context.Context) (uint64, error) {
-		return c.corpus.Docs.PublishControl(ctx, id, head.Control{Version: head.ControlVersion, Compact: true})
-	})
+	control.Version = head.ControlVersion
+	return Retry(ctx, c.corpus.Conn(), func(ctx context.Context) (uint64, error) { return c.corpus.Docs.PublishControl(ctx, id, control) })
 }
 
 // Compact returns when the store holds no text or preview of a document that was removed before the call.
@@ -127,7 +131,7 @@ func (c Counts) Compact(ctx context.Context) (Manifest, error) {
 		if err != nil {
 			return Manifest{}, err
 		}
-		manifest, err := c.awaitCompaction(ctx, asked)
+		manifest, err := c.awaitWork(ctx, asked, "compacting", func(m Manifest) bool { return m.Compacted < asked && m.Compacting >= asked })
 		if err != nil || manifest.Compacted >= asked {
 			return manifest, err
 		}
@@ -135,21 +139,21 @@ func (c Counts) Compact(ctx context.Context) (Manifest, error) {
 	return Manifest{}, errors.New("the aggregator did not finish compacting: see its log, and upgrade it if it is of an earlier release")
 }
 
-// awaitCompaction returns the first manifest in which a compaction has ended or been given up.
-func (c Counts) awaitCompaction(ctx context.Context, asked uint64) (Manifest, error) {
+// awaitWork returns the first manifest in which the work that a message asked for has ended or been given up.
+func (c Counts) awaitWork(ctx context.Context, asked uint64, work string, underWay func(Manifest) bool) (Manifest, error) {
 	const poll = 50 * time.Millisecond
 	manifest, err := c.Committed(ctx, asked)
 	disk := diskWatch{conn: c.corpus.Conn()}
-	for commit, since := manifest.Commit, time.Now(); err == nil && manifest.Compacted < asked && manifest.Compacting >= asked; {
+	for commit, since := manifest.Commit, time.Now(); err == nil && underWay(manifest); {
 		if manifest.Commit != commit {
 			commit, since = manifest.Commit, time.Now()
 		}
 		if disk.stopsCommits(ctx, since) {
-			return Manifest{}, fmt.Errorf("%w; compacting needs room for a second copy of the counts, and 64 MiB more", disk.full)
+			return Manifest{}, fmt.Errorf("%w; %s needs room for a second copy of the counts, and 64 MiB more", disk.full, work)
 		}
 		if time.Since(since) > StallLimit {
 			return Manifest{}, schema.Errorf(schema.CodeStalled,
-				"the compaction of corpus %q has stood still for %s: check that an aggregator is running, and compact again", c.corpus.Name(), StallLimit)
+				"%s corpus %q has stood still for %s: check that an aggregator is running, and ask again", work, c.corpus.Name(), StallLimit)
 		}
 		select {
 		case <-ctx.Done():

@@ -47,6 +47,8 @@ type Corpus struct {
 	inspected atomic.Uint64
 	// claimed says that the corpus has been seen with a manifest.
 	claimed atomic.Bool
+	// followed is the newest analysis that the catalog is known to have.
+	followed atomic.Uint64
 	// state holds the manifest, the results, and the pointers to models.
 	state *stream
 	// Term parts are soon replaced. Among the segments, they would leave holes that the broker is slow to free.
@@ -108,7 +110,7 @@ func (c *Corpus) isCurrent(ctx context.Context) bool {
 // Config returns the corpus's settings, with the clock and the window that are in force.
 func (c *Corpus) Config(ctx context.Context) (schema.Config, error) {
 	manifest, err := c.Counts.Manifest(ctx)
-	settings, tally := c.Settings(), manifest.Tally
+	settings, tally := manifest.Analysis.over(c.Settings()), manifest.Tally
 	return schema.Config{
 		Header: c.Header(tally.AsOf), Settings: settings,
 		Clock: cmp.Or(tally.Clock, settings.Counting.Clock), Window: tally.WindowInForce(settings.Counting),
@@ -145,7 +147,7 @@ func (c *Corpus) orDropped(ctx context.Context, err error) error {
 	return err
 }
 
-// Generation changes when the corpus is made anew or repaired. What a worker holds of an earlier one is of no use.
+// Generation changes when the corpus is made anew, repaired or reindexed. What a worker holds of an earlier one is of no use.
 func (c *Corpus) Generation() string {
-	return fmt.Sprint(c.Settings().Incarnation, ".", c.entry.Load().Repairs)
+	return fmt.Sprint(c.Settings().Incarnation, ".", c.entry.Load().Repairs, ".", c.Settings().ReindexedAt)
 }

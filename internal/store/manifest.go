@@ -43,6 +43,9 @@ type Manifest struct {
 	// Compacting and Compacted are the sequences of the requests for the compaction under way, and the last that ended.
 	Compacting uint64 `json:"compacting,omitzero"`
 	Compacted  uint64 `json:"compacted,omitzero"`
+	// Analysis is nil until the corpus is first reindexed. From then on it overrules the catalog's entry.
+	Analysis   *Analysis   `json:"analysis,omitzero"`
+	Reindexing *Reindexing `json:"reindexing,omitzero"`
 
 	revision uint64
 	stored   time.Time // by the broker's clock
@@ -63,7 +66,8 @@ func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
 	if err == nil && manifest.revision != 0 {
 		c.corpus.claimed.Store(true)
 		// Every process that follows a corpus comes here, so removed text leaves each one's cache.
-		c.corpus.cache().Sweep(manifest.revision, manifest.Objects)
+		c.corpus.cache().Sweep(manifest.revision, manifest.kept)
+		_ = c.corpus.followAnalysis(ctx, manifest) // The next reader tries again, and meanwhile nothing uses the wrong analyzer.
 	} else if err == nil && claimed || errors.Is(err, jetstream.ErrStreamNotFound) {
 		err = cmp.Or(c.corpus.Health.inspect(ctx), err)
 	}
@@ -150,6 +154,19 @@ func (c Counts) bucketOf(name string) *Bucket {
 	return c.corpus.segments
 }
 
+// kept returns the names of the manifest's objects, and of those that a re-analysis has made so far.
+func (m Manifest) kept() []string {
+	if m.Reindexing == nil {
+		return m.Objects()
+	}
+	return append(m.Objects(), m.Reindexing.Segments...)
+}
+
+// Busy reports whether a writer has work under way, which a successor gives up by taking over.
+func (m Manifest) Busy() bool {
+	return m.Compacting != 0 || m.Reindexing != nil && m.Reindexing.Failure == ""
+}
+
 func (m Manifest) unknownGaps() uint64 { return m.Tally.Gaps - min(m.KnownGaps, m.Tally.Gaps) }
 
 // objects lists the stored segments, texts and term parts, in the order of their writing.
@@ -190,5 +207,5 @@ func byWriting(a, b string) int {
 
 // predates reports whether an object was written after all of the manifest's.
 func (m Manifest) predates(object string) bool {
-	return !slices.ContainsFunc(m.Objects(), func(name string) bool { return byWriting(name, object) >= 0 })
+	return !slices.ContainsFunc(m.kept(), func(name string) bool { return byWriting(name, object) >= 0 })
 }

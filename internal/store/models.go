@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -24,6 +25,8 @@ type Model struct {
 	// Rows and Documents are the tally's NextRow and Documents at the fit, which tell how much has changed since.
 	Rows      uint64 `json:"rows,omitzero"`
 	Documents uint64 `json:"documents,omitzero"`
+	// ReindexedAt is that of the corpus's settings at the fit.
+	ReindexedAt uint64 `json:"reindexed_at,omitzero"`
 	// Previous stays for the scorers that are still loading it.
 	Previous string `json:"previous,omitzero"`
 
@@ -43,8 +46,16 @@ func (m Models) cell(kind string) cell {
 	return cell{m.corpus.state, m.corpus.subject(subjectModel, kind)}
 }
 
-// Latest returns the pointer to the latest fit of a kind.
+// Latest returns the pointer to the latest fit of a kind. A fit to the terms of another analysis counts as none.
 func (m Models) Latest(ctx context.Context, kind string) (Model, error) {
+	model, err := m.pointer(ctx, kind)
+	if model.ReindexedAt != m.corpus.Settings().ReindexedAt {
+		return Model{}, err
+	}
+	return model, err
+}
+
+func (m Models) pointer(ctx context.Context, kind string) (Model, error) {
 	data, revision, err := m.cell(kind).read(ctx)
 	var model Model
 	if err == nil && json.Unmarshal(data, &model) != nil {
@@ -67,15 +78,19 @@ func (m Models) Load(ctx context.Context, model Model) ([]byte, error) {
 // same settings is stored. It returns the pointer to whichever is latest.
 func (m Models) Store(ctx context.Context, kind, settings string, of counts.Tally, data []byte) (Model, error) {
 	model := Model{Object: kind + "-" + rand.Text(), AsOf: of.AsOf, Settings: settings, Fitted: time.Now().UTC(), Rows: of.NextRow, Documents: of.Documents}
+	model.ReindexedAt = m.corpus.Settings().ReindexedAt
 	if err := m.bucket.put(ctx, model.Object, data); err != nil {
 		return Model{}, err
 	}
 	for {
-		last, err := m.Latest(ctx, kind)
+		last, err := m.pointer(ctx, kind)
 		if err != nil {
 			return Model{}, err
 		}
-		if last.AsOf > of.AsOf && last.Settings == settings {
+		if last.ReindexedAt > model.ReindexedAt {
+			return Model{}, cmp.Or(m.bucket.remove(ctx, model.Object), ErrReindexed)
+		}
+		if last.AsOf > of.AsOf && last.Settings == settings && last.ReindexedAt == model.ReindexedAt {
 			return last, m.bucket.remove(ctx, model.Object)
 		}
 		model.Previous = last.Object

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -62,6 +63,7 @@ func NewReader(corpus *Corpus) *Reader {
 }
 
 // Snapshot returns the newest committed counts. Snapshots of one commit have the same pointers.
+// They are always by the analyzer of the corpus's settings: after a re-analysis it returns [ErrReindexed].
 func (r *Reader) Snapshot(ctx context.Context, need Need) (snapshot *counts.Snapshot, err error) {
 	err = r.atNewest(ctx, func(manifest Manifest) (Manifest, error) {
 		if need >= NeedDocuments {
@@ -95,7 +97,7 @@ func (r *Reader) Era() int64 { return r.alterations.Load() }
 func (r *Reader) atNewest(ctx context.Context, read func(Manifest) (used Manifest, err error)) error {
 	for {
 		manifest, err := r.corpus.Counts.Manifest(ctx)
-		if err != nil {
+		if err = cmp.Or(err, r.corpus.CheckAnalysis(manifest)); err != nil {
 			return err
 		}
 		if manifest, err = read(manifest); !r.overtaken(ctx, manifest, err) {

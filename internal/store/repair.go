@@ -80,6 +80,11 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 		return nil, err
 	}
 	if len(r.Actions) > 0 {
+		manifest, err := corpus.Counts.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		found.Corpus = manifest.Analysis.over(found.Corpus)
 		found.Repairs++ // So that every worker forgets what it holds of the corpus.
 		if err := c.write(ctx, &found, phaseReady); err != nil {
 			return nil, err

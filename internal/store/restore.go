@@ -39,7 +39,12 @@ func (c *Catalog) Restore(ctx context.Context, settings schema.Corpus, contents 
 		return nil, explain(err)
 	}
 	err := lease.Keep(ctx, func(ctx context.Context) error { return corpus.layout.fill(ctx, contents) })
+	var manifest Manifest
 	if err == nil {
+		manifest, err = corpus.Counts.read(ctx)
+	}
+	if err == nil {
+		restoring.Corpus = manifest.Analysis.over(restoring.Corpus) // It may have been reindexed while it was being copied.
 		err = c.write(ctx, &restoring, phaseReady)
 	}
 	if err != nil {

@@ -108,6 +108,9 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 		if len(next.Objects()) == 0 && next.Commit == 0 && (purged > 0 || unexplained || newest.Commit > 0 && last < newest.Tally.AsOf) {
 			continue // An empty corpus is whole, but is no repair.
 		}
+		if next.Analysis == nil && c.corpus.Settings().ReindexedAt > 0 {
+			continue // It is from before the first reindex, and its analyzer is no longer known.
+		}
 		report, texts, err := c.recount(ctx, next)
 		if err != nil {
 			return Manifest{}, err
@@ -130,7 +133,7 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 		if next.Tally.AsOf < purged {
 			next.Tally.Gaps, next.Tally.AsOf = next.Tally.Gaps+purged-next.Tally.AsOf, purged
 		}
-		next.Version, next.Writer, next.Commit = schema.ManifestVersion, NewID(), newest.Commit+1
+		next.Version, next.Writer, next.Commit, next.Reindexing = schema.ManifestVersion, NewID(), newest.Commit+1, nil
 		next.Epoch, next.Tally.NextRow = max(newest.Epoch, current.Epoch)+1, max(next.Tally.NextRow, newest.Tally.NextRow)
 		for _, name := range stored {
 			epoch, _ := objectNumber(name)
@@ -164,6 +167,9 @@ func (c Counts) salvage(ctx context.Context, stored []string, purged uint64) (Ma
 	checkpoint = counts.Salvage(checkpoint.TermParts, checkpoint.Segments)
 	for i, segment := range checkpoint.Segments {
 		manifest.Segments[i] = names[segment]
+	}
+	if settings := c.corpus.Settings(); settings.ReindexedAt > 0 {
+		manifest.Analysis, purged = analysisOf(settings), max(purged, settings.ReindexedAt)
 	}
 	manifest.Tally = checkpoint.Tally
 	manifest.Tally.Watermark = min(manifest.Tally.Watermark, time.Now().UnixMicro()) // No time ahead of its arrival moves it.

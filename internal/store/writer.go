@@ -26,6 +26,8 @@ type Writer struct {
 	BeforeStep func(step string) error
 	// OnLostText, if set, hears of each message that left the docs stream after it was counted and before its text was stored.
 	OnLostText func(seq uint64)
+	// RebuildDocuments, if set, is how many documents a commit analyzes again. Tests use it to draw a re-analysis out.
+	RebuildDocuments int
 
 	corpus   *Corpus
 	manifest Manifest
@@ -35,9 +37,13 @@ type Writer struct {
 	alterations int
 	// compaction is nil unless one is under way.
 	compaction *compaction
+	// rebuilder is nil unless a re-analysis is under way.
+	rebuilder *rebuilder
 
-	retiredMu sync.Mutex
-	retired   []retiredObject
+	// collecting lets one call of Collect run at a time.
+	collecting sync.Mutex
+	retiredMu  sync.Mutex
+	retired    []retiredObject
 }
 
 // piece is a segment or a term part.
@@ -48,16 +54,25 @@ type retiredObject struct {
 	at   time.Time
 }
 
+// Current is [Health.Guard] for a caller that is to count with this handle's analyzer.
+func (c Counts) Current(ctx context.Context) (Manifest, error) {
+	manifest, err := c.corpus.Health.Guard(ctx)
+	if err != nil {
+		return Manifest{}, err
+	}
+	return manifest, cmp.Or(c.corpus.followAnalysis(ctx, manifest), c.corpus.CheckAnalysis(manifest))
+}
+
 // Claim raises the epoch, which fences every earlier writer, and loads the committed counts.
 func (c Counts) Claim(ctx context.Context) (*Writer, counts.Checkpoint, error) {
 	w := &Writer{corpus: c.corpus, alterations: c.corpus.cache().Alterations()}
 	for claimed := false; !claimed; {
 		var err error
-		if w.manifest, err = c.corpus.Health.Guard(ctx); err != nil {
+		if w.manifest, err = c.Current(ctx); err != nil {
 			return nil, counts.Checkpoint{}, err
 		}
 		next := w.manifest
-		next.Epoch, next.Writer, next.Compacting = next.Epoch+1, NewID(), 0
+		next.Epoch, next.Writer, next.Compacting, next.Reindexing = next.Epoch+1, NewID(), 0, nil
 		if err = w.swap(ctx, next); err != nil && !errors.Is(err, ErrDeposed) {
 			return nil, counts.Checkpoint{}, err
 		}
@@ -107,6 +122,9 @@ func (w *Writer) swap(ctx context.Context, next Manifest) error {
 // Commit stores the checkpoint's new texts and pieces, then its manifest and a spare of that, and then
 // frees the messages that it includes. Only the manifest's write changes what readers see.
 func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error {
+	if w.Reindexed() {
+		return ErrReindexed
+	}
 	next, names := w.manifest, map[piece]string{}
 	next.Commit, next.Tally = next.Commit+1, checkpoint.Tally
 	err := w.planCompaction(ctx, checkpoint, &next)
@@ -117,6 +135,9 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	if next.Texts, err = w.putTexts(ctx, checkpoint); err != nil {
 		return w.orDeposed(ctx, err)
 	}
+	if checkpoint, err = w.reindex(ctx, checkpoint, &next, names); err != nil {
+		return w.orDeposed(ctx, err)
+	}
 	if next.TermParts, err = putAll(ctx, w, kindTerms, checkpoint.TermParts, names); err != nil {
 		return err
 	}
@@ -124,10 +145,15 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 		return err
 	}
 	next.Described = w.describe(next.Segments, checkpoint.Segments)
-	replaced := without(w.manifest.Objects(), next.Objects())
+	replaced := without(w.manifest.kept(), next.kept())
 	next.History = next.History.with(next.Tally.AsOf, time.Now())
 	if w.corpus.cache().Alterations() != w.alterations {
 		return cache.ErrAltered
+	}
+	if next.Analysis != w.manifest.Analysis { // The switch ends this writer's own session, which must not cut the commit short.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), StallLimit)
+		defer cancel()
 	}
 	if err := w.step("manifest"); err != nil {
 		return err
@@ -145,8 +171,14 @@ func (w *Writer) Commit(ctx context.Context, checkpoint counts.Checkpoint) error
 	if err := w.step("purge"); err != nil {
 		return err
 	}
-	if err := w.corpus.Counts.Settle(ctx, w.manifest); err != nil || w.compaction == nil {
+	if err := w.corpus.Counts.Settle(ctx, w.manifest); err != nil {
 		return err
+	}
+	switch {
+	case w.Reindexed():
+		return w.finishSwitch(ctx)
+	case w.compaction == nil:
+		return nil
 	}
 	return w.advanceCompaction(ctx, replaced)
 }
@@ -254,8 +286,10 @@ func (w *Writer) retire(name string) {
 }
 
 // Collect deletes the objects that were retired at least grace ago, by when readers of the
-// manifests that named them should have moved on. One call may run beside the commits.
+// manifests that named them should have moved on. It may run beside the commits.
 func (w *Writer) Collect(ctx context.Context, grace time.Duration) error {
+	w.collecting.Lock()
+	defer w.collecting.Unlock()
 	w.retiredMu.Lock()
 	retired := w.retired
 	w.retiredMu.Unlock()

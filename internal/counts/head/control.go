@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -12,14 +13,15 @@ import (
 // ControlVersion is the format of the control records that this release writes.
 const ControlVersion = 1
 
-// Control is a change of settings that affects counts, or a request to compact. It travels in the docs
+// Control is a change of settings that affects counts, or a request to compact or reindex. It travels in the docs
 // stream, so that it has a position. What is nil stays as it was.
 type Control struct {
 	Version         int              `json:"version"`
 	WindowSpan      *schema.Duration `json:"window_span,omitzero"`
 	WindowDocuments *uint64          `json:"window_documents,omitzero"`
 	// Compact asks that the store be rid of all that was removed before this record.
-	Compact bool `json:"compact,omitzero"`
+	Compact bool            `json:"compact,omitzero"`
+	Reindex *counts.Reindex `json:"reindex,omitzero"`
 }
 
 // ApplyControl follows the control record that comes after [Tables.AsOf]. One
@@ -37,9 +39,12 @@ func (t *Tables) ApplyControl(seq uint64, record []byte) error {
 	}
 	if control.Compact {
 		t.unsealed.compact = seq
-		if control.WindowSpan == nil && control.WindowDocuments == nil {
-			return nil
-		}
+	}
+	if control.Reindex != nil {
+		t.unsealed.reindex = control.Reindex
+	}
+	if control.WindowSpan == nil && control.WindowDocuments == nil {
+		return nil
 	}
 	if control.WindowSpan != nil {
 		t.window.Span = *control.WindowSpan

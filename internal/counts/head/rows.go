@@ -34,16 +34,9 @@ func (t *Tables) firstUnsealed() uint64 { return t.tally.NextRow - uint64(len(t.
 
 // appendRow adds a document to the documents table, leaving the term sums alone.
 func (t *Tables) appendRow(added counts.Document) {
-	const rowOverhead = 200
 	added.Row, added.Seq = t.tally.NextRow, t.tally.AsOf
 	t.tally.NextRow++
-	t.unsealed.documents = appendDoubling(t.unsealed.documents, added)
-	t.unsealed.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
-	for _, names := range [][]string{added.Labels, added.Tags} {
-		for _, name := range names {
-			t.unsealed.bytes += len(name)
-		}
-	}
+	t.unsealed.append(added)
 	t.rows.Put(counts.Hash(added.ID), uint32(added.Row))
 	t.countLabels(added.Labels, +1)
 	t.window.enqueue(added.Row, added.Written, added.Time)
@@ -65,6 +58,17 @@ func (t *Tables) takeRow(id string) (taken counts.Document, found bool) {
 	t.rows.Remove(counts.Hash(id), uint32(row))
 	t.countLabels(taken.Labels, -1)
 	return taken, true
+}
+
+func (u *unsealed) append(added counts.Document) {
+	const rowOverhead = 200
+	u.documents = appendDoubling(u.documents, added)
+	u.bytes += rowOverhead + len(added.ID) + len(added.Meta) + len(added.Preview) + len(added.Postings) + len(added.Runs)
+	for _, names := range [][]string{added.Labels, added.Tags} {
+		for _, name := range names {
+			u.bytes += len(name)
+		}
+	}
 }
 
 func (u *unsealed) remove(row uint64) {

@@ -45,6 +45,7 @@ type unsealed struct {
 	bytes     int
 	texts     counts.TextChanges
 	compact   uint64 // the sequence of the last request to compact
+	reindex   *counts.Reindex
 }
 
 // Resume returns tables that go on from a checkpoint. The zero checkpoint is an empty corpus.
@@ -68,7 +69,7 @@ func Resume(from counts.Checkpoint, counting schema.Counting) (*Tables, error) {
 		t.countLabels(labels, +1)
 		if t.fingerprints != nil {
 			t.postings = ref.Postings(t.postings[:0])
-			t.fingerprints.add(t.postings)
+			t.fingerprints.hold(t.postings)
 		}
 	}
 	t.window.Window = t.tally.WindowInForce(counting)
@@ -137,23 +138,26 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 		t.tally.Late++
 		return
 	}
-	t.postings = bag.Unpack(t.postings[:0], line.Postings)
-	for i, p := range t.postings {
-		t.postings[i].Term = dictionary.ids[p.Term]
-		added.Tokens += p.Count
-	}
+	t.postings, added.Tokens = translate(t.postings[:0], line.Postings, dictionary.ids)
 	if t.fingerprints != nil && !t.fingerprints.add(t.postings) {
 		t.tally.Duplicates++
 		return
 	}
-	length := counts.LengthOf(uint64(added.Tokens))
-	for _, p := range t.postings {
-		t.vocabulary.sums[p.Term].Add(uint64(p.Count), length)
-	}
+	t.vocabulary.add(t.postings, uint64(added.Tokens))
 	added.Postings = t.unsealed.pack(t.postings)
 	t.tally.Tokens += uint64(added.Tokens)
 	t.appendRow(added)
 	t.trim()
+}
+
+// translate unpacks a line's postings, with the corpus's ids in place of its batch's, and adds up their counts.
+func translate(dst []bag.Posting, packed []byte, ids []uint32) (postings []bag.Posting, tokens uint32) {
+	postings = bag.Unpack(dst, packed)
+	for i, p := range postings {
+		postings[i].Term = ids[p.Term]
+		tokens += p.Count
+	}
+	return postings, tokens
 }
 
 func (t *Tables) relabel(id string, labels []string) {
@@ -168,12 +172,8 @@ func (t *Tables) remove(id string) {
 	if !found {
 		return
 	}
-	length := counts.LengthOf(uint64(removed.Tokens))
 	t.postings = bag.Unpack(t.postings[:0], removed.Postings)
-	for _, p := range t.postings {
-		t.vocabulary.sums[p.Term].Remove(uint64(p.Count), length)
-		t.vocabulary.changedSums.add(p.Term)
-	}
+	t.vocabulary.subtract(t.postings, uint64(removed.Tokens))
 	if t.fingerprints != nil {
 		t.fingerprints.remove(t.postings)
 	}
@@ -227,23 +227,24 @@ func (u *unsealed) textChanges() counts.TextChanges {
 	return u.texts
 }
 
+// sealOnto returns a table with these changes as one more segment, after some compaction. With rewrite, it holds no removed row.
+func (u *unsealed) sealOnto(sealed *counts.Documents, rewrite bool) *counts.Documents {
+	live := slices.DeleteFunc(u.documents, func(row counts.Document) bool { return row.ID == "" })
+	if len(live)+len(u.removed) > 0 {
+		sealed = sealed.With(append(sealed.Segments(), counts.NewSegment(live, slices.Sorted(maps.Keys(u.removed)))))
+	}
+	if rewrite {
+		sealed = sealed.WithoutRemoved()
+	}
+	return sealed.Compacted()
+}
+
 // Seal turns the changes since the last seal into Arrow tables, does some
 // compaction, and returns the result. Unchanged pieces keep their identity.
 func (t *Tables) Seal() counts.Checkpoint {
-	live := t.unsealed.documents[:0]
-	for _, row := range t.unsealed.documents {
-		if row.ID != "" {
-			live = append(live, row)
-		}
-	}
-	if len(live)+len(t.unsealed.removed) > 0 {
-		t.sealed = t.sealed.With(append(t.sealed.Segments(), counts.NewSegment(live, slices.Sorted(maps.Keys(t.unsealed.removed)))))
-	}
-	texts, compact, rewrite := t.unsealed.textChanges(), t.unsealed.compact, t.rewriteNext
-	if t.rewriteNext = compact; rewrite != 0 {
-		t.sealed = t.sealed.WithoutRemoved()
-	}
-	t.sealed, t.unsealed = t.sealed.Compacted(), t.unsealed.emptied()
+	texts, compact, rewrite, reindex := t.unsealed.textChanges(), t.unsealed.compact, t.rewriteNext, t.unsealed.reindex
+	t.sealed = t.unsealed.sealOnto(t.sealed, rewrite != 0)
+	t.rewriteNext, t.unsealed = compact, t.unsealed.emptied()
 	t.vocabulary.seal()
 	if t.window.isCluttered(t.rows.Len()) {
 		t.queueAll()
@@ -253,7 +254,7 @@ func (t *Tables) Seal() counts.Checkpoint {
 	t.tally.Terms, t.tally.TermSlots = uint64(t.vocabulary.ids.Len()), len(t.vocabulary.sums)
 	return counts.Checkpoint{
 		Tally: t.tally, TermParts: t.vocabulary.parts, Segments: t.sealed.Segments(),
-		Documents: t.sealed, Texts: texts, Compact: compact, Rewrite: rewrite,
+		Documents: t.sealed, Texts: texts, Compact: compact, Rewrite: rewrite, Reindex: reindex,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/text/batch"
 )
 
@@ -166,6 +167,23 @@ func (v *vocabulary) countVotes(id uint32, term batch.Term) {
 		*running = vote{cast, term.Votes - running.lead}
 		v.names[id].Display = cmp.Or(strings.Clone(term.Display), v.names[id].Term)
 		v.changedNames.add(id)
+	}
+}
+
+// add counts a document of this many tokens. Its terms must have been resolved since the last seal.
+func (v *vocabulary) add(postings []bag.Posting, tokens uint64) {
+	length := counts.LengthOf(tokens)
+	for _, p := range postings {
+		v.sums[p.Term].Add(uint64(p.Count), length)
+	}
+}
+
+// subtract undoes add.
+func (v *vocabulary) subtract(postings []bag.Posting, tokens uint64) {
+	length := counts.LengthOf(tokens)
+	for _, p := range postings {
+		v.sums[p.Term].Remove(uint64(p.Count), length)
+		v.changedSums.add(p.Term)
 	}
 }
 

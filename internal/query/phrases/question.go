@@ -42,7 +42,7 @@ type state struct {
 func answerPhrases(ctx context.Context, c *query.Corpus, q schema.PhrasesQuery) (*schema.Phrases, error) {
 	if !c.Settings().Counting.Phrases {
 		header, err := c.CommittedHeader(ctx)
-		return &schema.Phrases{Header: header, Terms: []schema.Phrase{}, Reason: "this corpus keeps no word order: feed the documents to a new one, made with --phrases"}, err
+		return &schema.Phrases{Header: header, Terms: []schema.Phrase{}, Reason: "this corpus keeps no word order: run `fqstream reindex --phrases`, or if it keeps no text feed a new one made with --phrases"}, err
 	}
 	need := store.NeedDocuments
 	if q.Category != nil {

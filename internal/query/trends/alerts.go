@@ -16,7 +16,7 @@ import (
 type alertCursor struct {
 	Version int    `json:"version"`
 	AsOf    uint64 `json:"as_of"`
-	// QuietUntil is set only in the first cursor. The alerts up to that time are old news, and are not published.
+	// QuietUntil is stored only in the first cursor. The alerts up to that time are old news, and are not published.
 	QuietUntil *int64 `json:"quiet_until,omitzero"`
 	// The rule's state is nil until it has first run.
 	*State
@@ -58,6 +58,10 @@ func (p *progress) load(ctx context.Context, c *query.Corpus) error {
 	}
 	if cursor = cmp.Or(cursor, new(alertCursor)); cursor.State == nil {
 		cursor.State = new(Start())
+	}
+	// The terms that are up are those of another analyzer. They are found again from the documents, with no alert for what is past.
+	if cursor.AsOf != 0 && cursor.AsOf < c.Settings().ReindexedAt {
+		cursor.QuietUntil, cursor.State = &cursor.Time, new(Start())
 	}
 	if p.stored == nil || cursor.AsOf == 0 || cursor.AsOf != p.stored.AsOf || cursor.Time != p.stored.Time {
 		p.stored, p.reached = cursor, cursor

@@ -27,7 +27,7 @@ func lead(ctx context.Context, env stage.Env, claim *stage.Claim, corpus *store.
 		log.Info().Msg("aggregating")
 		return aggregate(ctx, corpus, log)
 	})
-	if errors.Is(err, stage.ErrHandedOver) || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrDeposed) {
+	if errors.Is(err, stage.ErrHandedOver) || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrDeposed) || errors.Is(err, store.ErrReindexed) {
 		log.Info().Str("reason", err.Error()).Msg("standing by")
 		return nil
 	}

@@ -61,12 +61,16 @@ func takeOver(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) (*a
 
 // offer takes a batch, and applies every message whose turn has come.
 func (a *aggregator) offer(ctx context.Context, b *batch.Batch) error {
-	if b.Incarnation != a.corpus.Settings().Incarnation {
+	if b.Incarnation() != a.corpus.Settings().Incarnation {
 		return nil
 	}
-	dictionary := head.NewDictionary(b)
+	// A worker that has not heard of a reindex has still taken its messages, and no other will count them.
+	dictionary, otherAnalyzer := head.NewDictionary(b), b.Origin != batch.Origin(a.corpus.Settings())
 	for i := range b.Messages {
 		if message := &b.Messages[i]; message.Seq > a.tables.AsOf() {
+			if otherAnalyzer {
+				message = &batch.Message{Seq: message.Seq, Kind: batch.Marker}
+			}
 			a.waiting[message.Seq] = counted{message, dictionary}
 		}
 	}
@@ -187,5 +191,8 @@ func (a *aggregator) store(ctx context.Context, checkpoint counts.Checkpoint) er
 	}
 	metrics.Commits.WithLabelValues(a.corpus.Name()).Inc()
 	metrics.AsOf.WithLabelValues(a.corpus.Name()).Set(float64(checkpoint.Tally.AsOf))
+	if a.writer.Reindexed() {
+		return store.ErrReindexed // The tables are by the old analyzer. A successor loads the new counts.
+	}
 	return nil
 }

@@ -96,14 +96,14 @@ func aggregate(ctx context.Context, corpus *store.Corpus, log zerolog.Logger) er
 // awaitWork returns when there is something to count, so that a corpus that is
 // only being read is neither loaded nor written to.
 func awaitWork(ctx context.Context, corpus *store.Corpus, arrivals <-chan arrival) (arrival, error) {
-	manifest, err := corpus.Health.Guard(ctx)
+	manifest, err := corpus.Counts.Current(ctx)
 	if err != nil {
 		return arrival{}, err
 	}
 	for began := time.Now(); ; {
 		_, last, err := corpus.Docs.Extent(ctx)
-		// Taking over also tells whoever waits for the last writer's compaction that it was given up.
-		if err != nil || last > manifest.Tally.AsOf || manifest.Compacting != 0 {
+		// Taking over also tells whoever waits for the last writer's compaction or re-analysis that it was given up.
+		if err != nil || last > manifest.Tally.AsOf || manifest.Busy() {
 			return arrival{}, err
 		}
 		select {

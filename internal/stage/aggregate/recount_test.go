@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,12 +28,14 @@ var seeds = flag.Int("seeds", 16, "how many seeded histories the central test ru
 
 // The promise: whatever befalls batches and aggregators, every committed manifest
 // holds exactly the counts and texts of one plain pass over the stream up to its as_of.
+// A reindex is one more event in that pass, at the as_of of its switch.
 func TestCountsEqualARecount(t *testing.T) {
 	env := testbed.Env(t, testbed.Broker(t))
 	env.Catalog = env.Catalog.WithCache(cache.New(cache.Options{Dir: t.TempDir()})) // Even the smallest segment is mapped.
+	reindexes := 0
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0))}
+			w := &world{t: t, catalog: env.Catalog, random: rand.New(rand.NewPCG(seed, 0))}
 			settings := testbed.Settings(t, fmt.Sprint("c", seed))
 			settings.Counting = schema.Counting{Clock: schema.ClockDocument, Dedupe: seed&1 != 0, Phrases: seed&2 != 0, KeepText: seed%5 != 0}
 			if w.windowed = seed&4 != 0; w.windowed {
@@ -40,8 +43,10 @@ func TestCountsEqualARecount(t *testing.T) {
 			}
 			w.corpus = testbed.Corpus(t, env, settings)
 			w.run()
+			reindexes += w.reindexes
 		})
 	}
+	t.Logf("%d reindexes came to their switch", reindexes)
 }
 
 var errCrash = errors.New("crashed on purpose")
@@ -52,6 +57,7 @@ func (a *aggregator) commit(ctx context.Context) error { return a.store(ctx, a.s
 type world struct {
 	t        *testing.T
 	random   *rand.Rand
+	catalog  *store.Catalog
 	corpus   *store.Corpus
 	windowed bool
 
@@ -69,6 +75,10 @@ type world struct {
 	kept     *counts.Terms
 	keptSums map[string]counts.Sums
 	asOf     uint64
+
+	// lease is held for the last reindex that was asked for.
+	lease     *store.Lease
+	reindexes int
 }
 
 func (w *world) run() {
@@ -80,15 +90,13 @@ func (w *world) run() {
 	steps := []func(){
 		w.publish, w.publish, w.publish, w.publish, w.count, w.count, w.count,
 		w.deliver, w.deliver, w.deliver, w.deliver, w.redeliver, w.rescue, w.commit, w.commit, w.commit, w.wakeDeposed,
-		w.shelve,
+		w.shelve, w.askToReindex,
 	}
 	for range 400 {
 		steps[w.random.IntN(len(steps))]()
 	}
-	for w.active.tables.AsOf() < uint64(len(w.messages)) {
-		w.rescue()
-	}
-	testbed.Must(w.t, w.active.commit(w.t.Context()))
+	w.finishReindex()
+	w.commitAll()
 	testbed.Must(w.t, w.active.writer.Collect(w.t.Context(), 0))
 	if w.verify(store.NewReader(w.corpus)); w.asOf != uint64(len(w.messages)) {
 		w.t.Fatalf("as_of is %d after %d messages", w.asOf, len(w.messages))
@@ -97,8 +105,10 @@ func (w *world) run() {
 
 func (w *world) restart() {
 	var err error
+	w.followStore()
 	w.active, err = takeOver(w.t.Context(), w.corpus, zerolog.Nop())
 	testbed.Must(w.t, err)
+	w.active.writer.RebuildDocuments = 3 + w.random.IntN(12)
 }
 
 // shelve has the aggregator read its segments from the cache.
@@ -116,7 +126,7 @@ func (w *world) randomEdit() testbed.Edit {
 		edit.Time = int64(1000 + len(w.messages) - w.random.IntN(12))
 	}
 	if edit.Text != nil && w.random.IntN(4) == 0 {
-		edit.Text = &[]string{"w1 w2 w2", "w2 w1 w2", "w1 w1 w2", "w2 w1", ""}[w.random.IntN(5)]
+		edit.Text = &[]string{"w1 w2 w2", "w2 w1 w2", "w1 w1 w2", "w2 w1", "W2 w1", "w2 W1", ""}[w.random.IntN(7)]
 	}
 	return edit
 }
@@ -141,6 +151,10 @@ func (w *world) publish() {
 		seq, err = w.corpus.Docs.Publish(w.t.Context(), id, testbed.Lines(edits))
 	}
 	testbed.Must(w.t, err)
+	w.confirmed(seq, edits)
+}
+
+func (w *world) confirmed(seq uint64, edits []testbed.Edit) {
 	w.messages = append(w.messages, edits)
 	raw, _, err := w.corpus.Docs.Message(w.t.Context(), seq)
 	testbed.Must(w.t, err)
@@ -213,7 +227,7 @@ func (w *world) commit() {
 		wasDeposedAt = step
 		if w.restart(); w.random.IntN(2) == 0 {
 			w.rescue()
-			testbed.Must(w.t, w.active.commit(ctx))
+			testbed.Must(w.t, w.active.commit(ctx)) // It is too new to have a reindex to end.
 			testbed.Must(w.t, w.active.writer.Collect(ctx, 0))
 			w.verify(w.reader)
 		}
@@ -229,6 +243,10 @@ func (w *world) commit() {
 		err = committing.writer.Collect(ctx, 0)
 	}
 	committing.writer.BeforeStep = nil
+	if w.followStore(); errors.Is(err, store.ErrReindexed) {
+		err = nil
+		w.restart()
+	}
 
 	switch wasDeposedAt {
 	case "":
@@ -237,7 +255,7 @@ func (w *world) commit() {
 		} else {
 			testbed.Must(w.t, err)
 		}
-	case "purge", "collect":
+	case "purge", "catalog", "collect":
 		testbed.Must(w.t, err)
 		w.deposed = append(w.deposed, committing)
 	default:
@@ -265,7 +283,7 @@ func (w *world) wakeDeposed() {
 	if err == nil {
 		err = stale.commit(w.t.Context())
 	}
-	if !errors.Is(err, store.ErrDeposed) {
+	if w.followStore(); !errors.Is(err, store.ErrDeposed) && !errors.Is(err, store.ErrReindexed) {
 		w.t.Fatalf("a deposed aggregator went on, with the result: %v", err)
 	}
 	w.verify(w.reader)
@@ -333,7 +351,7 @@ func (w *world) verifyPhrases(snapshot *counts.Snapshot, want map[string]uint64)
 	testbed.Must(w.t, err)
 	got := map[string]uint64{}
 	for _, phrase := range phrases.Terms {
-		if got[phrase.Term] = phrase.Frequency; phrase.Display != phrase.Term {
+		if got[phrase.Term] = phrase.Frequency; !strings.EqualFold(phrase.Display, phrase.Term) {
 			w.t.Errorf("%q is shown as %q", phrase.Term, phrase.Display)
 		}
 	}

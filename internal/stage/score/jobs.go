@@ -123,6 +123,9 @@ func (r *runner) loop(ctx context.Context) error {
 
 // failed logs an error and returns how long to rest. One job's failure must not stop the others.
 func (r *runner) failed(err error) time.Duration {
+	if errors.Is(err, store.ErrReindexed) {
+		return claimPoll // The supervisor is about to start the jobs afresh.
+	}
 	metrics.Restarts.WithLabelValues(r.corpus.Name(), "score").Inc()
 	if metrics.NotePanic(r.corpus.Log, r.corpus.Name(), r.Name, err) {
 		return r.panics.Next()

@@ -105,15 +105,21 @@ func (s *scorer) add(ctx context.Context, stored *store.Corpus) *corpus {
 	return c
 }
 
+// reindexed reports whether the catalog has a later analysis of the corpus.
+func (c *corpus) reindexed(ctx context.Context) bool {
+	now, err := c.env.Catalog.Open(ctx, c.Name())
+	return err == nil && now.Settings().ReindexedAt > c.Settings().ReindexedAt
+}
+
 // find returns the current incarnation of a corpus, with its settings as they are now.
 func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 	const poll, patience = 5 * time.Millisecond, 5 * time.Second
-	current, err := s.env.Catalog.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
 	// A corpus can be asked about a moment before the supervisor has found it.
 	for began := time.Now(); time.Since(began) < patience; {
+		current, err := s.env.Catalog.Open(ctx, name)
+		if err != nil {
+			return nil, err
+		}
 		s.mu.Lock()
 		c := s.corpora[name]
 		s.mu.Unlock()

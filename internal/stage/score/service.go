@@ -144,10 +144,21 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) ([]by
 	if json.Unmarshal(body, &common) == nil && common.Cursor != "" {
 		return s.nextPage(ctx, common.Cursor, limit)
 	}
-	c, err := s.find(ctx, name)
-	if err != nil {
-		return nil, err
+	for {
+		c, err := s.find(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		// A query that a reindex has overtaken is asked again of the new counts.
+		reply, err := s.answerFrom(ctx, c, question, body, limit)
+		if err == nil || !c.reindexed(ctx) {
+			return reply, err
+		}
 	}
+}
+
+func (s *service) answerFrom(ctx context.Context, c *corpus, question query.Descriptor, body []byte, limit int) (reply []byte, err error) {
+	name, command := c.Name(), question.Name
 	held := c.use()
 	if held == nil {
 		if holder, found := c.callHolder(ctx); found {
@@ -171,7 +182,7 @@ func (s *service) answer(ctx context.Context, subject string, body []byte) ([]by
 		return nil, err
 	}
 	metrics.Queries.WithLabelValues(name, command, "ok").Inc()
-	reply, kept, err := s.cursors.begin(ctx, pages, share, limit)
+	reply, kept, err = s.cursors.begin(ctx, pages, share, limit)
 	return reply, err
 }
 

@@ -42,7 +42,8 @@ func Write(ctx context.Context, corpus *store.Corpus, out io.Writer) (store.Mani
 	if manifest, err = writeObjects(ctx, corpus, manifest, file); err != nil {
 		return store.Manifest{}, err
 	}
-	manifest.History = nil // It would date a restored corpus's lag from before the restore.
+	manifest.History = nil    // It would date a restored corpus's lag from before the restore.
+	manifest.Reindexing = nil // Its objects were not copied.
 	last, err := json.Marshal(manifest)
 	if err != nil {
 		return store.Manifest{}, err

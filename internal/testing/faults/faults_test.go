@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -30,6 +31,7 @@ var faults = []fault{
 	{"cut a node off", (*trial).cutNode},
 	{"restart everything", (*trial).restartEverything},
 	{"fill the stream", (*trial).fillStream},
+	{"kill the aggregator in a reindex", (*trial).killInReindex},
 	{"lose the manifest", func(r *trial) { r.loseAndRepair("FQ_faults_" + r.corpus.Settings().Incarnation + "_STATE") }},
 	{"lose the catalog", func(r *trial) { r.loseAndRepair("FQ_CORPORA") }},
 }
@@ -103,6 +105,30 @@ func (r *trial) fillStream() {
 	for _, a := range aggregators {
 		a.start()
 	}
+}
+
+// killInReindex kills the aggregator at some point of a reindex, or just after it, and waits for that to end all the same.
+func (r *trial) killInReindex() {
+	victim, underWay, ended := r.activeAggregator(), make(chan struct{}, 1), make(chan error, 1)
+	r.producer.shared.Store(true)
+	defer r.producer.shared.Store(false)
+	go func() {
+		defer close(underWay)
+		_, err := r.corpus.Reindex(r.t.Context(), testbed.Folding(len(r.switches)%2 == 0), func(_, _ uint64) { stage.Signal(underWay) })
+		ended <- err
+	}()
+	<-underWay
+	r.linger(400 * time.Millisecond)
+	r.killFor(victim)
+	testbed.Must(r.t, <-ended)
+	catalog := testbed.Env(r.t, r.url).Catalog
+	r.corpus = must(r, func(ctx context.Context) (*store.Corpus, error) { return catalog.Open(ctx, r.corpus.Name()) })
+	r.switches = append(r.switches, r.corpus.Settings().ReindexedAt)
+	last := must(r, r.corpus.Health.Status).Confirmed
+	testbed.Eventually(r.t, "the producer is past the control records", func() bool {
+		log, _ := r.producer.confirmed()
+		return uint64(len(log)) > last
+	})
 }
 
 // loseAndRepair empties a stream of metadata, waits until the corpus refuses documents, and repairs it.

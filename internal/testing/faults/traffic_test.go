@@ -28,6 +28,8 @@ type producer struct {
 	random *rand.Rand
 	// hurry drops the pause between messages, which fills the stream if nothing empties it.
 	hurry atomic.Bool
+	// shared says that a sequence that the producer did not get is a control record's, and not a repeat's.
+	shared atomic.Bool
 
 	mu sync.Mutex
 	// log holds the message at each sequence, from 1.
@@ -58,6 +60,9 @@ func (p *producer) run(ctx context.Context, t *testing.T) {
 		p.mu.Lock()
 		if seq <= uint64(len(p.log)) {
 			t.Errorf("the broker confirmed sequence %d after %d", seq, len(p.log))
+		}
+		for p.shared.Load() && uint64(len(p.log)) < seq-1 {
+			p.log = append(p.log, nil)
 		}
 		for p.repeats--; uint64(len(p.log)) < seq; p.repeats++ {
 			p.log = append(p.log, message)

@@ -46,6 +46,8 @@ type trial struct {
 	subscriber *subscriber
 	// answered is the as_of of the last query.
 	answered uint64
+	// switches holds the as_of of each reindex. The first makes the corpus fold case, the next undoes that, and so on.
+	switches []uint64
 }
 
 func must[T any](r *trial, attempt func(context.Context) (T, error)) T {
@@ -183,5 +185,11 @@ func (r *trial) recount(asOf uint64) testbed.Tally {
 		log, _ = r.producer.confirmed()
 		return uint64(len(log)) >= asOf
 	})
-	return testbed.Recount(log[:asOf])
+	log = slices.Clone(log[:asOf])
+	for i, at := range r.switches {
+		if at <= asOf {
+			log[at-1] = append(slices.Clip(log[at-1]), testbed.Edit{Fold: new(i%2 == 0)})
+		}
+	}
+	return testbed.Recount(log)
 }

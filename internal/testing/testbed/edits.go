@@ -21,6 +21,8 @@ type Edit struct {
 	Time int64 `json:"time,omitempty"`
 	// Window, if set, stands for a control record. It is a message of its own.
 	Window *schema.Window `json:"-"`
+	// Fold, if set, stands for the switch that ends a reindex: to an analyzer that folds case, or to one that does not.
+	Fold *bool `json:"-"`
 	// Bad, if set, is sent instead of the rest.
 	Bad string `json:"-"`
 }
@@ -36,6 +38,14 @@ func Lines(edits []Edit) []byte {
 		lines = append(append(lines, line...), '\n')
 	}
 	return lines
+}
+
+// Folding returns the reindex that [Edit.Fold] stands for.
+func Folding(fold bool) schema.Reindex {
+	if fold {
+		return schema.Reindex{Tokenizer: schema.TokenizerUnicode, Language: "none"}
+	}
+	return schema.Reindex{Tokenizer: schema.TokenizerWhitespace}
 }
 
 // RandomEdit returns an add, replacement, relabel, delete or bad line for one of
@@ -59,6 +69,9 @@ func RandomEdit(random *rand.Rand, ids int) Edit {
 		words := make([]string, random.IntN(12))
 		for i := range words {
 			words[i] = fmt.Sprint("w", random.IntN(1+random.IntN(1+random.IntN(200))))
+			if i%4 == 3 {
+				words[i] = strings.ToUpper(words[i])
+			}
 		}
 		edit.Text, edit.Labels = new(strings.Join(words, " ")), labels
 		edit.Title = strings.Repeat(" \t", random.IntN(3)) // It has no words, so only the kept text shows it.

@@ -32,6 +32,7 @@ type Tally struct {
 	counting  schema.Counting
 	window    schema.Window
 	watermark int64
+	fold      bool
 	kept      map[string]kept
 }
 
@@ -46,6 +47,8 @@ func RecountAs(counting schema.Counting, messages [][]Edit) Tally {
 		switch {
 		case edit.Window != nil:
 			tally.window = *edit.Window
+		case edit.Fold != nil:
+			tally.reindex(*edit.Fold)
 		case edit.Bad != "":
 			tally.Rejected++
 		case edit.Delete:
@@ -64,10 +67,8 @@ func (want *Tally) put(edit Edit, position int64) {
 	want.watermark = max(want.watermark, edit.Time)
 	want.enforceWindow()
 	delete(want.Documents, edit.ID)
-	added, words := kept{strings.Fields(*edit.Text), cmp.Or(edit.Time, want.watermark), position, [2]string{edit.Title, *edit.Text}}, map[string]uint64{}
-	for _, word := range added.text {
-		words[word]++
-	}
+	added := kept{time: cmp.Or(edit.Time, want.watermark), written: position, sent: [2]string{edit.Title, *edit.Text}}
+	words := want.analyze(&added)
 	isSame := func(live Counted) bool { return maps.Equal(live.Words, words) }
 	switch {
 	case want.isLate(added):
@@ -76,6 +77,29 @@ func (want *Tally) put(edit Edit, position int64) {
 		want.Duplicates++
 	default:
 		want.Documents[edit.ID], want.kept[edit.ID] = Counted{words, append([]string(nil), edit.Labels...)}, added
+	}
+}
+
+// analyze splits a document's text, and counts its words.
+func (want *Tally) analyze(document *kept) map[string]uint64 {
+	text, words := document.sent[1], map[string]uint64{}
+	if want.fold {
+		text = strings.ToLower(text)
+	}
+	document.text = strings.Fields(text)
+	for _, word := range document.text {
+		words[word]++
+	}
+	return words
+}
+
+// reindex keeps every live document, even one that now equals another.
+func (want *Tally) reindex(fold bool) {
+	want.fold = fold
+	for id, live := range want.Documents {
+		document := want.kept[id]
+		live.Words = want.analyze(&document)
+		want.Documents[id], want.kept[id] = live, document
 	}
 }
 

@@ -3,6 +3,9 @@
 package batch
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -10,9 +13,24 @@ import (
 // Batch holds the counts of some whole messages, which need not be consecutive.
 // It is self-contained: its postings name terms by their index in Terms.
 type Batch struct {
-	Incarnation string
-	Messages    []Message
-	Terms       []Term
+	// Origin is the [Origin] of the settings that it was counted with.
+	Origin   string
+	Messages []Message
+	Terms    []Term
+}
+
+// Origin names a corpus's incarnation and, once it has been reindexed, its analysis.
+func Origin(corpus schema.Corpus) string {
+	if corpus.ReindexedAt == 0 {
+		return corpus.Incarnation
+	}
+	return fmt.Sprint(corpus.Incarnation, ".", corpus.ReindexedAt)
+}
+
+// Incarnation returns that of the corpus whose messages these are.
+func (b *Batch) Incarnation() string {
+	incarnation, _, _ := strings.Cut(b.Origin, ".")
+	return incarnation
 }
 
 // Kind says what a batch holds for a message. The values are part of the wire format.

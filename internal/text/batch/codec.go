@@ -80,7 +80,7 @@ func (b *Batch) Encode() ([]byte, error) {
 		}
 	}
 	tables := []arrow.Record{
-		originTable.Record([]string{b.Incarnation}), messageTable.Record(messages),
+		originTable.Record([]string{b.Origin}), messageTable.Record(messages),
 		lineTable.Record(lines), termTable.Record(b.Terms), rejectionTable.Record(rejections),
 	}
 	if len(places) > 0 {
@@ -110,7 +110,7 @@ func Decode(data []byte) (*Batch, error) {
 	if len(origin) != 1 || len(places) > 0 && len(places) != len(lines) || !validLines(lines, len(terms)) {
 		return nil, fmt.Errorf("batch: %w: its tables do not agree", columnar.ErrDamaged)
 	}
-	batch := &Batch{Incarnation: origin[0], Terms: terms}
+	batch := &Batch{Origin: origin[0], Terms: terms}
 	for _, row := range messages {
 		if int(row.lines) > len(lines) || int(row.listed) > len(rejections) || row.Kind > Marker {
 			return nil, fmt.Errorf("batch: %w: message %d passes the end of its tables", columnar.ErrDamaged, row.Seq)

@@ -27,6 +27,7 @@ type Raw struct {
 // Counter analyzes messages. Each goroutine needs its own.
 type Counter struct {
 	incarnation string
+	origin      string
 	phrases     bool
 	keepsText   bool
 	parser      *document.Parser
@@ -56,7 +57,7 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 		return nil, err
 	}
 	return &Counter{
-		incarnation: corpus.Incarnation, phrases: corpus.Counting.Phrases, keepsText: corpus.Counting.KeepText, parser: document.NewParser(corpus.Limits),
+		incarnation: corpus.Incarnation, origin: Origin(corpus), phrases: corpus.Counting.Phrases, keepsText: corpus.Counting.KeepText, parser: document.NewParser(corpus.Limits),
 		analyzer: analyzer, gauge: analysis.NewGauge(corpus), mostTerms: corpus.Limits.Terms,
 	}, nil
 }
@@ -64,14 +65,17 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 // Count returns the batch of these messages. Bad lines travel in it as rejections, so
 // that every message is accounted for. It keeps no reference to the messages' data.
 func (c *Counter) Count(messages ...Raw) *Batch {
-	batch := &Batch{Incarnation: c.incarnation}
+	counted := make([]Message, len(messages))
 	c.packed = make([]byte, 0, len(c.packed)+len(c.packed)/4)
-	for _, raw := range messages {
-		batch.Messages = append(batch.Messages, c.countMessage(raw))
+	for i, raw := range messages {
+		counted[i] = c.countMessage(raw)
 	}
-	batch.Terms = c.dictionary.finish(c.analyzer)
-	c.trim()
-	return batch
+	return c.finish(counted...)
+}
+
+func (c *Counter) finish(messages ...Message) *Batch {
+	defer c.trim()
+	return &Batch{Origin: c.origin, Messages: messages, Terms: c.dictionary.finish(c.analyzer)}
 }
 
 // trim frees what a huge document has grown, since a counter lives as long as its corpus.
@@ -86,7 +90,7 @@ func (c *Counter) trim() {
 
 // MarkerFor returns a batch that tells the aggregator to read the message itself.
 func (c *Counter) MarkerFor(seq uint64) *Batch {
-	return &Batch{Incarnation: c.incarnation, Messages: []Message{{Seq: seq, Kind: Marker}}}
+	return &Batch{Origin: c.origin, Messages: []Message{{Seq: seq, Kind: Marker}}}
 }
 
 func (c *Counter) countMessage(raw Raw) Message {
@@ -120,20 +124,31 @@ func isIndentedObject(data []byte) bool {
 func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte, place Place) {
 	parsed, err := c.parser.Parse(data, raw.Arrival)
 	if err == nil && parsed.Op == document.Put {
-		if err = c.variety.check(); err == nil {
-			err = c.gauge.Check(len(parsed.Labels), parsed.Title, parsed.Text)
-		}
+		err = c.variety.check()
 	}
 	if err == nil {
-		parsed.Title, parsed.Text = c.analyzer.Visible(parsed.Title), c.analyzer.Visible(parsed.Text)
-		err = c.scan(parsed, message)
+		if parsed.ID == "" {
+			parsed.ID = fmt.Sprintf("%s-%d-%d", c.incarnation, raw.Seq, number)
+		}
+		err = c.analyze(message, parsed)
 	}
 	if err != nil {
 		reject(message, number, data, err)
-		return
+	} else if c.keepsText {
+		message.Places = append(message.Places, place)
 	}
-	if parsed.ID == "" {
-		parsed.ID = fmt.Sprintf("%s-%d-%d", c.incarnation, raw.Seq, number)
+}
+
+// analyze adds a line to the message, or returns the reason for refusing it.
+func (c *Counter) analyze(message *Message, parsed document.Line) error {
+	if parsed.Op == document.Put {
+		if err := c.gauge.Check(len(parsed.Labels), parsed.Title, parsed.Text); err != nil {
+			return err
+		}
+	}
+	parsed.Title, parsed.Text = c.analyzer.Visible(parsed.Title), c.analyzer.Visible(parsed.Text)
+	if err := c.scan(parsed, message); err != nil {
+		return err
 	}
 	c.postings = c.dictionary.count(c.postings[:0], c.tokens, c.analyzer)
 	c.variety.add(c.postings)
@@ -148,9 +163,7 @@ func (c *Counter) countLine(message *Message, raw Raw, number int, data []byte, 
 		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta,
 		Preview: preview(parsed.Title, parsed.Text), Postings: c.packed[start:runsStart], Runs: c.packed[runsStart:],
 	})
-	if c.keepsText {
-		message.Places = append(message.Places, place)
-	}
+	return nil
 }
 
 // scan fills c.tokens. A text that makes a stemmer panic would otherwise stop
