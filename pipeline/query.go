@@ -5,11 +5,13 @@ import (
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/contrast"
 	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
 	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/timeline"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/remote"
@@ -33,9 +35,12 @@ func Ask[Q, R any](ctx context.Context, c *Client, query Query[Q, R], request Q)
 	return query.ask(ctx, c, request)
 }
 
-// The queries. Each is described with its request's type.
+// The queries. Each is described with its request's type. StatsOf is Stats with a filter.
 var (
 	Stats       Query[schema.Query, schema.Stats]                   = asking(terms.Stats)
+	StatsOf     Query[schema.StatsQuery, schema.Stats]              = asking(terms.StatsOf)
+	Timeline    Query[schema.TimelineQuery, schema.Timeline]        = asking(timeline.Timeline)
+	Contrast    Query[schema.ContrastQuery, schema.Contrast]        = asking(contrast.Contrast)
 	Config      Query[schema.Query, schema.Config]                  = asking(operations.Config)
 	Rejected    Query[schema.List, schema.Rejections]               = asking(operations.Rejected)
 	Analyze     Query[schema.AnalyzeQuery, schema.Analysis]         = asking(terms.Analyze)

@@ -106,7 +106,8 @@ type Prediction struct {
 // PredictQuery is the request on query.predict, which classifies stored documents by "auto".
 type PredictQuery struct {
 	Query
-	// ID, Tag and Unlabelled each narrow the choice, which is otherwise every document.
+	Filter
+	// ID, Tag and Unlabelled each narrow the filter's choice, which is otherwise every document.
 	ID            *Name   `json:"id,omitzero"`
 	Tag           string  `json:"tag,omitzero"`
 	Unlabelled    bool    `json:"unlabelled,omitzero"`

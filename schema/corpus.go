@@ -22,6 +22,8 @@ type Corpus struct {
 	Storage     Storage       `json:"storage"`
 	Model       Model         `json:"model"`
 	Trends      TrendSettings `json:"trends"`
+	// ExcludeTerms are words that no list of terms shows, and that give no alert. They change no count.
+	ExcludeTerms []string `json:"exclude_terms,omitempty"`
 	// Jobs holds the settings of the scorers' jobs, by name.
 	Jobs map[string]Job `json:"jobs"`
 }

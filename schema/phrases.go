@@ -3,6 +3,7 @@ package schema
 // PhrasesQuery is the request on query.phrases.
 type PhrasesQuery struct {
 	List
+	Filter
 	// Category and Tag answer as if only the documents with that label or tag existed.
 	Category *Name  `json:"category,omitzero"`
 	Tag      string `json:"tag,omitzero"`

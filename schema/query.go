@@ -54,6 +54,7 @@ type Scope struct {
 // TermsQuery is the request on query.terms.
 type TermsQuery struct {
 	List
+	Filter
 	Scope
 	// Measure is "tfkli" (the default) or "tfidf".
 	Measure string `json:"measure,omitzero"`
@@ -73,18 +74,21 @@ type TermsQuery struct {
 // DocumentsQuery is the request on query.documents.
 type DocumentsQuery struct {
 	List
+	Filter
 	Scope
 }
 
 // CompareQuery is the request on query.compare.
 type CompareQuery struct {
 	List
+	Filter
 	Scope
 }
 
 // CategoriesQuery is the request on query.categories. Top is the number of terms for each category.
 type CategoriesQuery struct {
 	List
+	Filter
 	ExcludeTerms []string `json:"exclude_terms,omitzero"`
 	// Replay works out the running accuracy now, if no service has scored the newest labelled documents.
 	Replay bool `json:"replay,omitzero"`

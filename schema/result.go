@@ -11,6 +11,8 @@ type Header struct {
 	Cursor string `json:"cursor,omitzero"`
 	// Truncated, in a published result, says that its list was cut to fit one message.
 	Truncated bool `json:"truncated,omitzero"`
+	// Warning, in a reply, says where its filter may not mean what was intended, as with a label that no document has.
+	Warning string `json:"warning,omitzero"`
 }
 
 // Head returns the header of a result.

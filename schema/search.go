@@ -1,6 +1,9 @@
 package schema
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // The values of [SearchQuery.Mode].
 const (
@@ -10,9 +13,14 @@ const (
 	ModeBM25   = "bm25"
 )
 
-// SearchQuery is the request on query.search. It has either Text or Queries.
+// ModeNewest is the [Search.Mode] of a list that no text ranks.
+const ModeNewest = "newest"
+
+// SearchQuery is the request on query.search. It has Text or Queries, or else
+// a filter alone, whose documents are then listed with the newest first.
 type SearchQuery struct {
 	List
+	Filter
 	ModelChoice
 	Text    *string    `json:"text,omitzero"`
 	Queries []Question `json:"queries,omitzero"`
@@ -22,6 +30,10 @@ type SearchQuery struct {
 	Category *Name `json:"category,omitzero"`
 	// Tag answers as if only the documents with this tag existed.
 	Tag string `json:"tag,omitzero"`
+	// Offset passes over this many hits, for the next page of a list.
+	Offset int `json:"offset,omitzero"`
+	// Passages says whether each hit gets one. Left out, it does, unless Queries asks for more than 100 hits each.
+	Passages *bool `json:"passages,omitzero"`
 }
 
 // Question is one query of several. With no id it takes its place in the list, from 1.
@@ -34,9 +46,16 @@ type Question struct {
 type Search struct {
 	Header
 	Fit
-	Mode    string    `json:"mode"`
-	Hits    []Hit     `json:"hits,omitzero"`
-	Results []Ranking `json:"results,omitzero"`
+	// Mode is "newest" for the list of a filter alone.
+	Mode string `json:"mode"`
+	// Total counts the documents that the filter chose, or all of them if there is none.
+	Total int `json:"total"`
+	// Matches, for a text, counts the chosen documents that have one of its words.
+	Matches *int `json:"matches,omitzero"`
+	// Suggestions holds words of the corpus that are spelt like those of the text or the filter that no document has.
+	Suggestions []string  `json:"suggestions"`
+	Hits        []Hit     `json:"hits,omitzero"`
+	Results     []Ranking `json:"results,omitzero"`
 }
 
 // Ranking is the answer to one [Question].
@@ -55,11 +74,26 @@ type Hit struct {
 	Labels  []string `json:"labels,omitempty"`
 	// Meta is the document's own, untouched.
 	Meta json.RawMessage `json:"meta,omitzero"`
+	Time time.Time       `json:"time"`
+	Tags []string        `json:"tags"`
+	// Passage, in a search, is about 300 characters around the best match. Where no text is kept, it is the preview.
+	Passage []Piece `json:"passage,omitzero"`
+	// CutBefore and CutAfter say that the document goes on beyond that end of the passage.
+	CutBefore bool `json:"cut_before,omitzero"`
+	CutAfter  bool `json:"cut_after,omitzero"`
+}
+
+// Piece is a stretch of a passage, exactly as it was written.
+type Piece struct {
+	Text string `json:"text"`
+	// Match says that it is a word or phrase that was looked for.
+	Match bool `json:"match"`
 }
 
 // SimilarQuery is the request on query.similar.
 type SimilarQuery struct {
 	List
+	Filter
 	ModelChoice
 	ID Name `json:"id"`
 }
@@ -92,6 +126,7 @@ type Related struct {
 // WeightsQuery is the request on query.weights.
 type WeightsQuery struct {
 	List
+	Filter
 	MatrixChoice
 	Term string `json:"term"`
 }

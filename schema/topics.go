@@ -95,6 +95,7 @@ type Loading struct {
 // MapQuery is the request on query.map.
 type MapQuery struct {
 	Query
+	Filter
 	// Sample is the most documents to place: 1,000 if left out, and at most 10,000.
 	Sample int `json:"sample,omitzero"`
 	// X and Y are the axes' dimensions, counted from 1. Left out they are 2 and 3,

@@ -27,6 +27,7 @@ func DefaultTrendSettings() TrendSettings {
 // TrendsQuery is the request on query.trends.
 type TrendsQuery struct {
 	List
+	Filter
 	// Recent and Sensitivity are the corpus's if left out.
 	Recent      *Duration `json:"recent,omitzero"`
 	Sensitivity string    `json:"sensitivity,omitzero"`
@@ -97,6 +98,10 @@ type Alert struct {
 	// Time is the step of the watermark at which the recent period ended.
 	Time time.Time `json:"time"`
 	Trend
+	// Where, Since and Until are the filter that lists the recent documents. The first release's alerts lack them.
+	Where string    `json:"where,omitzero"`
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 // AlertEvent is the message on alerts.

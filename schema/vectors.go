@@ -9,6 +9,7 @@ const (
 // VectorsQuery is the request on query.vectors.
 type VectorsQuery struct {
 	Query
+	Filter
 	ModelChoice
 	// Of is "documents" (the default) for the rows of U·Σ, or "terms" for those of V·Σ.
 	Of string `json:"of,omitzero"`

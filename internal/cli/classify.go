@@ -13,6 +13,7 @@ type categoriesCommand struct {
 	Replay  bool         `help:"Work out the running accuracy from counts, if no service has scored the newest documents."`
 	Exclude excludeFlags `embed:""`
 	List    listFlags    `embed:""`
+	Filter  filterFlags  `embed:""`
 }
 
 func (categoriesCommand) Help() string {
@@ -21,7 +22,9 @@ func (categoriesCommand) Help() string {
 
 func (c *categoriesCommand) Run(a *app) error {
 	return askInSession(a, categories.Categories, func(s *session) schema.CategoriesQuery {
-		return schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms, Replay: freshFlags{Fresh: c.Replay}.wanted(s)}
+		return schema.CategoriesQuery{
+			List: c.List.list(), Filter: c.Filter.filter(), ExcludeTerms: c.Exclude.ExcludeTerms, Replay: freshFlags{Fresh: c.Replay}.wanted(s),
+		}
 	}, a.page.CategoriesAndModel)
 }
 

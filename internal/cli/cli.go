@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
@@ -51,7 +52,9 @@ type commands struct {
 	Predictions predictionsCommand `cmd:"" group:"ask" help:"List the service's latest predictions."`
 	Dimensions  dimensionsCommand  `cmd:"" group:"ask" help:"Estimate how many latent dimensions the corpus has."`
 	Topics      topicsCommand      `cmd:"" group:"ask" help:"Show the topics of the LSI model."`
-	Search      searchCommand      `cmd:"" group:"ask" help:"Find documents."`
+	Search      searchCommand      `cmd:"" group:"ask" help:"Find documents, or list those that a filter chooses."`
+	Timeline    timelineCommand    `cmd:"" group:"ask" help:"Chart the chosen documents over time."`
+	Contrast    contrastCommand    `cmd:"" group:"ask" help:"Show the terms that set the chosen documents apart."`
 	Get         getCommand         `cmd:"" group:"ask" help:"Show a document as it was sent."`
 	Similar     similarCommand     `cmd:"" group:"ask" help:"Find the documents nearest to one."`
 	Related     relatedCommand     `cmd:"" group:"ask" help:"Find the terms nearest to one."`
@@ -101,6 +104,7 @@ var groups = []kong.Group{
 	{Key: "ask", Title: "Ask:"},
 	{Key: "manage", Title: "Manage:"},
 	{Key: "papers", Title: "Papers:"},
+	{Key: "filter", Title: "Choosing documents:"},
 	{Key: "files", Title: "Reading files:"},
 	{Key: "model", Title: "The LSI model:"},
 	{Key: "analyzer", Title: "Analyzer (changed only by `reindex`):"},
@@ -128,6 +132,7 @@ func Main() int {
 				return err
 			}
 			a := &app{globals: root.Globals, stdin: os.Stdin, page: render.NewPage(os.Stdout), status: status}
+			a.page.Place = root.Globals.place()
 			a.ctx = store.WithDomain(ctx, a.domain())
 			err := parsed.Run(a)
 			return cmp.Or(a.page.Flush(), err)
@@ -152,6 +157,19 @@ func (g *globals) settle(parsed *kong.Context) error {
 		return schema.CheckCorpusName(g.Corpus) // An empty one is a script's unset variable, which must not mean the default.
 	}
 	return schema.CheckCorpusName(g.corpusName())
+}
+
+// place returns the flags with which another command reaches the same corpus. It leaves out an address that may hold a password.
+func (g *globals) place() (flags []string) {
+	if g.Remote.URL == "" && g.Data != "" {
+		flags = append(flags, "--data", g.Data)
+	} else if g.Remote.URL != "" && !strings.Contains(g.Remote.URL, "@") {
+		flags = append(flags, "--nats", g.Remote.URL)
+	}
+	if g.Corpus != "" {
+		flags = append(flags, "--corpus", g.Corpus)
+	}
+	return flags
 }
 
 func (g *globals) corpusName() string { return cmp.Or(g.Corpus, "default") }

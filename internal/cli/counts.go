@@ -14,25 +14,26 @@ type listFlags struct {
 func (f listFlags) list() schema.List { return schema.List{Top: &f.Top} }
 
 type scopeFlags struct {
-	Unit string `enum:"document,category" default:"document" placeholder:"category" help:"Treat each category as one document."`
-	Tag  string `placeholder:"TAG" help:"Answer as if only the documents with this tag existed."`
+	Unit   string      `enum:"document,category" default:"document" placeholder:"category" help:"Treat each category as one document."`
+	Filter filterFlags `embed:""`
 }
 
-func (f scopeFlags) scope() schema.Scope { return schema.Scope(f) }
+func (f scopeFlags) scope() schema.Scope { return schema.Scope{Unit: f.Unit, Tag: f.Filter.tag()} }
 
 type excludeFlags struct {
 	ExcludeTerms []string `placeholder:"WORD" help:"Hide these words from the list, without a recount."`
 }
 
-type statsCommand struct{}
+type statsCommand struct {
+	Filter filterFlags `embed:""`
+}
 
-func (*statsCommand) Run(a *app) error {
-	return askAndShow(a, terms.Stats, schema.Query{}, a.page.Stats)
+func (c *statsCommand) Run(a *app) error {
+	return askAndShow(a, terms.StatsOf, schema.StatsQuery{Filter: c.Filter.filter()}, a.page.Stats)
 }
 
 type termsCommand struct {
 	Measure  string       `enum:"tfkli,tfidf" default:"tfkli" placeholder:"tfkli|tfidf" help:"The information in a term: its divergence from the corpus (the default), or its idf."`
-	Category *string      `placeholder:"LABEL" help:"Rank the terms of one category."`
 	Document *string      `placeholder:"ID" help:"Rank the terms of one document."`
 	Draws    float64      `default:"1" placeholder:"K" help:"Weight by the chance of meeting a term in K draws. More favours specific words; inf ignores frequency."`
 	TF       string       `enum:"linear,sqrt,log,flat" default:"linear" placeholder:"SCALE" help:"How a count becomes a probability: linear (the default), sqrt, log or flat."`
@@ -43,7 +44,7 @@ type termsCommand struct {
 }
 
 func (termsCommand) Help() string {
-	return `A term's score is its probability times its information.
+	return `A term's score is its probability times its information. A single --category ranks that category's terms against the other categories.
 
     fqstream terms --top 50
     fqstream terms --category sport --measure tfidf --draws 1000
@@ -54,12 +55,13 @@ func (c *termsCommand) Run(a *app) error {
 	if !(c.Draws > 0) || !(c.Discount >= 0) || math.IsInf(c.Discount, 0) {
 		return usageError("--draws must be above 0, or inf, and --discount a number from 0")
 	}
+	chosen, _, category := c.Scope.Filter.split()
 	query := schema.TermsQuery{
-		List: c.List.list(), Scope: c.Scope.scope(), Measure: c.Measure, Draws: (*schema.Draws)(&c.Draws), TF: c.TF, Discount: c.Discount,
-		Category: (*schema.Name)(c.Category), Document: (*schema.Name)(c.Document), ExcludeTerms: c.Exclude.ExcludeTerms,
+		List: c.List.list(), Filter: chosen, Scope: c.Scope.scope(), Measure: c.Measure, Draws: (*schema.Draws)(&c.Draws), TF: c.TF, Discount: c.Discount,
+		Category: category, Document: (*schema.Name)(c.Document), ExcludeTerms: c.Exclude.ExcludeTerms,
 	}
 	unit := "documents"
-	if c.Category != nil || c.Scope.Unit == schema.UnitCategory {
+	if category != nil || c.Scope.Unit == schema.UnitCategory {
 		unit = "categories"
 	}
 	return askAndShow(a, terms.Terms, query, func(terms *schema.Terms) { a.page.Terms(terms, unit) })
@@ -71,7 +73,7 @@ type documentsCommand struct {
 }
 
 func (c *documentsCommand) Run(a *app) error {
-	return askAndShow(a, terms.Documents, schema.DocumentsQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Documents)
+	return askAndShow(a, terms.Documents, schema.DocumentsQuery{List: c.List.list(), Filter: c.Scope.Filter.withoutTag(), Scope: c.Scope.scope()}, a.page.Documents)
 }
 
 type compareCommand struct {
@@ -87,5 +89,5 @@ func (compareCommand) Help() string {
 }
 
 func (c *compareCommand) Run(a *app) error {
-	return askAndShow(a, terms.Compare, schema.CompareQuery{List: c.List.list(), Scope: c.Scope.scope()}, a.page.Comparison)
+	return askAndShow(a, terms.Compare, schema.CompareQuery{List: c.List.list(), Filter: c.Scope.Filter.withoutTag(), Scope: c.Scope.scope()}, a.page.Comparison)
 }

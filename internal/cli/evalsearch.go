@@ -73,6 +73,7 @@ func (c *evalSearchCommand) Run(a *app) error {
 	var qualities []retrieval.Quality
 	err = a.connected(toRead, func(s *session) error {
 		query := c.Ranking.query(s, c.Top)
+		query.Passages = new(false)
 		query.Fresh = true // A measurement of a model that is out of date could not be repeated.
 		return searchAll(s, query, judged, func(reply *schema.Search) {
 			result.Header, result.ModelAsOf = reply.Header, reply.ModelAsOf

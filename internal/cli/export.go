@@ -11,7 +11,10 @@ import (
 
 	"github.com/fqstream/fqstream/internal/cli/export"
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/operations"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -19,17 +22,19 @@ import (
 )
 
 type exportCommand struct {
-	Table  string     `arg:"" enum:"documents,terms,counts,document-vectors,term-vectors" help:"documents, terms, counts, document-vectors or term-vectors."`
-	Format string     `enum:",arrow,csv,jsonl" default:"" placeholder:"arrow|csv|jsonl" help:"By default the output's extension decides, and otherwise it is jsonl."`
-	Output string     `short:"o" placeholder:"FILE" help:"Write this file instead of standard output."`
-	Fresh  freshFlags `embed:""`
-	Model  modelFlags `embed:""`
+	Table  string      `arg:"" enum:"documents,terms,counts,document-vectors,term-vectors" help:"documents, terms, counts, document-vectors or term-vectors."`
+	Format string      `enum:",arrow,csv,jsonl" default:"" placeholder:"arrow|csv|jsonl" help:"By default the output's extension decides, and otherwise it is jsonl."`
+	Output string      `short:"o" placeholder:"FILE" help:"Write this file instead of standard output."`
+	Fresh  freshFlags  `embed:""`
+	Model  modelFlags  `embed:""`
+	Filter filterFlags `embed:""`
 }
 
 func (exportCommand) Help() string {
 	return `All rows come from one snapshot. In CSV, text that a spreadsheet would run as a formula gets a leading '.
 
     fqstream export counts --output counts.arrow
+    fqstream export documents --where storm --since 7d --output storm.csv
     fqstream export terms --format csv | head
     fqstream export document-vectors --rank 50 --output vectors.csv`
 }
@@ -100,9 +105,9 @@ func (c *exportCommand) Run(a *app) error {
 // load reads counts straight from the store, which spares a scorer the work of turning them all into JSON.
 func (c *exportCommand) load(s *session) (export.Table, error) {
 	if of, isVectors := strings.CutSuffix(c.Table, "-vectors"); isVectors {
-		query := schema.VectorsQuery{Of: of + "s", ModelChoice: c.Model.choice()}
-		query.Fresh = c.Fresh.wanted(s)
-		vectors, err := ask(s, topics.Vectors, query)
+		request := schema.VectorsQuery{Of: of + "s", Filter: c.Filter.filter(), ModelChoice: c.Model.choice()}
+		request.Fresh = c.Fresh.wanted(s)
+		vectors, err := ask(s, topics.Vectors, request)
 		if err != nil {
 			return export.Table{}, err
 		}
@@ -119,31 +124,40 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 	if err != nil {
 		return export.Table{}, err
 	}
-	need, tableOf := store.NeedDocuments, export.Counts
-	switch c.Table {
-	case "terms":
-		need, tableOf = store.NeedTerms, export.Terms
-	case "documents":
-		return c.loadDocuments(s, corpus)
-	}
-	reader := store.NewReader(corpus)
-	snapshot, err := retry(s, func(ctx context.Context) (*counts.Snapshot, error) { return reader.Snapshot(ctx, need) })
+	chosen, err := filter.New(c.Filter.filter())
 	if err != nil {
 		return export.Table{}, err
 	}
-	return tableOf(corpus.Header(snapshot.Tally.AsOf), snapshot), nil
-}
-
-func (c *exportCommand) loadDocuments(s *session, corpus *store.Corpus) (export.Table, error) {
-	reader := store.NewReader(corpus)
+	scorer := &query.Corpus{Corpus: corpus, Reader: store.NewReader(corpus), Alive: s.ctx, Fields: questions.Fields}
 	return retry(s, func(ctx context.Context) (table export.Table, err error) {
-		err = reader.WithTexts(ctx, func(snapshot *counts.Snapshot) (err error) {
-			// The table is written once the store is shut.
-			texts := reader.Texts(snapshot)
-			table = export.Documents(corpus.Header(snapshot.Tally.AsOf), snapshot, func(ref counts.Ref) (counts.Text, bool, error) { return texts.Find(ctx, ref) })
-			err = texts.FetchAll(ctx)
+		if c.Table == "terms" && chosen.All() { // This needs no document.
+			snapshot, err := scorer.Reader.Snapshot(ctx, store.NeedTerms)
+			if err != nil {
+				return table, err
+			}
+			return export.Terms(corpus.Header(snapshot.Tally.AsOf), snapshot), nil
+		}
+		err = scorer.WithDocuments(ctx, store.NeedDocuments, chosen.Models(), func(all filter.Corpus) error {
+			choice, err := chosen.Choose(ctx, all)
+			if err == nil {
+				s.warn(choice.Warning())
+				table, err = c.tableOf(ctx, scorer, all.Snapshot, choice.Documents)
+			}
 			return err
 		})
 		return table, err
 	})
+}
+
+// tableOf returns a table of the chosen documents, which can be written once the store is shut.
+func (c *exportCommand) tableOf(ctx context.Context, scorer *query.Corpus, all *counts.Snapshot, chosen *counts.Documents) (export.Table, error) {
+	header, snapshot := scorer.Header(all.Tally.AsOf), &counts.Snapshot{Terms: all.Terms, Documents: chosen}
+	switch c.Table {
+	case "terms":
+		return export.Terms(header, all.Only(chosen)), nil
+	case "counts":
+		return export.Counts(header, snapshot), nil
+	}
+	texts := scorer.Reader.Texts(all)
+	return export.Documents(header, snapshot, func(ref counts.Ref) (counts.Text, bool, error) { return texts.Find(ctx, ref) }), texts.FetchAll(ctx)
 }

@@ -79,7 +79,8 @@ type configShowCommand struct{}
 func (*configShowCommand) Run(a *app) error { return a.showConfig(toRead, (*session).open) }
 
 type configSetCommand struct {
-	Corpus corpusFlags `embed:""`
+	ExcludeTerms *[]string   `placeholder:"WORD" group:"settings" help:"Hide these words from every list of terms and from alerts, in place of those hidden before; \"\" hides none."`
+	Corpus       corpusFlags `embed:""`
 }
 
 func (configSetCommand) Help() string {
@@ -88,6 +89,7 @@ func (configSetCommand) Help() string {
     fqstream config set --period terms=10s --size terms=500
     fqstream config set --window 7d
     fqstream config set --off terms
+    fqstream config set --exclude-terms said,reuter
     fqstream config set --max-bytes 2GiB`
 }
 
@@ -103,7 +105,7 @@ func (c *configSetCommand) Run(a *app) error {
 		}
 		corpus, err = retry(s, func(ctx context.Context) (*store.Corpus, error) {
 			return s.catalog.Update(ctx, a.corpusName(), func(corpus *schema.Corpus) error {
-				return cmp.Or(c.Corpus.Analyzer.check(*corpus), c.Corpus.Settings.apply(corpus))
+				return cmp.Or(c.Corpus.Analyzer.check(*corpus), c.Corpus.Settings.apply(corpus), hide(corpus, c.ExcludeTerms))
 			})
 		})
 		if err != nil {

@@ -6,10 +6,9 @@ import (
 )
 
 type phrasesCommand struct {
-	Category *string      `placeholder:"LABEL" help:"Use only the documents with this label."`
-	Tag      string       `placeholder:"TAG" help:"Use only the documents with this tag."`
-	Exclude  excludeFlags `embed:""`
-	List     listFlags    `embed:""`
+	Filter  filterFlags  `embed:""`
+	Exclude excludeFlags `embed:""`
+	List    listFlags    `embed:""`
 }
 
 func (phrasesCommand) Help() string {
@@ -20,6 +19,7 @@ func (phrasesCommand) Help() string {
 }
 
 func (c *phrasesCommand) Run(a *app) error {
-	query := schema.PhrasesQuery{List: c.List.list(), Category: (*schema.Name)(c.Category), Tag: c.Tag, ExcludeTerms: c.Exclude.ExcludeTerms}
+	query := schema.PhrasesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms}
+	query.Filter, query.Tag, query.Category = c.Filter.split()
 	return askAndShow(a, phrases.Phrases, query, a.page.Phrases)
 }

@@ -12,7 +12,7 @@ import (
 type predictCommand struct {
 	ID         *string         `arg:"" optional:"" help:"One document's id; all documents by default."`
 	Unlabelled bool            `aliases:"unlabeled" help:"Only the documents that have no label."`
-	Tag        string          `placeholder:"TAG" help:"Only the documents with this tag."`
+	Filter     filterFlags     `embed:""`
 	Publish    bool            `help:"Also send the predictions to the subscribers of fq.CORPUS.predictions."`
 	Confidence confidenceFlags `embed:""`
 	Fresh      freshFlags      `embed:""`
@@ -26,7 +26,9 @@ func (predictCommand) Help() string {
 }
 
 func (c *predictCommand) Run(a *app) error {
-	query := schema.PredictQuery{ID: (*schema.Name)(c.ID), Tag: c.Tag, Unlabelled: c.Unlabelled, MinConfidence: c.Confidence.MinConfidence}
+	query := schema.PredictQuery{
+		ID: (*schema.Name)(c.ID), Filter: c.Filter.withoutTag(), Tag: c.Filter.tag(), Unlabelled: c.Unlabelled, MinConfidence: c.Confidence.MinConfidence,
+	}
 	if _, err := categories.Options(schema.ClassifyQuery{MinConfidence: query.MinConfidence}); err != nil {
 		return err
 	}

@@ -13,10 +13,9 @@ import (
 
 // rankingFlags are what search and its evaluation share.
 type rankingFlags struct {
-	Mode     string   `enum:"hybrid,lsi,cosine,bm25" default:"hybrid" placeholder:"MODE" help:"hybrid (the default), lsi, cosine or bm25. The last two need no fit."`
-	Category *string  `placeholder:"LABEL" help:"Return only documents with this label."`
-	Tag      string   `placeholder:"TAG" help:"Answer as if only the documents with this tag existed."`
-	Fit      fitFlags `embed:""`
+	Mode   string      `enum:"hybrid,lsi,cosine,bm25" default:"hybrid" placeholder:"MODE" help:"hybrid (the default), lsi, cosine or bm25. The last two need no fit."`
+	Filter filterFlags `embed:""`
+	Fit    fitFlags    `embed:""`
 
 	Format    string   `group:"files" placeholder:"FORMAT" help:"Read the queries as jsonl, json, csv, tsv or text. By default the extension decides."`
 	IDField   string   `group:"files" placeholder:"NAME" name:"id-field" help:"Column or field of a query's id. Default: id."`
@@ -34,9 +33,9 @@ func (f rankingFlags) questions(a *app, path string) ([]schema.Question, error) 
 }
 
 func (f rankingFlags) query(s *session, top int) schema.SearchQuery {
-	return schema.SearchQuery{
-		List: schema.List{Top: &top}, ModelChoice: f.Fit.choice(s), Mode: f.Mode, Category: (*schema.Name)(f.Category), Tag: f.Tag,
-	}
+	query := schema.SearchQuery{List: schema.List{Top: &top}, ModelChoice: f.Fit.choice(s), Mode: f.Mode}
+	query.Filter, query.Tag, query.Category = f.Filter.split()
+	return query
 }
 
 // searchAll asks in batches that fit a request and an answer, and passes on each reply.
@@ -70,17 +69,20 @@ func searchAll(s *session, query schema.SearchQuery, questions []schema.Question
 }
 
 type searchCommand struct {
-	Text    []string     `arg:"" optional:"" help:"What to look for."`
-	Queries string       `placeholder:"FILE" help:"Answer each query of a file, which has an id and a text like documents, or is plain text with one a line; - is standard input."`
-	List    listFlags    `embed:""`
-	Ranking rankingFlags `embed:""`
+	Text     []string     `arg:"" optional:"" help:"What to look for. With a filter and no text, the chosen documents are listed, the newest first."`
+	Queries  string       `placeholder:"FILE" help:"Answer each query of a file, which has an id and a text like documents, or is plain text with one a line; - is standard input."`
+	List     listFlags    `embed:""`
+	Offset   int          `placeholder:"N" help:"Pass over this many hits, for the next page."`
+	Passages *bool        `negatable:"" help:"Show each hit's best passage. That is the default, unless --queries lists more than 100 hits each."`
+	Ranking  rankingFlags `embed:""`
 }
 
 func (searchCommand) Help() string {
-	return `Hybrid search blends BM25 with LSI, so it also finds documents that say the same in other words.
+	return `Hybrid search blends BM25 with LSI, so it also finds documents that say the same in other words. A single --tag answers as if only its documents existed; other filters leave the scores as they are.
 
     fqstream search storm damage
     fqstream search --mode bm25 --category sport "late goal"
+    fqstream search --where '"flood warning" -label:sport' --since 7d
     fqstream search --queries queries.jsonl --top 100 --json`
 }
 
@@ -91,16 +93,24 @@ type searchLine struct {
 	schema.Ranking
 }
 
+func (c *searchCommand) query(s *session) schema.SearchQuery {
+	query := c.Ranking.query(s, c.List.Top)
+	query.Offset, query.Passages = c.Offset, c.Passages
+	return query
+}
+
 func (c *searchCommand) Run(a *app) error {
-	if (len(c.Text) == 0) == (c.Queries == "") {
-		return usageError("give either the text to look for, or --queries FILE")
+	if len(c.Text) > 0 && c.Queries != "" || len(c.Text) == 0 && c.Queries == "" && c.Ranking.Filter.filter() == (schema.Filter{}) {
+		return usageError("give either the text to look for, or --queries FILE, or a filter such as --where alone")
 	}
 	if c.Queries == "" {
 		return askInSession(a, search.Search, func(s *session) schema.SearchQuery {
-			query := c.Ranking.query(s, c.List.Top)
-			query.Text = new(strings.Join(c.Text, " "))
+			query := c.query(s)
+			if len(c.Text) > 0 {
+				query.Text = new(strings.Join(c.Text, " "))
+			}
 			return query
-		}, func(reply *schema.Search) { a.page.Hits(reply.Hits, reply.Reason) })
+		}, func(reply *schema.Search) { a.page.Search(reply, c.Offset) })
 	}
 	questions, err := c.Ranking.questions(a, c.Queries)
 	if err != nil {
@@ -108,7 +118,7 @@ func (c *searchCommand) Run(a *app) error {
 	}
 	var lines []searchLine
 	err = a.connected(toRead, func(s *session) error {
-		return searchAll(s, c.Ranking.query(s, c.List.Top), questions, func(reply *schema.Search) {
+		return searchAll(s, c.query(s), questions, func(reply *schema.Search) {
 			for _, ranking := range reply.Results {
 				ranking.Reason = cmp.Or(ranking.Reason, reply.Reason)
 				lines = append(lines, searchLine{reply.Header, reply.ModelAsOf, ranking})
@@ -121,21 +131,22 @@ func (c *searchCommand) Run(a *app) error {
 	for i, line := range lines {
 		show(a, line, func(line searchLine) {
 			a.page.Heading(fmt.Sprintf("%s: %.100s", line.ID, strings.Join(strings.Fields(questions[i].Text), " ")))
-			a.page.Hits(line.Hits, line.Reason)
+			a.page.Search(&schema.Search{Fit: schema.Fit{Reason: line.Reason}, Hits: line.Hits}, c.Offset)
 		})
 	}
 	return nil
 }
 
 type similarCommand struct {
-	ID   string    `arg:"" help:"The document's id."`
-	List listFlags `embed:""`
-	Fit  fitFlags  `embed:""`
+	ID     string      `arg:"" help:"The document's id."`
+	List   listFlags   `embed:""`
+	Fit    fitFlags    `embed:""`
+	Filter filterFlags `embed:""`
 }
 
 func (c *similarCommand) Run(a *app) error {
 	return askInSession(a, search.Similar, func(s *session) schema.SimilarQuery {
-		return schema.SimilarQuery{List: c.List.list(), ModelChoice: c.Fit.choice(s), ID: schema.Name(c.ID)}
+		return schema.SimilarQuery{List: c.List.list(), Filter: c.Filter.filter(), ModelChoice: c.Fit.choice(s), ID: schema.Name(c.ID)}
 	}, func(reply *schema.Similar) { a.page.Hits(reply.Hits, reply.Reason) })
 }
 
@@ -156,6 +167,7 @@ type weightsCommand struct {
 	Term   string      `arg:"" help:"A word."`
 	List   listFlags   `embed:""`
 	Matrix matrixFlags `embed:""`
+	Filter filterFlags `embed:""`
 }
 
 func (weightsCommand) Help() string {
@@ -165,5 +177,7 @@ func (weightsCommand) Help() string {
 }
 
 func (c *weightsCommand) Run(a *app) error {
-	return askAndShow(a, topics.Weights, schema.WeightsQuery{List: c.List.list(), MatrixChoice: schema.MatrixChoice(c.Matrix), Term: c.Term}, a.page.Weights)
+	return askAndShow(a, topics.Weights, schema.WeightsQuery{
+		List: c.List.list(), Filter: c.Filter.filter(), MatrixChoice: schema.MatrixChoice(c.Matrix), Term: c.Term,
+	}, a.page.Weights)
 }

@@ -29,6 +29,8 @@ type session struct {
 	attachment *embedded.Attachment
 	// noJetStream says why only queries can work, as on a leaf node whose hub has the corpora.
 	noJetStream error
+	// warned is the last warning about a filter.
+	warned string
 }
 
 // purpose says what a command does with a store.
@@ -119,6 +121,9 @@ func ask[Q query.Request, R any](s *session, question query.Question[Q, R], requ
 	reply, err := remote.Ask(s.ctx, s.conn, s.corpusName(), question, request)
 	if errors.Is(err, remote.ErrNoScorer) {
 		err = cmp.Or(s.noJetStream, err)
+	}
+	if err == nil {
+		s.warn(query.Header(reply).Warning)
 	}
 	return reply, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -84,6 +85,24 @@ func (f settingFlags) applyToJobs(corpus *schema.Corpus) error {
 	return nil
 }
 
+// hide sets the words that a corpus's lists leave out, unless they are nil.
+func hide(corpus *schema.Corpus, words *[]string) error {
+	const mostBytes = 32 << 10 // Every list analyzes them, and they are part of the catalog's entry.
+	if words == nil {
+		return nil
+	}
+	corpus.ExcludeTerms = nil
+	if all := strings.Join(*words, ","); len(all) > mostBytes || !utf8.ValidString(all) {
+		return usageError("--exclude-terms must be valid UTF-8 of at most %s: put a longer list among the stop words", humanize.IBytes(mostBytes))
+	}
+	for _, word := range *words {
+		if word = strings.TrimSpace(word); word != "" && !slices.Contains(corpus.ExcludeTerms, word) {
+			corpus.ExcludeTerms = append(corpus.ExcludeTerms, word)
+		}
+	}
+	return nil
+}
+
 // changeable lists the settings that `config set` can change, as people read them.
 func changeable(corpus schema.Corpus) [][2]string {
 	pairs := [][2]string{
@@ -91,6 +110,9 @@ func changeable(corpus schema.Corpus) [][2]string {
 		{"replicas", strconv.Itoa(corpus.Storage.Replicas)},
 	}
 	pairs = slices.Concat(pairs, modelSettings(corpus.Model), alertSettings(corpus.Trends))
+	if len(corpus.ExcludeTerms) > 0 {
+		pairs = append(pairs, [2]string{"exclude-terms", strings.Join(corpus.ExcludeTerms, ",")})
+	}
 	for _, name := range slices.Sorted(maps.Keys(corpus.Jobs)) {
 		job := corpus.Jobs[name]
 		state := map[bool]string{false: "on", true: "off"}[job.Off]

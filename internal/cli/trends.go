@@ -7,8 +7,7 @@ import (
 
 type trendsCommand struct {
 	Recent      *schema.Duration `placeholder:"SPAN" help:"Compare this much time before the watermark with all before it. The default is the corpus's setting."`
-	Category    *string          `placeholder:"LABEL" help:"Compare one category with its own past."`
-	Tag         string           `placeholder:"TAG" help:"Answer as if only the documents with this tag existed."`
+	Filter      filterFlags      `embed:""`
 	History     bool             `help:"List the alerts that the stored documents give, and publish none."`
 	Sensitivity string           `placeholder:"low|medium|high" help:"For --history. The default is the corpus's setting."`
 	Exclude     excludeFlags     `embed:""`
@@ -23,9 +22,10 @@ func (trendsCommand) Help() string {
 }
 
 func (c *trendsCommand) Run(a *app) error {
+	chosen, tag, category := c.Filter.split()
 	return askAndShow(a, trends.Trends, schema.TrendsQuery{
 		List: schema.List{Top: c.Top}, Recent: c.Recent, Sensitivity: c.Sensitivity, History: c.History,
-		Category: (*schema.Name)(c.Category), Tag: c.Tag, ExcludeTerms: c.Exclude.ExcludeTerms,
+		Filter: chosen, Category: category, Tag: tag, ExcludeTerms: c.Exclude.ExcludeTerms,
 	}, a.page.Trends)
 }
 

@@ -23,6 +23,15 @@ func (c Categories) Find(label string) (*bag.Category, bool) {
 	return &c[at], true
 }
 
+// Labels returns the categories' labels, in order.
+func (c Categories) Labels() []string {
+	labels := make([]string, len(c))
+	for i := range c {
+		labels[i] = c[i].Label
+	}
+	return labels
+}
+
 // labelChange lists the documents that join and leave a category.
 type labelChange struct{ added, removed []Ref }
 

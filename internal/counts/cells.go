@@ -83,10 +83,11 @@ func cellsPass(documents iter.Seq[Ref], slots, limit int) bool {
 // mostTerms relies on a posting's taking at least two bytes.
 func (r Ref) mostTerms() int { return min(r.Segment.postings.ValueLen(r.Index)/2, int(r.Tokens())) }
 
-// CopyBytes returns what an answer that shows the document must copy: its meta, and its list of labels.
+// CopyBytes returns what an answer that shows the document must copy: its meta, and its lists of labels and tags.
 func (r Ref) CopyBytes() int {
 	const stringBytes = 16
-	return r.Segment.metas.ValueLen(r.Index) + stringBytes*r.LabelCount()
+	start, end := r.Segment.tags.ValueOffsets(r.Index)
+	return r.Segment.metas.ValueLen(r.Index) + stringBytes*(r.LabelCount()+int(end-start))
 }
 
 // MostCopyBytes returns a bound on [Ref.CopyBytes].

@@ -43,7 +43,7 @@ func (p *PerSegment[T]) Of(documents *Documents, derive func(*Segment) (*T, erro
 	return values, nil
 }
 
-// Rows is every row of a segment, removed or not. Those that lack the tag read as empty.
+// Rows is every row of a segment, removed or not. If it has a tag, those that lack it read as empty.
 type Rows struct {
 	Segment *Segment
 	Tag     string
@@ -52,7 +52,7 @@ type Rows struct {
 func (r Rows) Len() int { return r.Segment.Len() }
 
 func (r Rows) Postings(dst []bag.Posting, row int) []bag.Posting {
-	if ref := (Ref{Segment: r.Segment, Index: row}); ref.HasTag(r.Tag) {
+	if ref := (Ref{Segment: r.Segment, Index: row}); r.Tag == "" || ref.WithTag(Wanted{Name: r.Tag}) {
 		return ref.Postings(dst)
 	}
 	return dst

@@ -2,7 +2,6 @@ package counts
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unique"
 
@@ -86,12 +85,6 @@ func (r Ref) names(dst []string, column *array.List) []string {
 	all := columnar.AppendStrings(dst, column, r.Index)
 	r.intern(all[len(dst):])
 	return all
-}
-
-// HasTag reports whether the document has this tag. The empty tag stands for any document.
-func (r Ref) HasTag(tag string) bool {
-	var buffer [8]string
-	return tag == "" || slices.Contains(columnar.AppendStrings(buffer[:0], r.Segment.tags, r.Index), tag)
 }
 
 // Postings appends the document's f_ij to dst.

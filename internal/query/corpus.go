@@ -26,6 +26,8 @@ type Corpus struct {
 	Alive context.Context
 	// Service is false in a short command, which nobody relies on for events.
 	Service bool
+	// Fields holds the fields of filters that models supply.
+	Fields []Field
 
 	heavy Turn
 	// awaited counts the queries that wait for the heavy turn.
@@ -84,17 +86,10 @@ func Compute[R any](ctx context.Context, c *Corpus, snapshot *counts.Snapshot, c
 	if err != nil {
 		return nil, err
 	}
-	*Header(reply) = c.Header(snapshot.Tally.AsOf)
+	header := c.Header(snapshot.Tally.AsOf)
+	header.Warning = Header(reply).Warning
+	*Header(reply) = header
 	return reply, nil
-}
-
-// WithAnalyzer is [FromSnapshot] for an answer that also reads words of its request.
-func WithAnalyzer[Q, R any](ctx context.Context, c *Corpus, need store.Need, q Q, compute func(*counts.Snapshot, *analysis.Analyzer, Q) (*R, error)) (*R, error) {
-	analyzer, err := c.Analyzer()
-	if err != nil {
-		return nil, err
-	}
-	return FromSnapshot(ctx, c, need, func(s *counts.Snapshot) (*R, error) { return compute(s, analyzer, q) })
 }
 
 // catchUp waits for the commit of every message that a query must include.

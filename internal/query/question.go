@@ -37,6 +37,8 @@ type Question[Q Request, R any] struct {
 	// Jobs and Events are the other jobs and subjects that belong to the question.
 	Jobs   []Job
 	Events []Subject
+	// Fields are the fields of filters that the question's model supplies.
+	Fields []Field
 }
 
 // Descriptor is a [Question] without its type parameters, so that one list can hold them all.
@@ -47,11 +49,12 @@ type Descriptor struct {
 	Handle   func(ctx context.Context, c *Corpus, body []byte) (Pages, error)
 	Jobs     []Job
 	Subjects []Subject
+	Fields   []Field
 }
 
 // Describe returns the question's descriptor.
 func (q Question[Q, R]) Describe() Descriptor {
-	d := Descriptor{q.Name, q.Summary, q.Example, reflect.TypeFor[Q](), reflect.TypeFor[R](), q.handle, q.Jobs, q.Events}
+	d := Descriptor{q.Name, q.Summary, q.Example, reflect.TypeFor[Q](), reflect.TypeFor[R](), q.handle, q.Jobs, q.Events, q.Fields}
 	if s := q.Score; s != nil {
 		d.Jobs = append(d.Jobs, Job{Name: q.Name, Defaults: s.Defaults, Applies: s.Applies, Settings: s.Settings, Run: q.Publish, Position: q.published, Due: s.Due})
 		d.Subjects = append(d.Subjects, NewSubject(schema.SubjectScores+"."+q.Name, s.View))

@@ -3,7 +3,6 @@ package query
 import (
 	"bytes"
 	"errors"
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -54,20 +53,9 @@ func NoDocument(id string) error {
 	return schema.Errorf(schema.CodeNotFound, "there is no document %.200q: `fqstream documents` lists the ids", id)
 }
 
-// NoCategory is the failure for a label that no document has.
-func NoCategory(label string) error {
-	return schema.Errorf(schema.CodeNotFound, "there is no category %.200q: `fqstream categories` lists them", label)
-}
-
-// Tagged yields the documents with this tag, or all of them if it is empty.
-func Tagged(snapshot *counts.Snapshot, tag string) iter.Seq[counts.Ref] {
-	return func(yield func(counts.Ref) bool) {
-		for ref := range snapshot.Documents.All() {
-			if ref.HasTag(tag) && !yield(ref) {
-				return
-			}
-		}
-	}
+// NoCategory is the failure for a label that no document has. near is empty, or from [filter.NearLabels].
+func NoCategory(label, near string) error {
+	return schema.Errorf(schema.CodeNotFound, "there is no category %.200q%s: `fqstream categories` lists them", label, near)
 }
 
 // checkTexts holds every string of a request to the limits on a document's text, since most are analyzed.

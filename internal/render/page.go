@@ -20,6 +20,8 @@ type Page struct {
 	out *bufio.Writer
 	// width is the terminal's, or 0 if the output is not one.
 	width int
+	// Place holds the arguments that name the store and the corpus, for the commands that the page suggests.
+	Place []string
 	err   error
 }
 
@@ -78,6 +80,12 @@ func Number(title string) Column { return Column{Title: title, Right: true} }
 // Table writes aligned rows, under their titles if there are any. At a terminal
 // the last column is cut to fit; elsewhere nothing is.
 func (p *Page) Table(columns []Column, rows [][]string) {
+	for _, line := range p.aligned(columns, rows) {
+		p.write(line)
+	}
+}
+
+func (p *Page) aligned(columns []Column, rows [][]string) (lines []string) {
 	const (
 		gap = "  "
 		// widestColumn keeps one very long cell from pushing every other row apart.
@@ -110,8 +118,9 @@ func (p *Page) Table(columns []Column, rows [][]string) {
 				line += runewidth.FillRight(cell, widths[i]) + gap
 			}
 		}
-		p.write(strings.TrimRight(line, " "))
+		lines = append(lines, strings.TrimRight(line, " "))
 	}
+	return lines
 }
 
 // Pairs writes names with their values beside them, whole.

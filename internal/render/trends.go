@@ -2,6 +2,9 @@ package render
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/fqstream/fqstream/schema"
@@ -30,14 +33,36 @@ func (p *Page) Trends(trends *schema.Trends) {
 	p.Table([]Column{Number("#"), Text("term"), Number("recent"), Number("expected"), Number("score"), Text("history"), Text("example")}, rows)
 }
 
-// Alerts writes a list of alerts.
+// Alerts writes a list of alerts, each with the command that lists its documents.
 func (p *Page) Alerts(alerts []schema.Alert) {
 	rows := make([][]string, len(alerts))
 	for i, a := range alerts {
 		rows[i] = []string{moment(a.Time), a.Display, Count(a.Recent), expected(a.Trend), example(a.Trend)}
 	}
-	p.Table([]Column{Text("time"), Text("term"), Number("recent"), Number("expected"), Text("example")}, rows)
+	for i, line := range p.aligned([]Column{Text("time"), Text("term"), Number("recent"), Number("expected"), Text("example")}, rows) {
+		if p.write(line); i > 0 {
+			p.listing(alerts[i-1])
+		}
+	}
 }
+
+// listing writes the command that lists an alert's documents.
+func (p *Page) listing(a schema.Alert) {
+	if a.Where == "" {
+		return
+	}
+	words := slices.Concat([]string{"fqstream", "search"}, p.Place,
+		[]string{"--where", a.Where, "--since", a.Since.Format(time.RFC3339Nano), "--until", a.Until.Format(time.RFC3339Nano)})
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	p.Line("    %s", strings.Join(words, " "))
+}
+
+// plainWord matches what a shell takes as it is.
+var plainWord = regexp.MustCompile(`^[\w.,:/+-]+$`)
 
 // Alert writes one alert, with its examples.
 func (p *Page) Alert(a schema.Alert) {
@@ -45,6 +70,7 @@ func (p *Page) Alert(a schema.Alert) {
 	for _, document := range a.Examples {
 		p.Line("    %s  %s", document.ID, document.Preview)
 	}
+	p.listing(a)
 }
 
 func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -3,7 +3,6 @@ package retrieval
 import (
 	"slices"
 
-	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
@@ -23,9 +22,8 @@ const (
 //	(1 − w)·BM25/(top BM25) + w·cosine/(top cosine)
 //
 // where the cosine is nested, and is taken after one round of feedback. So every
-// document that holds a term of the query has a positive score.
-func (s *Searcher) hybrid(query []bag.Posting) []float64 {
-	lexical, terms := s.bm25(query)
+// document that holds a term of the query has a positive score. It overwrites BM25's scores.
+func (s *Searcher) hybrid(lexical []float64, terms heldTerms) []float64 {
 	if len(terms.postings) == 0 {
 		return nil
 	}

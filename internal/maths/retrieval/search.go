@@ -127,23 +127,33 @@ func (s Segment) presenceOf(row int) presence {
 // Search returns the best limit hits, or all if limit is 0. The query has one
 // posting for each of its terms; those that no document holds are ignored.
 func (s *Searcher) Search(query []bag.Posting, mode Mode, limit int) ([]Hit, error) {
+	hits, _, err := s.SearchAndCount(query, mode, limit)
+	return hits, err
+}
+
+// SearchAndCount also returns how many of the documents that may be shown hold a term of the query.
+func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hits []Hit, holders int, err error) {
 	if s.space == nil && (mode == Cosine || mode == LSI) {
-		return nil, fmt.Errorf("%s search: %w", mode, ErrNoModel)
+		return nil, 0, fmt.Errorf("%s search: %w", mode, ErrNoModel)
 	}
-	var scores []float64
+	scores, terms := s.bm25(query)
+	for document, score := range scores {
+		if score > 0 && s.presence[document] == shown {
+			holders++
+		}
+	}
 	switch mode {
 	case BM25:
-		scores, _ = s.bm25(query)
 	case Cosine:
 		scores = s.cosine(query)
 	case LSI:
 		scores = s.scan(s.space.Fold(s.held(query)), (*lsi.Probe).Cosine)
 	case Hybrid:
-		scores = s.hybrid(query)
+		scores = s.hybrid(scores, terms)
 	default:
-		return nil, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
+		return nil, 0, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
 	}
-	return s.hits(s.best(scores, limit, shown)), nil
+	return s.hits(s.best(scores, limit, shown)), holders, nil
 }
 
 // best returns the highest scores among the shown documents, and among the hidden ones too if least is hidden.

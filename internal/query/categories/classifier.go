@@ -88,14 +88,19 @@ func predictorOf(c *query.Corpus, snapshot *counts.Snapshot, model *Model) *Pred
 	return kept.predictor
 }
 
-// fromPredictor is [query.FromSnapshot] for the queries that classify.
-func fromPredictor[R any](ctx context.Context, c *query.Corpus, fresh bool, compute func(*Predictor) (*R, error)) (*R, error) {
+// modelFor is [classifier] for a query, which may ask for a refit first.
+func modelFor(ctx context.Context, c *query.Corpus, fresh bool) (*Model, error) {
 	if fresh {
 		if _, err := refitClassifier(ctx, c, query.Awaited); err != nil {
 			return nil, err
 		}
 	}
-	model, err := classifier(ctx, c)
+	return classifier(ctx, c)
+}
+
+// fromPredictor is [query.FromSnapshot] for the queries that classify.
+func fromPredictor[R any](ctx context.Context, c *query.Corpus, fresh bool, compute func(*Predictor) (*R, error)) (*R, error) {
+	model, err := modelFor(ctx, c, fresh)
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,10 @@ func runPredictions(ctx context.Context, c *query.Corpus, keywords int) error {
 		defer func() { events = nil }()
 		return predictionLog.Append(ctx, c, nil, events, cursor)
 	}
-	predictor := predictorOf(c, snapshot, model)
+	predictor, err := predictorOf(c, snapshot, model).hiding(c)
+	if err != nil {
+		return err
+	}
 	for prediction := range predictor.Arrivals(cursor, query.State[state](c).predicted.Load(), keywords) {
 		prediction.Header = c.Header(snapshot.Tally.AsOf)
 		event, err := Event(prediction, c.MessageBytes())

@@ -2,6 +2,7 @@ package categories
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -20,6 +21,8 @@ type Predictor struct {
 
 	counts     *classify.Counts
 	classifier *classify.Classifier
+	// hidden terms are no keywords.
+	hidden map[uint32]bool
 }
 
 // New returns the predictor for a snapshot with its categories. It keeps what
@@ -43,6 +46,17 @@ func newBefore(row uint64, snapshot *counts.Snapshot, model *Model, last *Predic
 		p.classifier = classify.New(p.counts, &model.fit, model.rowsIn(snapshot.Terms)).WithCorrections(model.corrections(snapshot, row))
 	}
 	return p
+}
+
+// hiding returns the predictor whose keywords leave out the words that the corpus hides.
+func (p *Predictor) hiding(c *query.Corpus) (*Predictor, error) {
+	analyzer, err := c.Analyzer()
+	if err != nil {
+		return nil, err
+	}
+	hiding := *p
+	hiding.hidden = query.Excluded(p.Snapshot.Terms, analyzer, c.Hidden(nil))
+	return &hiding, nil
 }
 
 func sameTable(a, b counts.Categories) bool {
@@ -73,6 +87,9 @@ func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keyw
 		prediction.Meta = json.RawMessage(document.Meta)
 	}
 	// The keywords are the best terms by Aizawa's Eq. 19.
+	if len(p.hidden) > 0 {
+		text = slices.DeleteFunc(slices.Clone(text), func(posting bag.Posting) bool { return p.hidden[posting.Term] })
+	}
 	terms, scores := p.Snapshot.Terms, make([]float64, len(text))
 	for i, posting := range text {
 		count := uint64(posting.Count)
@@ -86,8 +103,8 @@ func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keyw
 
 const stringBytes = 16
 
-// Stored predicts the stored documents that a query chooses, oldest first.
-func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Prediction, error) {
+// Stored predicts those of the chosen documents that a query asks for, oldest first.
+func (p *Predictor) Stored(chosen *counts.Documents, q schema.PredictQuery, keywords int) ([]schema.Prediction, error) {
 	if err := (classify.Options{MinConfidence: q.MinConfidence}).Validate(); err != nil {
 		return nil, badRequest(err)
 	}
@@ -97,7 +114,7 @@ func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Predic
 		found       bool
 		labels      int // that were predicted
 	)
-	for ref := range query.Tagged(p.Snapshot, q.Tag) {
+	for ref := range chosen.All() {
 		if q.ID != nil && ref.ID() != string(*q.ID) {
 			continue
 		}
@@ -108,7 +125,7 @@ func (p *Predictor) Stored(q schema.PredictQuery, keywords int) ([]schema.Predic
 			prediction.Verdict, prediction.ModelAsOf = p.auto(text, q.MinConfidence), p.modelAsOf()
 			predictions = append(predictions, prediction)
 			if labels += max(0, len(prediction.Predicted)-1); labels > query.MostBytes/stringBytes {
-				return nil, query.TooLarge("the documents get very many labels each, so predict one tag at a time")
+				return nil, query.TooLarge("the documents get very many labels each, so choose fewer with a filter")
 			}
 		}
 	}

@@ -3,10 +3,12 @@
 package categories
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/render"
@@ -45,7 +47,7 @@ var (
 	}
 	Predict = query.Question[schema.PredictQuery, schema.Predictions]{
 		Name: "predict", Summary: "Classify stored documents", Example: `{"id":"n001"}`, Answer: answerPredict, List: predictionList,
-		Bytes: predictionsBytes,
+		Bytes: predictionsBytes, Fields: []query.Field{predictedField},
 	}
 	Predictions = query.Question[schema.List, schema.Predictions]{
 		Name: "predictions", Summary: "The latest predictions", Example: `{"top":5}`, Answer: answerPredictions, List: predictionList,
@@ -63,22 +65,26 @@ func classificationsBytes(s *counts.Snapshot, q schema.ClassifyQuery) int {
 	return min(query.MostBytes, max(1, len(q.Documents))*(resultBytes+scoreBytes*query.Listed(q.List, s.Tally.Categories)))
 }
 
-func predictionsBytes(s *counts.Snapshot, q schema.PredictQuery) (bytes int) {
+// predictionsBytes does not know yet how many documents the filter will choose.
+func predictionsBytes(s *counts.Snapshot, q schema.PredictQuery) int {
 	const predictionBytes = 512
 	if q.ID != nil {
 		return 0
 	}
-	for ref := range query.Tagged(s, q.Tag) {
+	bytes := 0
+	for ref := range s.Documents.All() {
 		bytes += predictionBytes + ref.CopyBytes()
 	}
 	return bytes
 }
 
 func answerCategories(ctx context.Context, c *query.Corpus, q schema.CategoriesQuery) (*schema.Categories, error) {
-	analyzer, err := c.Analyzer()
-	if err != nil {
+	analyzer, analyzerErr := c.Analyzer()
+	f, err := filter.New(q.Filter)
+	if err = cmp.Or(err, analyzerErr); err != nil {
 		return nil, err
 	}
+	q.ExcludeTerms = c.Hidden(q.ExcludeTerms)
 	cursor, err := awaitPredictions(ctx, c, q.Query)
 	if err != nil {
 		return nil, err
@@ -87,10 +93,10 @@ func answerCategories(ctx context.Context, c *query.Corpus, q schema.CategoriesQ
 	if err != nil {
 		return nil, err
 	}
-	return query.FromSnapshot(ctx, c, store.NeedCategories, func(s *counts.Snapshot) (*schema.Categories, error) {
+	return query.AsIfOnly(ctx, c, store.NeedCategories, f, func(s *counts.Snapshot) (*schema.Categories, error) {
 		reply, err := terms.ByCategory(s, analyzer, q)
-		if err != nil {
-			return nil, err
+		if err != nil || !f.All() { // The model and its accuracy are of the whole corpus.
+			return reply, err
 		}
 		if model != nil {
 			reply.Model = model.Describe(s)
@@ -124,8 +130,20 @@ func answerClassify(ctx context.Context, c *query.Corpus, q schema.ClassifyQuery
 }
 
 func answerPredict(ctx context.Context, c *query.Corpus, q schema.PredictQuery) (*schema.Predictions, error) {
-	return fromPredictor(ctx, c, q.Fresh, func(p *Predictor) (*schema.Predictions, error) {
-		predictions, err := p.Stored(q, c.Settings().Jobs[schema.JobPredictions].Size)
+	f, err := filter.New(q.Filter)
+	if err != nil {
+		return nil, err
+	}
+	model, err := modelFor(ctx, c, q.Fresh)
+	if err != nil {
+		return nil, err
+	}
+	return query.FromChosen(ctx, c, store.NeedCategories, f.WithTag(q.Tag), func(corpus filter.Corpus, choice *filter.Choice) (*schema.Predictions, error) {
+		p, err := predictorOf(c, corpus.Snapshot, model).hiding(c)
+		if err != nil {
+			return nil, err
+		}
+		predictions, err := p.Stored(choice.Documents, q, c.Settings().Jobs[schema.JobPredictions].Size)
 		for i := range predictions {
 			predictions[i].Header = c.Header(p.Snapshot.Tally.AsOf)
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -40,19 +41,33 @@ type state struct {
 }
 
 func answerPhrases(ctx context.Context, c *query.Corpus, q schema.PhrasesQuery) (*schema.Phrases, error) {
+	f, err := filter.New(q.Filter)
+	if err != nil {
+		return nil, err
+	}
 	if !c.Settings().Counting.Phrases {
 		header, err := c.CommittedHeader(ctx)
 		return &schema.Phrases{Header: header, Terms: []schema.Phrase{}, Reason: "this corpus keeps no word order: run `fqstream reindex --phrases`, or if it keeps no text feed a new one made with --phrases"}, err
-	}
-	need := store.NeedDocuments
-	if q.Category != nil {
-		need = store.NeedCategories
 	}
 	analyzer, err := c.Analyzer()
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := c.Reader.Snapshot(ctx, need)
+	q.ExcludeTerms = c.Hidden(q.ExcludeTerms)
+	if f = f.WithTag(q.Tag).WithLabel(q.Category); !f.All() {
+		return query.FromChosen(ctx, c, store.NeedDocuments, f, func(corpus filter.Corpus, choice *filter.Choice) (*schema.Phrases, error) {
+			if err := query.CheckCategory(ctx, corpus, choice, "", q.Category); err != nil {
+				return nil, err
+			}
+			// Pairs need only the terms' names, so their sums are not counted again.
+			reply, err := new(Table).Phrases(&counts.Snapshot{Terms: corpus.Snapshot.Terms, Documents: choice.Documents}, analyzer, q)
+			if err == nil && len(reply.Terms) == 0 {
+				reply.Reason = "no chosen document has two terms side by side"
+			}
+			return reply, err
+		})
+	}
+	snapshot, err := c.Reader.Snapshot(ctx, store.NeedDocuments)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +76,11 @@ func answerPhrases(ctx context.Context, c *query.Corpus, q schema.PhrasesQuery) 
 		return nil, err
 	}
 	defer kept.turn.Give()
-	if q.Category == nil { // The table must see snapshots in order, and a later one may have had its turn first.
-		if kept.newest != nil && kept.newest.Tally.AsOf > snapshot.Tally.AsOf {
-			snapshot = kept.newest
-		}
-		kept.newest = snapshot
+	// The table must see snapshots in order, and a later one may have had its turn first.
+	if kept.newest != nil && kept.newest.Tally.AsOf > snapshot.Tally.AsOf {
+		snapshot = kept.newest
 	}
+	kept.newest = snapshot
 	return query.Compute(ctx, c, snapshot, func(s *counts.Snapshot) (*schema.Phrases, error) {
 		table := kept.table
 		kept.table = Table{} // A panic would leave it half changed.

@@ -1,7 +1,6 @@
 package phrases
 
 import (
-	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -36,20 +35,9 @@ func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, 
 	if err != nil {
 		return nil, err
 	}
-	pairs, scope, slots := &t.pairs, phraseScope(snapshot, q), snapshot.Terms.Slots()
-	if q.Tag != "" || q.Category != nil {
-		pairs = new(counts.Pairs)
-		pairs.Change(scope, slices.Values([]counts.Ref{}), slots)
-	} else {
-		pairs.Change(snapshot.Documents.AddedSince(&t.counted), snapshot.Documents.RemovedSince(&t.counted), slots)
-		t.counted = *snapshot.Documents
-	}
-	if q.Category != nil {
-		if _, found := snapshot.Categories.Find(string(*q.Category)); !found {
-			return nil, query.NoCategory(string(*q.Category))
-		}
-	}
-
+	pairs := &t.pairs
+	pairs.Change(snapshot.Documents.AddedSince(&t.counted), snapshot.Documents.RemovedSince(&t.counted), snapshot.Terms.Slots())
+	t.counted = *snapshot.Documents
 	if query.Listed(q.List, uint64(len(pairs.Counts))) > mostPhrases {
 		return nil, schema.Errorf(schema.CodeTooLarge, "that is over %d phrases, which is the limit: lower top", mostPhrases)
 	}
@@ -63,30 +51,11 @@ func (t *Table) Phrases(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, 
 		reply.Terms = append(reply.Terms, schema.Phrase{Term: name(pair), Score: entry.Score, Frequency: pairs.Counts[pair]})
 		votes[pair] = &spellingVote{wanted: min(pairs.Counts[pair], spellingSample)}
 	}
-	if len(best) == 0 && q.Tag != "" {
-		reply.Reason = fmt.Sprintf("no document with the tag %.60q has two terms side by side", q.Tag)
-	}
-	countVotes(votes, scope, terms)
+	countVotes(votes, snapshot.Documents.All(), terms)
 	for at, entry := range best {
 		reply.Terms[at].Display = votes[candidates[entry.Item]].winner()
 	}
 	return reply, nil
-}
-
-func phraseScope(snapshot *counts.Snapshot, q schema.PhrasesQuery) iter.Seq[counts.Ref] {
-	return func(yield func(counts.Ref) bool) {
-		var labels []string
-		for ref := range query.Tagged(snapshot, q.Tag) {
-			if q.Category != nil {
-				if labels = ref.Labels(labels[:0]); !slices.Contains(labels, string(*q.Category)) {
-					continue
-				}
-			}
-			if !yield(ref) {
-				return
-			}
-		}
-	}
 }
 
 // bestPairs returns the top pairs, each as its place among the candidates.

@@ -9,11 +9,13 @@ import (
 
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
+	"github.com/fqstream/fqstream/internal/query/contrast"
 	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
 	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/timeline"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/store"
@@ -22,9 +24,9 @@ import (
 
 // All is every question that a scorer answers.
 var All = []query.Descriptor{
-	terms.Stats.Describe(), operations.Config.Describe(), operations.Status.Describe(), operations.Verify.Describe(), operations.Rejected.Describe(),
+	terms.StatsOf.Describe(), operations.Config.Describe(), operations.Status.Describe(), operations.Verify.Describe(), operations.Rejected.Describe(),
 	terms.Analyze.Describe(), terms.Terms.Describe(), terms.Documents.Describe(), terms.Compare.Describe(),
-	documents.Get.Describe(), phrases.Phrases.Describe(),
+	documents.Get.Describe(), phrases.Phrases.Describe(), timeline.Timeline.Describe(), contrast.Contrast.Describe(),
 	trends.Trends.Describe(), trends.Alerts.Describe(),
 	categories.Categories.Describe(), categories.Classify.Describe(), categories.Predict.Describe(), categories.Predictions.Describe(),
 	// The topics job starts before the dimensions job, since search needs its model.
@@ -40,11 +42,13 @@ var (
 	DefaultJobs = map[string]schema.Job{}
 	// Subjects holds the subjects that people can follow, by name.
 	Subjects = map[string]query.Subject{}
+	// Fields holds the fields of filters that models supply.
+	Fields []query.Field
 )
 
 func init() {
 	for _, question := range All {
-		ByName[question.Name], Jobs = question, append(Jobs, question.Jobs...)
+		ByName[question.Name], Jobs, Fields = question, append(Jobs, question.Jobs...), append(Fields, question.Fields...)
 		for _, job := range question.Jobs {
 			DefaultJobs[job.Name] = job.Defaults
 		}

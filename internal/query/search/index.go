@@ -7,18 +7,14 @@ import (
 	"github.com/fqstream/fqstream/internal/query/topics"
 )
 
-// searcher ranks the live documents with this tag, or all if it is empty. Unless
-// it is nil, shown says which of them may be returned. Ties go in order of id.
-func searcher(v *topics.View, indexes []*bag.Index, tag string, shown func(counts.Ref) bool) *retrieval.Searcher {
+// searcher ranks as if only the present documents existed, and returns those of them that the view has chosen. Ties go in order of id.
+func searcher(v *topics.View, indexes []*bag.Index, present *counts.Documents) *retrieval.Searcher {
 	parts := v.Snapshot.Documents.Parts()
 	segments := make([]retrieval.Segment, len(parts))
-	for i := range parts {
-		part, segment := &parts[i], &segments[i]
-		segment.Absent = func(row int) bool {
-			return !part.Live(row) || !counts.Ref{Segment: part.Segment, Index: row}.HasTag(tag)
-		}
-		if shown != nil {
-			segment.Hidden = func(row int) bool { return !shown(counts.Ref{Segment: part.Segment, Index: row}) }
+	for i, part := range parts {
+		segment := &segments[i]
+		if segment.Absent = lacking(present, part.Segment); v.Chosen() != present {
+			segment.Hidden = lacking(v.Chosen(), part.Segment)
 		}
 		if v.Vectors != nil {
 			segment.Vectors = v.Vectors[i]
@@ -28,4 +24,15 @@ func searcher(v *topics.View, indexes []*bag.Index, tag string, shown func(count
 		}
 	}
 	return retrieval.New(segments, v.Space, func(a, b retrieval.Ref) int { return v.Document(a).CompareID(v.Document(b)) })
+}
+
+// lacking returns the test for the rows of a segment that a table does not have, or nil if it has them all.
+func lacking(documents *counts.Documents, segment *counts.Segment) func(row int) bool {
+	switch part := documents.PartOf(segment); {
+	case part == nil:
+		return func(int) bool { return true }
+	case part.Len() < segment.Len():
+		return func(row int) bool { return !part.Live(row) }
+	}
+	return nil
 }

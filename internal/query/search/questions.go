@@ -1,4 +1,4 @@
-// Package search finds a corpus's documents by their words, by LSI or by both.
+// Package search finds a corpus's documents by their words, by LSI or by both, lists those that a filter chooses, and shows their passages.
 package search
 
 import (
@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/schema"
@@ -14,9 +15,13 @@ import (
 // The questions that find documents.
 var (
 	Search = query.Question[schema.SearchQuery, schema.Search]{
-		Name: "search", Summary: "Search", Example: `{"text":"ferry fares","top":5}`, Answer: answerSearch,
+		Name: "search", Summary: "Search, or list the chosen documents", Example: `{"text":"ferry fares","where":"-label:sport","top":5}`, Answer: answerSearch,
 		Bytes: func(s *counts.Snapshot, q schema.SearchQuery) int {
-			return topics.HitsBytes(s, max(1, len(q.Queries))*query.Listed(q.List, s.Tally.Documents))
+			hits := max(1, len(q.Queries)) * query.Listed(q.List, s.Tally.Documents)
+			if wantsPassages(q) {
+				return topics.HitsBytes(s, hits) + min(query.MostBytes, hits*passageBytes)
+			}
+			return topics.HitsBytes(s, hits)
 		},
 		List: query.Chosen[schema.Search](func(reply *schema.Search) query.List[schema.Search] {
 			if reply.Results == nil {
@@ -43,31 +48,46 @@ var searchUses = map[string]topics.Use{
 }
 
 func answerSearch(ctx context.Context, c *query.Corpus, q schema.SearchQuery) (*schema.Search, error) {
-	analyzer, err := c.Analyzer()
-	if err = cmp.Or(err, check(q)); err != nil {
+	analyzer, analyzerErr := c.Analyzer()
+	f, err := filter.New(q.Filter)
+	f = f.WithTag(q.Tag).WithLabel(q.Category)
+	if err = cmp.Or(err, analyzerErr, check(q, f)); err != nil {
 		return nil, err
 	}
-	model, err := topics.ModelFor(ctx, c, q.ModelChoice, searchUses[cmp.Or(q.Mode, schema.ModeHybrid)], q.Tag)
+	lists, use := q.Text == nil && q.Queries == nil, searchUses[cmp.Or(q.Mode, schema.ModeHybrid)]
+	if lists {
+		use = topics.ToCount
+	}
+	model, err := topics.ModelFor(ctx, c, q.ModelChoice, use, q.Tag)
 	if err != nil {
 		return nil, err
 	}
-	return topics.FromView(ctx, c, model, func(view *topics.View) (*schema.Search, error) {
-		indexes, err := view.Snapshot.Indexes(ctx)
-		if err != nil {
+	return topics.FromChosen(ctx, c, model, f, func(view *topics.View, corpus filter.Corpus, choice *filter.Choice) (*schema.Search, error) {
+		if err := query.CheckCategory(ctx, corpus, choice, q.Tag, q.Category); err != nil {
 			return nil, err
 		}
-		return rankAll(ctx, view, indexes, analyzer, q)
+		r := &ranker{
+			describer: describer{view: view, corpus: corpus, analyzers: query.State[analyzers](c), passages: wantsPassages(q)},
+			choice:    choice, analyzer: analyzer, offset: q.Offset,
+		}
+		if r.top, _ = query.Top(q.List); lists {
+			return r.list(ctx)
+		}
+		return r.rankAll(ctx, q)
 	})
 }
 
 func answerSimilar(ctx context.Context, c *query.Corpus, q schema.SimilarQuery) (*schema.Similar, error) {
-	top, err := query.Top(q.List)
-	if err != nil {
+	top, topErr := query.Top(q.List)
+	f, err := filter.New(q.Filter)
+	if err = cmp.Or(err, topErr); err != nil {
 		return nil, err
 	}
 	model, err := topics.ModelFor(ctx, c, q.ModelChoice, topics.ToDescribe, "")
 	if err != nil {
 		return nil, err
 	}
-	return topics.FromView(ctx, c, model, func(view *topics.View) (*schema.Similar, error) { return Nearest(view, string(q.ID), top) })
+	return topics.FromChosen(ctx, c, model, f, func(view *topics.View, _ filter.Corpus, _ *filter.Choice) (*schema.Similar, error) {
+		return Nearest(view, string(q.ID), top)
+	})
 }

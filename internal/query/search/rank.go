@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/topics"
@@ -22,9 +22,12 @@ import (
 const MostQueries = 1000
 
 // check refuses a wrong request, so that it costs no fit.
-func check(q schema.SearchQuery) error {
-	if (q.Text == nil) == (q.Queries == nil) {
-		return schema.Errorf(schema.CodeBadRequest, "give either text, or queries")
+func check(q schema.SearchQuery, f filter.Filter) error {
+	if q.Text != nil && q.Queries != nil || q.Text == nil && q.Queries == nil && f.All() {
+		return schema.Errorf(schema.CodeBadRequest, "give either text, or queries, or a filter alone")
+	}
+	if q.Offset < 0 {
+		return schema.Errorf(schema.CodeBadRequest, "offset is %d: give 0 or a positive number", q.Offset)
 	}
 	if len(q.Queries) > MostQueries {
 		return schema.Errorf(schema.CodeTooLarge, "the request has %d queries: send at most %d at once", len(q.Queries), MostQueries)
@@ -45,40 +48,71 @@ func questionID(questions []schema.Question, i int) string {
 	return cmp.Or(string(questions[i].ID), strconv.Itoa(i+1))
 }
 
-// rankAll ranks documents for a text or for several. The request has passed [check].
-func rankAll(ctx context.Context, view *topics.View, indexes []*bag.Index, analyzer *analysis.Analyzer, q schema.SearchQuery) (*schema.Search, error) {
-	r := ranker{view: view, analyzer: analyzer, mode: retrieval.Mode(cmp.Or(q.Mode, schema.ModeHybrid))}
-	r.top, _ = query.Top(q.List)
-	if hits := len(q.Queries) * min(cmp.Or(r.top, math.MaxInt), int(view.Snapshot.Tally.Documents)); len(q.Queries) > 1 && hits > query.MostItems {
+// ranker answers one request, which has passed [check].
+type ranker struct {
+	describer
+	choice      *filter.Choice
+	analyzer    *analysis.Analyzer
+	offset, top int
+
+	searcher *retrieval.Searcher
+	mode     retrieval.Mode
+}
+
+// limit returns how many documents must be found for the request's page. It is positive.
+func (r *ranker) limit() int {
+	all := max(r.choice.Documents.Len(), 1)
+	return min(min(r.offset, all)+min(cmp.Or(r.top, all), all), all)
+}
+
+const (
+	noneChosen = "the filter chooses no document"
+	pastTheEnd = "the offset is past the last hit"
+)
+
+// list gives the chosen documents, the newest first.
+func (r *ranker) list(ctx context.Context) (reply *schema.Search, err error) {
+	reply = &schema.Search{Mode: schema.ModeNewest, Total: r.choice.Documents.Len(), Suggestions: filter.Suggest(r.view.Snapshot.Terms, r.choice.Words)}
+	refs := newest(r.choice.Documents, r.limit())
+	var found []retrieval.Hit
+	for _, ref := range refs[min(r.offset, len(refs)):] {
+		found = append(found, retrieval.Hit{Ref: r.view.Place(ref)})
+	}
+	if reply.Total == 0 {
+		reply.Reason = noneChosen
+	} else if len(found) == 0 {
+		reply.Reason = pastTheEnd
+	}
+	reply.Hits, err = r.hits(ctx, found, r.choice.Patterns)
+	return reply, err
+}
+
+// rankAll ranks documents for a text or for several.
+func (r *ranker) rankAll(ctx context.Context, q schema.SearchQuery) (*schema.Search, error) {
+	view := r.view
+	if hits := len(q.Queries) * min(cmp.Or(r.top, math.MaxInt), r.choice.Documents.Len()); len(q.Queries) > 1 && hits > query.MostItems {
 		return nil, schema.Errorf(schema.CodeTooLarge, "that may be %d hits, and an answer holds %d: lower top, or send fewer queries", hits, query.MostItems)
 	}
-	var shown func(counts.Ref) bool
-	exists := q.Category == nil
-	if !exists {
-		var labels []string
-		shown = func(ref counts.Ref) bool {
-			labels = ref.Labels(labels[:0])
-			holds := slices.Contains(labels, string(*q.Category))
-			exists = exists || holds
-			return holds
-		}
+	indexes, indexErr := view.Snapshot.Indexes(ctx)
+	present, err := filter.Filter{}.WithTag(q.Tag).Choose(ctx, r.corpus)
+	if err = cmp.Or(err, indexErr); err != nil {
+		return nil, err
 	}
-	if r.searcher = searcher(view, indexes, q.Tag, shown); !exists {
-		return nil, query.NoCategory(string(*q.Category))
-	}
+	r.searcher, r.mode = searcher(view, indexes, present.Documents), retrieval.Mode(cmp.Or(q.Mode, schema.ModeHybrid))
 
-	reply := &schema.Search{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, Mode: string(r.mode)}
+	reply := &schema.Search{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, Mode: string(r.mode), Total: r.choice.Documents.Len()}
 	if view.Space == nil && r.mode == retrieval.Hybrid {
 		reply.Reason = "there is no model yet, so these are BM25's hits alone"
 	}
 	if q.Text != nil {
-		ranking, err := r.rank(*q.Text)
-		reply.Hits, reply.Reason = ranking.Hits, cmp.Or(ranking.Reason, reply.Reason)
+		ranking, matches, err := r.rank(ctx, *q.Text)
+		reply.Hits, reply.Matches, reply.Reason = ranking.Hits, &matches, cmp.Or(ranking.Reason, reply.Reason)
+		reply.Suggestions = filter.Suggest(view.Snapshot.Terms, append(filter.Words(r.analyzer, *q.Text), r.choice.Words...))
 		return reply, err
 	}
 	reply.Results = []schema.Ranking{}
 	for i, question := range q.Queries {
-		ranking, err := r.rank(question.Text)
+		ranking, _, err := r.rank(ctx, question.Text)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -88,46 +122,43 @@ func rankAll(ctx context.Context, view *topics.View, indexes []*bag.Index, analy
 	return reply, nil
 }
 
-type ranker struct {
-	view     *topics.View
-	searcher *retrieval.Searcher
-	analyzer *analysis.Analyzer
-	mode     retrieval.Mode
-	top      int
-}
-
-func (r ranker) rank(text string) (schema.Ranking, error) {
+// rank also returns how many chosen documents hold a word of the text.
+func (r *ranker) rank(ctx context.Context, text string) (ranking schema.Ranking, matches int, err error) {
 	words, counts := r.analyzer.Terms(text), map[string]uint32{}
 	r.analyzer.Trim()
 	for _, word := range words {
 		counts[word]++
 	}
 	var query []bag.Posting
+	patterns := slices.Clone(r.choice.Patterns)
 	// In the order of the terms, not of their ids, so that every history of a corpus rounds alike.
 	for _, term := range slices.Sorted(maps.Keys(counts)) {
 		if id, found := r.view.Snapshot.Terms.ID(term); found {
-			query = append(query, bag.Posting{Term: id, Count: counts[term]})
+			query, patterns = append(query, bag.Posting{Term: id, Count: counts[term]}), append(patterns, filter.Pattern{Stems: []string{term}})
 		}
 	}
-	hits, err := r.searcher.Search(query, r.mode, r.top)
-	var ranking schema.Ranking
+	hits, matches, err := r.searcher.SearchAndCount(query, r.mode, r.limit())
 	if err == nil {
-		ranking.Hits, err = r.view.Hits(hits)
+		ranking.Hits, err = r.hits(ctx, hits[min(r.offset, len(hits)):], patterns)
 	}
 	switch {
+	case len(ranking.Hits) > 0:
 	case len(hits) > 0:
+		ranking.Reason = pastTheEnd
 	case len(words) == 0:
 		ranking.Reason = "the query has no terms: it is empty, or all stop words"
 	case len(query) == 0:
 		ranking.Reason = "no document holds a word of the query"
+	case r.choice.Documents.Len() == 0:
+		ranking.Reason = noneChosen
 	case r.mode == retrieval.BM25 || r.mode == retrieval.Hybrid:
-		ranking.Reason = "no document of that tag or category holds a word of the query"
+		ranking.Reason = "no chosen document holds a word of the query"
 	case r.view.Documents == 0:
 		ranking.Reason = "the model has no documents: check the tag"
 	default:
 		ranking.Reason = fmt.Sprintf("nothing is like the query in the model, which lacks %s; hybrid search finds those", r.view.LeftOut())
 	}
-	return ranking, err
+	return ranking, matches, err
 }
 
 // Nearest returns the documents nearest to one.
@@ -136,7 +167,7 @@ func Nearest(view *topics.View, id string, top int) (*schema.Similar, error) {
 	if !found {
 		return nil, query.NoDocument(id)
 	}
-	hits, err := searcher(view, nil, "", nil).Similar(view.Place(ref), top)
+	hits, err := searcher(view, nil, view.Snapshot.Documents).Similar(view.Place(ref), top)
 	reply := &schema.Similar{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, ID: id}
 	if err == nil {
 		reply.Hits, err = view.Hits(hits)
@@ -147,6 +178,8 @@ func Nearest(view *topics.View, id string, top int) (*schema.Similar, error) {
 		reply.Reason = view.Reason()
 	case view.Direction(ref) == nil:
 		reply.Reason = "the document lies outside the model, which lacks " + view.LeftOut()
+	case view.Chosen() != view.Snapshot.Documents:
+		reply.Reason = "no other chosen document is like it"
 	default:
 		reply.Reason = "no other document is like it"
 	}

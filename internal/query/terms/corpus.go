@@ -21,7 +21,7 @@ func Totals(snapshot *counts.Snapshot) *schema.Stats {
 	return &schema.Stats{
 		Documents: tally.Documents, Terms: tally.Terms, Tokens: tally.Tokens, Categories: tally.Categories, Written: tally.NextRow,
 		Rejected: tally.Rejected, Duplicates: tally.Duplicates, Late: tally.Late, OversizedTerms: tally.OversizedTerms, Gaps: tally.Gaps,
-		MutualInformation: floats.SumCompensated(documentTable(snapshot, "").allTerms().scores(schema.MeasureTFKLI, aizawa.Linear)),
+		MutualInformation: floats.SumCompensated(documentTable(snapshot).allTerms().scores(schema.MeasureTFKLI, aizawa.Linear)),
 	}
 }
 
@@ -60,13 +60,13 @@ func ByCategory(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema
 // RankDocuments ranks documents, or categories, by their feature quantity (Eq. 15).
 func RankDocuments(snapshot *counts.Snapshot, q schema.DocumentsQuery) (*schema.Documents, error) {
 	top, err := query.Top(q.List)
-	if err = cmp.Or(err, checkScope(snapshot, q.Scope)); err != nil {
+	if err = cmp.Or(err, checkUnit(q.Scope)); err != nil {
 		return nil, err
 	}
 	if q.Unit == schema.UnitCategory {
-		return categoryQuantities(categoriesOf(snapshot, q.Tag), snapshot.Terms, top), nil
+		return categoryQuantities(snapshot.Categories, snapshot.Terms, top), nil
 	}
-	table, refs := documentTable(snapshot, q.Tag), slices.Collect(query.Tagged(snapshot, q.Tag))
+	table, refs := documentTable(snapshot), slices.Collect(snapshot.Documents.All())
 	scores := make([]float64, len(refs))
 	var postings []bag.Posting
 	for i, ref := range refs {
@@ -122,7 +122,7 @@ func (s quantitySum) over(total uint64) float64 {
 // CompareMeasures returns the paper's Figure 2: tf-idf against tfkli, by term frequency.
 func CompareMeasures(snapshot *counts.Snapshot, q schema.CompareQuery) (*schema.Comparison, error) {
 	top, err := query.Top(q.List)
-	if err = cmp.Or(err, checkScope(snapshot, q.Scope)); err != nil {
+	if err = cmp.Or(err, checkUnit(q.Scope)); err != nil {
 		return nil, err
 	}
 	all := scopeTable(snapshot, q.Scope).allTerms()

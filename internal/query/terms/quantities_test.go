@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -52,6 +53,16 @@ func termScores(terms []schema.Term) (ranking []scored) {
 	return ranking
 }
 
+// tagged returns the snapshot that a request with this JSON is answered from.
+func tagged(t *testing.T, whole *counts.Snapshot, query string) *counts.Snapshot {
+	t.Helper()
+	choice, err := filter.Filter{}.WithTag(testbed.Query[schema.TermsQuery](t, query).Tag).Choose(t.Context(), filter.Corpus{Snapshot: whole})
+	testbed.Must(t, err)
+	only, err := whole.Only(choice.Documents).Categorized()
+	testbed.Must(t, err)
+	return only
+}
+
 func TestTermsByHand(t *testing.T) {
 	snapshot, analyzer := testbed.CountLines(t, handTable)
 	ka, kc, kd := ln(4), 0.6*ln(2.4)+0.4*ln(0.8), ln(2) // b is spread as the tokens are, so its K is 0.
@@ -80,7 +91,7 @@ func TestTermsByHand(t *testing.T) {
 		`{"tag": "t", "document": 2, "top": 1}`:    {{"c", 3 * ln(2) / 8}},
 		`{"tag": "on nothing", "measure":"tfidf"}`: nil,
 	} {
-		terms, err := terms.Rank(snapshot, analyzer, testbed.Query[schema.TermsQuery](t, query))
+		terms, err := terms.Rank(tagged(t, snapshot, query), analyzer, testbed.Query[schema.TermsQuery](t, query))
 		testbed.Must(t, err)
 		checkRanking(t, query, termScores(terms.Terms), want)
 	}
@@ -101,7 +112,7 @@ func TestWrongTermQueriesNameTheirKey(t *testing.T) {
 		{`{"document": 3, "tag": "t"}`, schema.CodeNotFound, `"3"`},
 		{`{"category": "z", "tag": "t"}`, schema.CodeNotFound, `"z"`},
 	} {
-		_, err := terms.Rank(snapshot, analyzer, testbed.Query[schema.TermsQuery](t, tc.query))
+		_, err := terms.Rank(tagged(t, snapshot, tc.query), analyzer, testbed.Query[schema.TermsQuery](t, tc.query))
 		if !schema.HasCode(err, tc.code) || !strings.Contains(err.Error(), tc.mentions) {
 			t.Errorf("%s: got %v, want %s with %s", tc.query, err, tc.code, tc.mentions)
 		}
@@ -127,7 +138,7 @@ func TestDocumentsByHand(t *testing.T) {
 			{"z", (4*ln(2.5) + 2*ln(5.0/8)) / 20}, {"x", (3*ln(2.5) + 3*ln(15.0/16)) / 20}, {"y", 3 * ln(15.0/8) / 20},
 		},
 	} {
-		checkRanking(t, query, documentScores(t, snapshot, query), want)
+		checkRanking(t, query, documentScores(t, tagged(t, snapshot, query), query), want)
 	}
 }
 
@@ -221,12 +232,12 @@ func TestTheBestTermsBeginTheWholeRanking(t *testing.T) {
 func TestATagAnswersAsIfNothingElseExisted(t *testing.T) {
 	whole, analyzer := testbed.CountLines(t, handTable)
 	part, _ := testbed.CountLines(t, strings.Join(strings.Split(handTable, "\n")[:2], "\n"))
+	only := tagged(t, whole, `{"tag": "t"}`)
 	for _, text := range []string{`{"measure": "tfidf"}`, `{"unit": "category", "draws": 7}`, `{"category": "y", "tf": "log"}`} {
 		query := testbed.Query[schema.TermsQuery](t, text)
 		want, err := terms.Rank(part, analyzer, query)
 		testbed.Must(t, err)
-		query.Tag = "t"
-		if got, err := terms.Rank(whole, analyzer, query); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := terms.Rank(only, analyzer, query); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v, want %+v", text, got, err, want)
 		}
 	}

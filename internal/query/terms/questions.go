@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -13,9 +14,11 @@ import (
 
 // The questions that the counts alone answer.
 var (
-	Stats = query.Question[schema.Query, schema.Stats]{
-		Name: "stats", Summary: "The corpus's totals", Example: `{}`, Answer: answerStats,
+	StatsOf = query.Question[schema.StatsQuery, schema.Stats]{
+		Name: "stats", Summary: "The totals of the corpus, or of the chosen documents", Example: `{}`, Answer: answerStats,
 	}
+	// Stats is how a client asks StatsOf with no filter. The Go API had this request type before there were filters.
+	Stats   = query.Question[schema.Query, schema.Stats]{Name: StatsOf.Name}
 	Analyze = query.Question[schema.AnalyzeQuery, schema.Analysis]{
 		Name: "analyze", Summary: "The terms of a text", Example: `{"text":"Ferries were cancelled"}`, Answer: answerAnalyze,
 		List: query.Flat(func(r *schema.Analysis) *[]string { return &r.Terms }),
@@ -54,42 +57,47 @@ func scoreTerms(ctx context.Context, c *query.Corpus, size int) (*schema.Terms, 
 	if err != nil {
 		return nil, err
 	}
-	reply, err := Rank(snapshot, analyzer, schema.TermsQuery{List: schema.List{Top: &size}})
+	reply, err := Rank(snapshot, analyzer, schema.TermsQuery{List: schema.List{Top: &size}, ExcludeTerms: c.Hidden(nil)})
 	if err == nil {
 		reply.Header = c.Header(snapshot.Tally.AsOf)
 	}
 	return reply, err
 }
 
-func scopeNeed(scope schema.Scope) store.Need {
-	switch {
-	case scope.Tag != "":
-		return store.NeedDocuments
-	case scope.Unit == schema.UnitCategory:
-		return store.NeedCategories
+// inScope answers from a snapshot that has just the documents of a request's filter and tag.
+func inScope[R any](ctx context.Context, c *query.Corpus, need store.Need, keys schema.Filter, scope schema.Scope, compute func(*counts.Snapshot) (*R, error)) (*R, error) {
+	f, err := filter.New(keys)
+	if err != nil {
+		return nil, err
 	}
-	return store.NeedTerms
+	if scope.Unit == schema.UnitCategory {
+		need = store.NeedCategories
+	}
+	return query.AsIfOnly(ctx, c, need, f.WithTag(scope.Tag), compute)
 }
 
 func answerTerms(ctx context.Context, c *query.Corpus, q schema.TermsQuery) (*schema.Terms, error) {
-	need := scopeNeed(termsScope(q))
-	if q.Document != nil {
+	analyzer, err := c.Analyzer()
+	if err != nil {
+		return nil, err
+	}
+	need := store.NeedTerms
+	if q.ExcludeTerms = c.Hidden(q.ExcludeTerms); q.Document != nil {
 		need = store.NeedDocuments
 	}
-	return query.WithAnalyzer(ctx, c, need, q, Rank)
+	return inScope(ctx, c, need, q.Filter, termsScope(q), func(s *counts.Snapshot) (*schema.Terms, error) { return Rank(s, analyzer, q) })
 }
 
-func answerStats(ctx context.Context, c *query.Corpus, _ schema.Query) (*schema.Stats, error) {
-	return query.FromSnapshot(ctx, c, store.NeedTerms, func(s *counts.Snapshot) (*schema.Stats, error) { return Totals(s), nil })
+func answerStats(ctx context.Context, c *query.Corpus, q schema.StatsQuery) (*schema.Stats, error) {
+	return inScope(ctx, c, store.NeedTerms, q.Filter, schema.Scope{}, func(s *counts.Snapshot) (*schema.Stats, error) { return Totals(s), nil })
 }
 
 func answerDocuments(ctx context.Context, c *query.Corpus, q schema.DocumentsQuery) (*schema.Documents, error) {
-	need := max(scopeNeed(q.Scope), store.NeedDocuments)
-	return query.FromSnapshot(ctx, c, need, func(s *counts.Snapshot) (*schema.Documents, error) { return RankDocuments(s, q) })
+	return inScope(ctx, c, store.NeedDocuments, q.Filter, q.Scope, func(s *counts.Snapshot) (*schema.Documents, error) { return RankDocuments(s, q) })
 }
 
 func answerCompare(ctx context.Context, c *query.Corpus, q schema.CompareQuery) (*schema.Comparison, error) {
-	return query.FromSnapshot(ctx, c, scopeNeed(q.Scope), func(s *counts.Snapshot) (*schema.Comparison, error) { return CompareMeasures(s, q) })
+	return inScope(ctx, c, store.NeedTerms, q.Filter, q.Scope, func(s *counts.Snapshot) (*schema.Comparison, error) { return CompareMeasures(s, q) })
 }
 
 func answerAnalyze(ctx context.Context, c *query.Corpus, q schema.AnalyzeQuery) (*schema.Analysis, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/query"
@@ -100,11 +101,11 @@ func termsScope(q schema.TermsQuery) schema.Scope {
 	return q.Scope
 }
 
-// Rank ranks the terms of the corpus, of a category or of a document.
+// Rank ranks the terms of the corpus, of a category or of a document. The snapshot has just the documents of the request's filter and tag.
 func Rank(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.TermsQuery) (*schema.Terms, error) {
 	top, topErr := query.Top(q.List)
 	probability, probabilityErr := probabilityOf(q)
-	err := cmp.Or(topErr, probabilityErr, checkUnit(q.Scope), checkScope(snapshot, termsScope(q)), query.CheckChoice("measure", q.Measure, schema.MeasureTFKLI, schema.MeasureTFIDF))
+	err := cmp.Or(topErr, probabilityErr, checkUnit(q.Scope), query.CheckChoice("measure", q.Measure, schema.MeasureTFKLI, schema.MeasureTFIDF))
 	if err != nil {
 		return nil, err
 	}
@@ -139,19 +140,19 @@ func candidatesOf(snapshot *counts.Snapshot, q schema.TermsQuery) (candidates, e
 		return candidates{}, schema.Errorf(schema.CodeBadRequest, "a document is not in the category table: give either document, or category or unit")
 	case q.Document != nil:
 		ref, found := snapshot.Documents.WithID(string(*q.Document))
-		if !found || !ref.HasTag(q.Tag) {
+		if !found {
 			return candidates{}, query.NoDocument(string(*q.Document))
 		}
-		c := candidates{table: documentTable(snapshot, q.Tag), unitTokens: ref.Tokens()}
+		c := candidates{table: documentTable(snapshot), unitTokens: ref.Tokens()}
 		for _, p := range ref.Postings(nil) {
 			c.ids, c.counts = append(c.ids, p.Term), append(c.counts, uint64(p.Count))
 		}
 		return c, nil
 	case q.Category != nil:
-		categories := categoriesOf(snapshot, q.Tag)
+		categories := snapshot.Categories
 		category, found := categories.Find(string(*q.Category))
 		if !found {
-			return candidates{}, query.NoCategory(string(*q.Category))
+			return candidates{}, query.NoCategory(string(*q.Category), filter.NearLabels(categories.Labels(), string(*q.Category)))
 		}
 		return candidates{categoryTable(categories, snapshot.Terms), category.Terms, category.Counts, category.Tokens}, nil
 	default:

@@ -131,7 +131,7 @@ func Place(view *View, q schema.MapQuery) (*schema.Map, error) {
 		inside []counts.Ref
 		draws  []float64
 	)
-	for ref := range view.Snapshot.Documents.All() {
+	for ref := range view.Chosen().All() {
 		if view.Direction(ref) != nil {
 			inside, draws = append(inside, ref), append(draws, float64(crc32.ChecksumIEEE([]byte(ref.ID()))))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 )
 
@@ -40,7 +41,11 @@ func Weigh(ctx context.Context, documents bag.Documents, o lsi.Options) (*lsi.Sp
 
 // Fit returns the model of the documents with this tag, or of all if it is empty.
 func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, bounds Bounds, fit Fitter, o lsi.Options) (*Model, error) {
-	chosen, population := matrixOf(snapshot, tag, bounds, &o)
+	tagged, err := filter.Filter{}.WithTag(tag).Choose(ctx, filter.Corpus{Snapshot: snapshot})
+	if err != nil {
+		return nil, err
+	}
+	chosen, population := matrixOf(snapshot, tagged.Documents, bounds, &o)
 	space, err := counts.Checked(chosen, snapshot.Terms, func(documents bag.Documents) (*lsi.Space, error) { return fit(ctx, documents, o) })
 	if err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, bounds Boun
 
 // Measure is [lsi.Measure] of the matrix that [Fit] would decompose.
 func Measure(ctx context.Context, snapshot *counts.Snapshot, bounds Bounds, o lsi.Options) (*lsi.Dimensions, error) {
-	chosen, population := matrixOf(snapshot, "", bounds, &o)
+	chosen, population := matrixOf(snapshot, snapshot.Documents, bounds, &o)
 	measured, err := counts.Checked(chosen, snapshot.Terms, func(documents bag.Documents) (*lsi.Dimensions, error) { return lsi.Measure(ctx, documents, o) })
 	if err == nil {
 		measured.Population = population

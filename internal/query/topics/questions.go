@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -146,6 +147,7 @@ func topicsOf(ctx context.Context, c *query.Corpus, model *query.Fitted[Model], 
 	if err := query.Reserve(ctx, query.ItemBytes*terms+HitsBytes(snapshot, listed*2*examplesOf(q))); err != nil {
 		return nil, err
 	}
+	q.ExcludeTerms = c.Hidden(q.ExcludeTerms)
 	describe := func(view *View) (*schema.Topics, error) { return Describe(ctx, view, analyzer, q) }
 	if model.Fit.Folded() {
 		return FromView(ctx, c, model, describe)
@@ -154,11 +156,15 @@ func topicsOf(ctx context.Context, c *query.Corpus, model *query.Fitted[Model], 
 }
 
 func answerMap(ctx context.Context, c *query.Corpus, q schema.MapQuery) (*schema.Map, error) {
+	f, err := filter.New(q.Filter)
+	if err != nil {
+		return nil, err
+	}
 	model, err := ModelFor(ctx, c, schema.ModelChoice{Fresh: q.Fresh}, ToDescribe, "")
 	if err != nil {
 		return nil, err
 	}
-	return FromView(ctx, c, model, func(view *View) (*schema.Map, error) { return Place(view, q) })
+	return FromChosen(ctx, c, model, f, func(view *View, _ filter.Corpus, _ *filter.Choice) (*schema.Map, error) { return Place(view, q) })
 }
 
 func answerRelated(ctx context.Context, c *query.Corpus, q schema.RelatedQuery) (*schema.Related, error) {
@@ -172,6 +178,7 @@ func answerRelated(ctx context.Context, c *query.Corpus, q schema.RelatedQuery) 
 		return nil, err
 	}
 	return fromUnfolded(ctx, c, store.NeedTerms, model, func(view *View) (*schema.Related, error) {
+		q.ExcludeTerms = c.Hidden(q.ExcludeTerms)
 		return NearestTerms(view, analyzer, q, top)
 	})
 }
@@ -180,15 +187,16 @@ func answerRelated(ctx context.Context, c *query.Corpus, q schema.RelatedQuery) 
 func answerWeights(ctx context.Context, c *query.Corpus, q schema.WeightsQuery) (*schema.Weights, error) {
 	analyzer, analyzerErr := c.Analyzer()
 	top, topErr := query.Top(q.List)
+	f, filterErr := filter.New(q.Filter)
 	options, err := Options(Choose(c.Settings().Model, schema.ModelChoice{MatrixChoice: q.MatrixChoice}))
-	if err = cmp.Or(err, topErr, analyzerErr); err != nil {
+	if err = cmp.Or(err, filterErr, topErr, analyzerErr); err != nil {
 		return nil, err
 	}
-	return query.FromSnapshot(ctx, c, store.NeedDocuments, func(s *counts.Snapshot) (*schema.Weights, error) {
-		weighed, err := Fit(ctx, s, "", Bounds{}, Weigh, options)
+	return query.FromChosen(ctx, c, store.NeedDocuments, f, func(all filter.Corpus, choice *filter.Choice) (*schema.Weights, error) {
+		weighed, err := Fit(ctx, all.Snapshot, "", Bounds{}, Weigh, options)
 		if err != nil {
 			return nil, err
 		}
-		return column(s, weighed, analyzer, q.Term, top)
+		return column(&counts.Snapshot{Terms: all.Snapshot.Terms, Documents: choice.Documents}, weighed, analyzer, q.Term, top)
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
-	"github.com/fqstream/fqstream/internal/query"
 )
 
 // Bounds limit the matrix that is decomposed, and so the memory and time of a fit. The zero value sets none.
@@ -23,9 +22,9 @@ var usualBounds = Bounds{Documents: 150_000, Entries: 12_000_000, Terms: 100_000
 //
 // Past the bounds, a document is chosen by a hash of its id. So the sample does not depend on the order
 // of the feed, and a later one is mostly the same, which lets a refit start from the last.
-func matrixOf(snapshot *counts.Snapshot, tag string, bounds Bounds, o *lsi.Options) (chosen refs, population int) {
+func matrixOf(snapshot *counts.Snapshot, among *counts.Documents, bounds Bounds, o *lsi.Options) (chosen refs, population int) {
 	var tokens, entries uint64
-	for ref := range query.Tagged(snapshot, tag) {
+	for ref := range among.All() {
 		population, tokens = population+1, tokens+ref.Tokens()
 	}
 	totals := make([]lsi.Totals, snapshot.Terms.Slots())
@@ -42,11 +41,11 @@ func matrixOf(snapshot *counts.Snapshot, tag string, bounds Bounds, o *lsi.Optio
 	// The rest of a larger corpus needs memory too, so the bounds shrink as it grows, down to half.
 	shrunk := max(share, 0.5)
 	share, o.MaxTerms = share*shrunk, int(float64(bounds.Terms)*shrunk)
-	if share == 1 && tag == "" {
+	if share == 1 && among == snapshot.Documents {
 		o.Totals = totals
 	}
 	chosen = make(refs, 0, int(share*float64(population)))
-	for ref := range query.Tagged(snapshot, tag) {
+	for ref := range among.All() {
 		if share == 1 || float64(xxhash.Sum64String(ref.ID())) < share*math.MaxUint64 {
 			chosen = append(chosen, ref)
 		}

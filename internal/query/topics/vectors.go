@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -14,23 +14,23 @@ func answerVectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) 
 	if of != schema.VectorsOfDocuments && of != schema.VectorsOfTerms {
 		return nil, schema.Errorf(schema.CodeBadRequest, "of is %.60q: give documents or terms", q.Of)
 	}
-	view, err := vectors(ctx, c, q.ModelChoice)
+	reply, view, err := vectors(ctx, c, q)
 	if err != nil {
 		return nil, err
 	}
-	rows := int(view.Snapshot.Tally.Documents)
+	rows := view.Chosen().Len()
 	if of == schema.VectorsOfTerms {
 		rows = len(view.Global)
 	}
 	if err := query.Reserve(ctx, rows*(query.ItemBytes+4*view.Rank())); err != nil {
 		return nil, err
 	}
-	reply := &schema.Vectors{
-		Header: c.Header(view.Snapshot.Tally.AsOf), Fit: view.describe(), Of: of, Topics: view.TopicIDs,
-	}
-	if of == schema.VectorsOfTerms {
+	if reply.Of = of; of == schema.VectorsOfTerms {
+		held := view.Snapshot.Only(view.Chosen()).Terms
 		for id, values := range view.TermVectors() {
-			reply.Vectors = append(reply.Vectors, schema.Vector{ID: view.Snapshot.Terms.Name(id).Term, Values: values})
+			if held.Sums(id).Documents > 0 {
+				reply.Vectors = append(reply.Vectors, schema.Vector{ID: held.Name(id).Term, Values: values})
+			}
 		}
 		return reply, nil
 	}
@@ -40,15 +40,19 @@ func answerVectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) 
 	return reply, nil
 }
 
-// vectors returns the newest snapshot with a vector for each document, and for each term of the model.
-func vectors(ctx context.Context, c *query.Corpus, choice schema.ModelChoice) (*View, error) {
-	model, err := ModelFor(ctx, c, choice, ToDescribe, "")
+// vectors returns a reply with no list yet, and the newest snapshot with a vector for each document and for each term of the model.
+func vectors(ctx context.Context, c *query.Corpus, q schema.VectorsQuery) (reply *schema.Vectors, view *View, err error) {
+	f, err := filter.New(q.Filter)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	snapshot, err := c.Reader.Snapshot(ctx, store.NeedDocuments)
+	model, err := ModelFor(ctx, c, q.ModelChoice, ToDescribe, "")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return viewOf(ctx, snapshot, model)
+	reply, err = FromChosen(ctx, c, model, f, func(v *View, _ filter.Corpus, _ *filter.Choice) (*schema.Vectors, error) {
+		view = v
+		return &schema.Vectors{Fit: v.describe(), Topics: v.TopicIDs}, nil
+	})
+	return reply, view, err
 }

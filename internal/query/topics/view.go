@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
@@ -24,6 +25,8 @@ type View struct {
 	// Vectors has an entry for each part of the snapshot, or is nil.
 	Vectors []*lsi.Vectors
 
+	// chosen is nil unless a filter has chosen documents.
+	chosen *counts.Documents
 	// hitsBytes is the size of the hits so far. Each answer has a view of its own.
 	hitsBytes int
 }
@@ -73,10 +76,10 @@ func (v *View) Direction(ref counts.Ref) []float32 {
 	return vectors.Directions.Row(ref.Index)
 }
 
-// DocumentVectors yields each live document with its row of U·Σ.
+// DocumentVectors yields each chosen document with its row of U·Σ.
 func (v *View) DocumentVectors() iter.Seq2[counts.Ref, []float32] {
 	return func(yield func(counts.Ref, []float32) bool) {
-		for ref := range v.Snapshot.Documents.All() {
+		for ref := range v.Chosen().All() {
 			if !yield(ref, v.DocumentVector(v.Vectors[v.Place(ref).Segment], ref.Index)) {
 				return
 			}
@@ -112,7 +115,10 @@ func (v *View) Hits(found []retrieval.Hit) ([]schema.Hit, error) {
 	hits := make([]schema.Hit, len(found))
 	for i, hit := range found {
 		document := v.Document(hit.Ref).Document()
-		hits[i] = schema.Hit{ID: document.ID, Score: hit.Score, Preview: document.Preview, Labels: document.Labels}
+		hits[i] = schema.Hit{
+			ID: document.ID, Score: hit.Score, Preview: document.Preview,
+			Time: time.UnixMicro(document.Time).UTC(), Labels: document.Labels, Tags: document.Tags,
+		}
 		if document.Meta != "" {
 			hits[i].Meta = []byte(document.Meta)
 		}

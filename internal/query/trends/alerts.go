@@ -109,7 +109,11 @@ func publishAlerts(ctx context.Context, c *query.Corpus, examples int) error {
 	if err != nil {
 		return err
 	}
-	state, alerts := rule.Advance(snapshot, Scope{}, *p.reached.State)
+	analyzer, err := c.Analyzer()
+	if err != nil {
+		return err
+	}
+	state, alerts := rule.Advance(snapshot, Scope{Hidden: query.Excluded(snapshot.Terms, analyzer, c.Hidden(nil))}, *p.reached.State)
 	if until := p.reached.QuietUntil; until != nil {
 		alerts = slices.DeleteFunc(alerts, func(alert schema.Alert) bool { return alert.Time.UnixMicro() <= *until })
 	}

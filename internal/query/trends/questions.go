@@ -2,14 +2,15 @@
 package trends
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -51,8 +52,29 @@ var Alerts = query.Question[schema.List, schema.Alerts]{
 }
 
 func answerTrends(ctx context.Context, c *query.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
-	return query.WithAnalyzer(ctx, c, store.NeedDocuments, q, func(s *counts.Snapshot, analyzer *analysis.Analyzer, q schema.TrendsQuery) (*schema.Trends, error) {
-		return report(s, analyzer, c.Settings(), q)
+	analyzer, analyzerErr := c.Analyzer()
+	unlabelled, err := filter.New(q.Filter)
+	if err = cmp.Or(err, analyzerErr); err != nil {
+		return nil, err
+	}
+	f := unlabelled.WithTag(q.Tag).WithLabel(q.Category)
+	return query.FromChosen(ctx, c, store.NeedDocuments, f, func(corpus filter.Corpus, choice *filter.Choice) (*schema.Trends, error) {
+		if err := query.CheckCategory(ctx, corpus, choice, q.Tag, q.Category); err != nil {
+			return nil, err
+		}
+		all, only := corpus.Snapshot, corpus.Snapshot.Only(choice.Documents)
+		if q.Category != nil { // A category keeps the watermark of the documents that it is chosen from.
+			only.Tally.Watermark = all.Tally.Watermark
+			if outer := unlabelled.WithTag(q.Tag); !outer.All() {
+				among, err := outer.Choose(ctx, corpus)
+				if err != nil {
+					return nil, err
+				}
+				only.Tally.Watermark = all.WatermarkOf(among.Documents)
+			}
+		}
+		scope := Scope{Hidden: query.Excluded(all.Terms, analyzer, c.Hidden(q.ExcludeTerms)), Where: f.Where(), Period: new(f.Period(all.Tally.Watermark))}
+		return report(only, scope, c.Settings(), q)
 	})
 }
 

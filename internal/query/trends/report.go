@@ -7,20 +7,15 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // report lists the terms that are rising, or the alerts that the stored documents give.
-func report(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+func report(snapshot *counts.Snapshot, scope Scope, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
 	top, topErr := query.Top(q.List)
 	settings, settingsErr := Settings(corpus.Trends, q.Recent, q.Sensitivity)
 	if err := cmp.Or(topErr, settingsErr); err != nil {
 		return nil, err
-	}
-	scope := Scope{Category: (*string)(q.Category), Tag: q.Tag, Hidden: query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms)}
-	if q.Category != nil && scope.Empty(snapshot) {
-		return nil, query.NoCategory(*scope.Category)
 	}
 	rising := func(top int) *schema.Trends {
 		reply := Rising(snapshot, scope, time.Duration(settings.Recent), top)

@@ -1,11 +1,13 @@
 package trends
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -22,21 +24,21 @@ const (
 // period of this length up to the watermark. The length is whole milliseconds.
 func Rising(s *counts.Snapshot, scope Scope, recent time.Duration, top int) *schema.Trends {
 	reply := &schema.Trends{Period: schema.Duration(recent), Terms: []schema.Trend{}}
-	if scope.Empty(s) {
-		if reply.Reason = "there are no documents"; scope.Tag != "" {
-			reply.Reason += fmt.Sprintf(" with the tag %.60q", scope.Tag)
+	if s.Tally.Documents == 0 {
+		if reply.Reason = "there are no documents"; scope.Where != "" || *cmp.Or(scope.Period, &filter.Always) != filter.Always {
+			reply.Reason = "the filter chooses no document"
 		}
 		return reply
 	}
-	watermark := scope.watermark(s)
+	watermark := s.Tally.Watermark
 	start := watermark - recent.Microseconds() + 1
 	reply.Watermark = timeOf(watermark)
 	// A young corpus is all recent, however large: find that out without reading its postings.
-	if documents, oldest := scope.extent(s, start); oldest >= start {
-		reply.RecentDocuments, reply.Reason = documents, noPast(recent, time.Duration(watermark-oldest)*time.Microsecond)
+	if oldest, _ := s.Documents.Extent(); oldest >= start {
+		reply.RecentDocuments, reply.Reason = int(s.Tally.Documents), noPast(recent, time.Duration(watermark-oldest)*time.Microsecond)
 		return reply
 	}
-	t, _ := divide(s, scope, start)
+	t, _ := divide(s, start)
 	reply.RecentDocuments, reply.PastDocuments = t.recent.documents, t.past.documents
 	var risen []uint32
 	for id, holders := range t.recent.holders {
@@ -48,19 +50,8 @@ func Rising(s *counts.Snapshot, scope Scope, recent time.Duration, top int) *sch
 		reply.Reason = fmt.Sprintf("no term has risen in at least %d documents of the last %s", leastToRise, reply.Period)
 		return reply
 	}
-	reply.Terms, reply.Series = t.illustrate(s, scope, t.ranked(risen, top), watermark, recent)
+	reply.Terms, reply.Series = t.illustrate(s, t.ranked(risen, top), watermark, recent)
 	return reply
-}
-
-// extent counts the scope's documents and finds the oldest time, but stops at the first one before start.
-func (s Scope) extent(snapshot *counts.Snapshot, start int64) (documents int, oldest int64) {
-	oldest = -beginning
-	for ref := range s.since(snapshot, beginning) {
-		if documents, oldest = documents+1, min(oldest, ref.Time()); oldest < start {
-			break
-		}
-	}
-	return documents, oldest
 }
 
 func noPast(recent, span time.Duration) string {
@@ -72,7 +63,7 @@ func noPast(recent, span time.Duration) string {
 }
 
 // illustrate describes terms with their series and examples, in one pass over the documents that the series covers.
-func (t *table) illustrate(s *counts.Snapshot, scope Scope, ids []uint32, watermark int64, recent time.Duration) ([]schema.Trend, *schema.TrendSeries) {
+func (t *table) illustrate(s *counts.Snapshot, ids []uint32, watermark int64, recent time.Duration) ([]schema.Trend, *schema.TrendSeries) {
 	interval := recent.Microseconds() / intervalsPerPeriod
 	start := watermark - seriesIntervals*interval
 	series := &schema.TrendSeries{
@@ -85,7 +76,7 @@ func (t *table) illustrate(s *counts.Snapshot, scope Scope, ids []uint32, waterm
 		trends[i], places[id] = t.trend(id), uint32(i+1)
 		trends[i].Series = make([]uint32, seriesIntervals)
 	}
-	for ref := range scope.since(s, start+1) {
+	for ref := range s.Documents.Since(start + 1) {
 		// A document may be dated ahead of the watermark.
 		at := min((ref.Time()-start-1)/interval, seriesIntervals-1)
 		series.Documents[at]++

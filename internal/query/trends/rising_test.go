@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -87,25 +88,24 @@ func TestNoPast(t *testing.T) {
 	}
 }
 
-func TestScopeEqualsACorpusOfItsOwn(t *testing.T) {
+func TestAChoiceEqualsACorpusOfItsOwn(t *testing.T) {
 	whole := bursty(1, 12)
 	var own feed
 	for i, line := range whole {
 		// The tag falls silent, so that its watermark is not the corpus's.
 		if i%2 == 0 && i < len(whole)*9/10 {
-			whole[i] = strings.TrimSuffix(line, "}") + `,"tags":["x"],"label":"y"}`
+			whole[i] = strings.TrimSuffix(line, "}") + `,"tags":["x"]}`
 			own = append(own, line)
 		}
 	}
 	all, alone := whole.counts(t), own.counts(t)
 	want := trends.Rising(alone, trends.Scope{}, day, 0)
-	expectSame(t, trends.Rising(all, trends.Scope{Tag: "x"}, day, 0), want)
+	choice, err := filter.Filter{}.WithTag("x").Choose(t.Context(), filter.Corpus{Settings: testbed.Settings(t, "test"), Snapshot: all})
+	testbed.Must(t, err)
+	expectSame(t, trends.Rising(all.Only(choice.Documents), trends.Scope{}, day, 0), want)
 	wantAlerts := history(alone, trends.Scope{})
-	expectSame(t, history(all, trends.Scope{Tag: "x"}), wantAlerts)
+	expectSame(t, history(all.Only(choice.Documents), trends.Scope{}), wantAlerts)
 	if len(want.Terms) == 0 || len(wantAlerts) == 0 {
 		t.Fatal("the feed has no trend to compare")
 	}
-
-	alone.Tally.Watermark = all.Tally.Watermark
-	expectSame(t, trends.Rising(all, trends.Scope{Category: new("y")}, 3*day, 0), trends.Rising(alone, trends.Scope{}, 3*day, 0))
 }

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -82,11 +84,12 @@ func (r Rule) Due(state State, tally counts.Tally) bool {
 // do not depend on how often Advance is called.
 func (r Rule) Advance(s *counts.Snapshot, scope Scope, from State) (State, []schema.Alert) {
 	alerts := []schema.Alert{}
-	last := r.stepAt(scope.watermark(s))
+	last := r.stepAt(s.Tally.Watermark)
 	if last <= from.Time {
 		return from, alerts
 	}
 	w := r.resume(s, scope, from)
+	w.lastWeek = lastWeek{snapshot: s, length: r.length, until: last}
 	// Nothing can go up at a step that brings no document, so those are skipped.
 	for len(w.touched) > 0 || w.entered < len(w.documents) {
 		step := r.stepAt(from.Time) + r.step
@@ -107,9 +110,10 @@ func (r Rule) Advance(s *counts.Snapshot, scope Scope, from State) (State, []sch
 type walk struct {
 	Rule
 	*table
-	terms  *counts.Terms
-	hidden map[uint32]bool
-	up     map[string]Rise
+	terms    *counts.Terms
+	scope    Scope
+	up       map[string]Rise
+	lastWeek lastWeek
 
 	// documents is in order of age, and the recent period is documents[left:entered].
 	documents     []counts.Ref
@@ -120,9 +124,9 @@ type walk struct {
 }
 
 func (r Rule) resume(s *counts.Snapshot, scope Scope, from State) *walk {
-	w := &walk{Rule: r, terms: s.Terms, hidden: scope.Hidden, up: map[string]Rise{}, isTouched: make([]bool, s.Terms.Slots())}
+	w := &walk{Rule: r, terms: s.Terms, scope: scope, up: map[string]Rise{}, isTouched: make([]bool, s.Terms.Slots())}
 	maps.Copy(w.up, from.Up)
-	w.table, w.documents = divide(s, scope, from.Time-r.length)
+	w.table, w.documents = divide(s, from.Time-r.length)
 	slices.SortFunc(w.documents, byAge)
 	for _, ref := range w.documents {
 		if ref.Time() >= from.Time {
@@ -189,17 +193,19 @@ func (w *walk) raise(step int64) []schema.Alert {
 	var risen []uint32
 	for _, id := range w.touched {
 		w.isTouched[id] = false
-		if w.recent.holders[id] < leastToAlert || !w.exceeds(id, upFactor) || w.evidence(id) < threshold || w.hidden[id] {
+		if w.recent.holders[id] < leastToAlert || !w.exceeds(id, upFactor) || w.evidence(id) < threshold || w.scope.Hidden[id] {
 			continue
 		}
-		if _, up := w.up[w.terms.Name(id).Term]; !up {
+		// Dates and prices rise all the time, and so does whatever comes once a week.
+		term, share := w.terms.Name(id).Term, float64(w.recent.holders[id])/float64(w.recent.cells)
+		if _, up := w.up[term]; !up && strings.ContainsFunc(term, unicode.IsLetter) && !w.lastWeek.hadShare(id, share, step) {
 			risen = append(risen, id)
 		}
 	}
 	w.touched = w.touched[:0]
 	alerts, wanting := make([]schema.Alert, len(risen)), map[uint32]*schema.Alert{}
 	for i, id := range w.ranked(risen, 0) {
-		alerts[i] = schema.Alert{Time: timeOf(step), Trend: w.trend(id)}
+		alerts[i] = w.scope.alert(w.trend(id), filter.Period{Since: step - w.length, Until: step})
 		wanting[id] = &alerts[i]
 		w.up[strings.Clone(alerts[i].Term)] = Rise{Share: float64(alerts[i].Recent) / float64(w.recent.cells), Seen: step, Past: w.past.cells}
 	}

@@ -2,6 +2,7 @@ package trends
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -46,31 +47,20 @@ type table struct {
 	postings     []bag.Posting
 }
 
-// divide returns the table whose recent period holds the scope's documents from start on, and those documents.
-func divide(s *counts.Snapshot, scope Scope, start int64) (*table, []counts.Ref) {
+// divide returns the table whose recent period holds the documents from start on, and those documents.
+func divide(s *counts.Snapshot, start int64) (*table, []counts.Ref) {
 	slots := s.Terms.Slots()
 	t := &table{recent: period{holders: make([]uint32, slots)}, past: period{holders: make([]uint32, slots)}, terms: s.Terms}
-	from := start
-	if !scope.whole() {
-		from = beginning
-	}
-	var recent []counts.Ref
-	for ref := range scope.since(s, from) {
-		if ref.Time() < start {
-			t.past.add(t.read(ref))
-			continue
-		}
+	recent := slices.Collect(s.Documents.Since(start))
+	for _, ref := range recent {
 		t.recent.add(t.read(ref))
-		recent = append(recent, ref)
 	}
-	if scope.whole() {
-		t.past.documents = int(s.Tally.Documents) - len(recent)
-		for id := range slots {
-			if holders := s.Terms.Sums(uint32(id)).Documents - t.recent.holders[id]; holders > 0 {
-				t.past.holders[id] = holders
-				t.past.cells += uint64(holders)
-				t.past.terms++
-			}
+	t.past.documents = int(s.Tally.Documents) - len(recent)
+	for id, sums := range s.Terms.All() {
+		if holders := sums.Documents - t.recent.holders[id]; holders > 0 {
+			t.past.holders[id] = holders
+			t.past.cells += uint64(holders)
+			t.past.terms++
 		}
 	}
 	return t, recent

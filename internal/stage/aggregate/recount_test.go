@@ -306,6 +306,7 @@ func (w *world) verify(reader *store.Reader) {
 		w.verifyPhrases(snapshot, want.Pairs())
 	}
 	w.verifyTexts(snapshot, want)
+	w.verifyFilters(snapshot, want)
 	w.verifyKept(snapshot.Terms)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -72,7 +73,7 @@ func (c *corpus) hold() (*holding, error) {
 			return nil, err
 		}
 		c.held = &holding{calls: calls, Corpus: &query.Corpus{
-			Corpus: c.Corpus, Reader: store.NewReader(c.Corpus), Alive: c.alive, Service: isService(c.env), Log: c.log,
+			Corpus: c.Corpus, Reader: store.NewReader(c.Corpus), Alive: c.alive, Service: isService(c.env), Log: c.log, Fields: questions.Fields,
 		}}
 		go c.dropWhenRelieved()
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,11 +20,11 @@ import (
 
 // wanted names the settings that the job's result depends on.
 func wanted(j query.Job, corpus schema.Corpus) string {
-	size := strconv.Itoa(corpus.Jobs[j.Name].Size)
+	list := fmt.Sprintf("%d %q", corpus.Jobs[j.Name].Size, corpus.ExcludeTerms)
 	if j.Settings == nil {
-		return size
+		return list
 	}
-	return size + " " + j.Settings(corpus)
+	return list + " " + j.Settings(corpus)
 }
 
 const (

@@ -47,3 +47,13 @@ func readTime(value jsontext.Value) (int64, error) {
 	}
 	return 0, fmt.Errorf(`"time" is %.60s: write it as RFC 3339, such as "2025-03-01T09:30:00Z", or as Unix seconds`, []byte(value))
 }
+
+// ParseTime reads a time that is written as a document's may be, where Unix time may be a string too.
+func ParseTime(text string) (microseconds int64, valid bool) {
+	value := jsontext.Value(text)
+	if value.Kind() != '0' || !value.IsValid() {
+		value, _ = jsontext.AppendQuote(nil, text) // Invalid UTF-8 is no time either.
+	}
+	microseconds, err := readTime(value)
+	return microseconds, err == nil && microseconds != NoTime
+}
