@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -143,5 +144,18 @@ func TestAScoreMissedWhileDisconnectedStillArrives(t *testing.T) {
 	conn.Close()
 	if _, err := scores.Next(t.Context()); err == nil {
 		t.Error("a closed connection gave a message")
+	}
+}
+
+func TestAPublisherGoesOnThroughAReindex(t *testing.T) {
+	client, _, _ := newClient(t)
+	publisher, err := client.NewPublisher(t.Context())
+	testbed.Must(t, err)
+	testbed.Must(t, errors.Join(publisher.Add(pipeline.Document{Text: "Oak oak"}), publisher.Flush()))
+	switched, err := client.Reindex(t.Context(), schema.Reindex{Tokenizer: schema.TokenizerUnicode}, nil)
+	testbed.Must(t, errors.Join(err, publisher.Add(pipeline.Document{Text: "OAKS"}), publisher.Close()))
+	stats, err := pipeline.Ask(t.Context(), client, pipeline.Stats, schema.Query{})
+	if testbed.Must(t, err); switched.Terms != 1 || stats.Terms != 1 || stats.Tokens != 3 {
+		t.Errorf("the corpus switched as %+v, and is now %+v", switched, stats)
 	}
 }

@@ -1,0 +1,34 @@
+package analysis
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/fqstream/fqstream/schema"
+)
+
+func TestAChangeGivesWhatTheSameOptionsWouldAtCreation(t *testing.T) {
+	said, whitespace := []string{"said"}, schema.TokenizerWhitespace
+	for name, tc := range map[string]struct {
+		from   Options
+		change schema.Reindex
+		want   Options
+	}{
+		"nothing":            {Options{Language: "de", NoStem: true, StopWords: said, StripHTML: true}, schema.Reindex{}, Options{Language: "de", NoStem: true, StopWords: said, StripHTML: true}},
+		"added words add up": {Options{StopWords: said}, schema.Reindex{AddStopWords: []string{"Reuter"}}, Options{StopWords: []string{"said", "reuter"}}},
+		"list follows":       {Options{StopWords: said}, schema.Reindex{Language: "fr"}, Options{Language: "fr", StopWords: said}},
+		"own list stays":     {Options{StopWords: said, ReplaceStopWords: true}, schema.Reindex{Language: "fr"}, Options{Language: "fr", StopWords: said, ReplaceStopWords: true}},
+		"no list stays":      {Options{ReplaceStopWords: true}, schema.Reindex{Stem: new(false)}, Options{NoStem: true, ReplaceStopWords: true}},
+		"list replaced":      {Options{StopWords: []string{"reuter"}}, schema.Reindex{StopWords: &said}, Options{StopWords: said, ReplaceStopWords: true}},
+		"list put back":      {Options{StopWords: said, ReplaceStopWords: true}, schema.Reindex{DefaultStopWords: true}, Options{}},
+		"first language":     {Options{Language: "none"}, schema.Reindex{Language: "en"}, Options{}},
+		"to white space":     {Options{StopWords: said, StripHTML: true}, schema.Reindex{Tokenizer: whitespace}, Options{Tokenizer: whitespace, StripHTML: true}},
+		"from white space":   {Options{Tokenizer: whitespace}, schema.Reindex{Tokenizer: schema.TokenizerUnicode}, Options{}},
+	} {
+		from, _ := Settings(tc.from)
+		want, _ := Settings(tc.want)
+		if got, err := Changed(from, tc.change); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v and %v, want %+v", name, got, err, want)
+		}
+	}
+}
