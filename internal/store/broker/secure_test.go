@@ -96,7 +96,7 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	s := startSecured(t)
 	env, err := stage.NewEnv(s.connect(t, "worker"), zerolog.Nop())
 	testbed.Must(t, err)
-	testbed.Corpus(t, env, testbed.Settings(t, "news"))
+	corpus := testbed.Corpus(t, env, testbed.Settings(t, "news"))
 	stages, err := embedded.StartStages(env)
 	testbed.Must(t, err)
 	defer func() { testbed.Must(t, stages.Stop(nil)) }()
@@ -128,6 +128,8 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	if _, err = remote.Ask(t.Context(), viewer, "news", documents.Get, schema.GetQuery{ID: "a"}); !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("the viewer's request for a document gave %v", err)
 	}
+	_, err = corpus.Reindex(t.Context(), testbed.Folding(true), nil)
+	testbed.Must(t, err)
 }
 
 func TestSecuredExampleLetsScorersPassQueriesOn(t *testing.T) {
