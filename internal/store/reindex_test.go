@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/backup"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -120,13 +118,16 @@ func TestBackupVerifyAndRepairWorkThroughAReindex(t *testing.T) {
 
 func TestACompactionTakesRemovedDocumentsOutOfAReindexToo(t *testing.T) {
 	r := beginReindex(t, testbed.Settings(t, "news"))
-	r.RebuildDocuments = 4
+	r.RebuildDocuments = 5 // With one of five removed, nothing but a compaction rewrites a segment.
 	r.step()
 	r.RebuildDocuments = 1
-	r.commit(`{"id":0,"delete":true}`)
+	r.commit(`{"id":0,"delete":true}` + strings.Repeat("\n"+`{"text":"elm"}`, 5))
 	asked, err := r.corpus.Counts.AskToCompact(t.Context())
 	testbed.Must(t, err)
-	for r.step().Compacted < asked && !r.Reindexed() {
+	for r.step().Compacted < asked {
+		if r.Reindexed() {
+			t.Fatal("the reindex ended before the compaction")
+		}
 	}
 	r.finish()
 	r.expect("news", true)
@@ -134,8 +135,12 @@ func TestACompactionTakesRemovedDocumentsOutOfAReindexToo(t *testing.T) {
 	testbed.Must(t, err)
 	snapshot, err := store.NewReader(corpus).Snapshot(t.Context(), store.NeedDocuments)
 	testbed.Must(t, err)
-	if slices.ContainsFunc(snapshot.Documents.Segments(), func(s *counts.Segment) bool { return s.Removals() > 0 }) {
-		t.Error("the new counts still hold the removed document")
+	rows := 0
+	for _, segment := range snapshot.Documents.Segments() {
+		rows += segment.Len()
+	}
+	if rows != 10 {
+		t.Errorf("the new counts hold %d rows for 10 documents", rows)
 	}
 }
 
