@@ -95,7 +95,11 @@ type TextPart struct {
 	rows   []textRow
 	blocks [][]byte
 	// flat is nil unless the part came from a shelf. The rows and blocks last as long as it is held.
-	flat *columnar.Flat
+	flat  *columnar.Flat
+	shelf columnar.Shelf
+
+	coding  sync.Mutex
+	wording *Wording
 }
 
 // ShelvedTextPart returns a part that is kept on a shelf. It calls load only if the shelf lacks it.
@@ -110,7 +114,7 @@ func ShelvedTextPart(shelf columnar.Shelf, load func() (*TextPart, error)) (*Tex
 	if err != nil {
 		return nil, err
 	}
-	return &TextPart{rows: columnar.Items[textRow](flat.Sections[0]), blocks: flat.Sections[1:], flat: flat}, nil
+	return &TextPart{rows: columnar.Items[textRow](flat.Sections[0]), blocks: flat.Sections[1:], flat: flat, shelf: shelf}, nil
 }
 
 // Mapped reports whether the part is outside the heap.
@@ -135,7 +139,7 @@ func DecodeTextPart(data []byte) (*TextPart, error) {
 	if len(rows) == 0 {
 		return nil, fmt.Errorf("%w: it has no rows", columnar.ErrDamaged)
 	}
-	return &TextPart{rows: rows, blocks: blocks}, nil
+	return &TextPart{rows: rows, blocks: blocks, shelf: columnar.OnHeap}, nil
 }
 
 // TextBlock is the texts that were compressed together, in order. They share no memory with their part.

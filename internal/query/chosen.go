@@ -40,7 +40,8 @@ func (c *Corpus) WithDocuments(ctx context.Context, need store.Need, fields []st
 		}
 		corpus := filter.Corpus{
 			Settings: c.Settings(), Snapshot: snapshot, Models: map[string]filter.Model{},
-			Texts: func() filter.FindText { return c.Reader.Texts(snapshot).Find },
+			Texts:     func() filter.FindText { return c.Reader.Texts(snapshot).Find },
+			TextParts: func() filter.FindTextPart { return c.Reader.Texts(snapshot).PartOf },
 		}
 		for name, bind := range binds {
 			corpus.Models[name] = bind(snapshot)

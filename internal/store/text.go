@@ -77,7 +77,7 @@ func (t *Texts) Find(ctx context.Context, ref counts.Ref) (text counts.Text, fou
 	if text, found = t.block.Find(ref.Written()); found {
 		return text, true, nil
 	}
-	part, err := t.partOf(ctx, ref)
+	part, err := t.PartOf(ctx, ref)
 	if part == nil {
 		return counts.Text{}, false, err
 	}
@@ -90,15 +90,15 @@ func (t *Texts) Find(ctx context.Context, ref counts.Ref) (text counts.Text, fou
 
 // Bytes returns how much [Texts.Find] would unpack for a document.
 func (t *Texts) Bytes(ctx context.Context, ref counts.Ref) (int, error) {
-	part, err := t.partOf(ctx, ref)
+	part, err := t.PartOf(ctx, ref)
 	if part == nil {
 		return 0, err
 	}
 	return part.BlockBytes(ref.Written()), nil
 }
 
-// partOf returns the part that would have a document's text, or nil.
-func (t *Texts) partOf(ctx context.Context, ref counts.Ref) (part *counts.TextPart, err error) {
+// PartOf returns the part that would have a document's text, or nil.
+func (t *Texts) PartOf(ctx context.Context, ref counts.Ref) (part *counts.TextPart, err error) {
 	at, found := t.index.Find(ref.Written())
 	switch {
 	case !found:

@@ -11,7 +11,6 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/guard"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -22,12 +21,17 @@ type Corpus struct {
 	Snapshot *counts.Snapshot
 	// Texts returns a reader of the snapshot's texts, for one goroutine.
 	Texts func() FindText
+	// TextParts is the same for the objects that hold them, in which phrases are looked for.
+	TextParts func() FindTextPart
 	// Models has an entry for each of [Filter.Models].
 	Models map[string]Model
 }
 
 // FindText returns a document's text. found is false if the corpus does not have it.
 type FindText func(context.Context, counts.Ref) (text counts.Text, found bool, err error)
+
+// FindTextPart returns the object that would have a document's text, or nil.
+type FindTextPart func(context.Context, counts.Ref) (*counts.TextPart, error)
 
 // Values appends what a document has in some field to dst. It may be called from several goroutines at once.
 type Values func(ref counts.Ref, dst []string) []string
@@ -77,6 +81,8 @@ func (f Filter) ChooseAmong(ctx context.Context, corpus Corpus, documents *count
 	if f.All() {
 		return choice, nil
 	}
+	f.since.noteSlip("since", choice)
+	f.until.noteSlip("until", choice)
 	root, err := compile(f.root, choice)
 	if err != nil {
 		return nil, err
@@ -115,11 +121,9 @@ type worker struct {
 	reader metaReader
 	// assigned holds each model's values for the rows that it has been asked about, since that is slow and many clauses may ask.
 	assigned map[string][][]string
-
-	// These are made when the first phrase needs them.
-	words    *analysis.Analyzer
-	findText FindText
-	tokens   []analysis.Token
+	// findPart is nil until the first phrase needs it.
+	findPart FindTextPart
+	refs     []counts.Ref
 }
 
 // step is a compiled part of a filter. It takes the rows that fail it out of a set,
@@ -215,7 +219,7 @@ func eachRow(c cost, passes func(*worker, counts.Ref) (bool, error)) *step {
 	return &step{c, func(w *worker, rows counts.RowSet) error {
 		for index := range rows.All() {
 			passed, err := passes(w, counts.Ref{Segment: w.segment, Index: index})
-			if err == nil && c >= readsText {
+			if err == nil && c == asksModel {
 				err = w.ctx.Err()
 			}
 			if err != nil {

@@ -32,7 +32,18 @@ func handCorpus(t testing.TB, keepText bool) filter.Corpus {
 		testbed.Must(t, json.Unmarshal([]byte(line), &sent))
 		texts[sent.ID] = counts.Text{Title: []byte(sent.Title), Body: []byte(sent.Text)}
 	}
-	find := func(_ context.Context, ref counts.Ref) (counts.Text, bool, error) { return texts[ref.ID()], true, nil }
+	snapshot := testbed.Counts(t, settings, []byte(handLines))
+	var inOrder []counts.Text
+	for ref := range snapshot.Documents.All() {
+		text := texts[ref.ID()]
+		text.Written = ref.Written()
+		inOrder = append(inOrder, text)
+	}
+	stored, _, err := counts.EncodeTexts(inOrder)
+	testbed.Must(t, err)
+	part, err := counts.DecodeTextPart(stored)
+	testbed.Must(t, err)
+	find := func(context.Context, counts.Ref) (*counts.TextPart, error) { return part, nil }
 	predict := func(ref counts.Ref, dst []string) []string {
 		if len(ref.Tags(nil)) > 0 {
 			return append(dst, "billing")
@@ -40,7 +51,7 @@ func handCorpus(t testing.TB, keepText bool) filter.Corpus {
 		return dst
 	}
 	return filter.Corpus{
-		Settings: settings, Snapshot: testbed.Counts(t, settings, []byte(handLines)), Texts: func() filter.FindText { return find },
+		Settings: settings, Snapshot: snapshot, TextParts: func() filter.FindTextPart { return find },
 		Models: map[string]filter.Model{filter.Predicted: {Values: predict, Names: []string{"billing"}}},
 	}
 }
@@ -92,6 +103,18 @@ func TestAPeriodIncludesOnlyItsStart(t *testing.T) {
 	} {
 		if got, _, err := choose(t, corpus, keys); got != want || err != nil {
 			t.Errorf("%+v chooses %q, and should choose %q (%v)", keys, got, want, err)
+		}
+	}
+}
+
+func TestAYearOrABareNumberGetsAWarning(t *testing.T) {
+	corpus := handCorpus(t, true)
+	for keys, want := range map[schema.Filter]string{
+		{Since: "2025"}: "since is 2025, which counts seconds", {Until: "20250301"}: "until is 20250301", {Since: "7"}: "a span as 7d",
+		{Since: "0"}: "", {Since: "1740873600"}: "", {Since: "1970-01-02"}: "", {Since: "7d"}: "",
+	} {
+		if _, got, err := choose(t, corpus, keys); !strings.Contains(got, want) || (got == "") != (want == "") || err != nil {
+			t.Errorf("%+v warns %q, and should warn %q (%v)", keys, got, want, err)
 		}
 	}
 }

@@ -1,7 +1,13 @@
 package filter
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/text/analysis"
@@ -35,7 +41,7 @@ func EveryWord(settings schema.Corpus) (*analysis.Analyzer, error) {
 	return analysis.NewWithStopWords(settings.Analyzer, settings.Limits.TermBytes)
 }
 
-// phrase finds the documents that hold a phrase's terms, and then reads their texts.
+// phrase finds the documents that hold a phrase's terms, and then looks at the order of their words.
 func (c *compiler) phrase(text string, sought bool) (s *step, err error) {
 	if c.words == nil {
 		if c.words, err = EveryWord(c.corpus.Settings); err != nil {
@@ -61,7 +67,7 @@ func (c *compiler) phrase(text string, sought bool) (s *step, err error) {
 			"the phrase %.60q needs the documents' text, and this corpus keeps none: leave out the quotes, or feed a new corpus without --no-keep-text", text)
 	}
 	c.seek(sought, pattern)
-	steps := []*step{eachRow(readsText, func(w *worker, ref counts.Ref) (bool, error) { return w.hasPhrase(ref, pattern) })}
+	steps := []*step{sideBySide(pattern.Stems, c.corpus.Settings)}
 	for _, word := range words {
 		// A text may have this word as a stop word with the same stem, as "will" is for "wills", and then its postings lack it.
 		if !c.stopStems[word.Term] {
@@ -71,25 +77,41 @@ func (c *compiler) phrase(text string, sought bool) (s *step, err error) {
 	return allOf(steps...), nil
 }
 
-func (w *worker) hasPhrase(ref counts.Ref, pattern Pattern) (has bool, err error) {
-	if w.words == nil {
-		if w.words, err = EveryWord(w.corpus.Settings); err != nil {
-			return false, err
+// sideBySide passes the documents that have these stems in this order.
+func sideBySide(stems []string, settings schema.Corpus) *step {
+	// A reindex keeps the texts and changes their stems, so what is cached of them is named for the analyzer.
+	analyzer, _ := json.Marshal(settings.Analyzer) // It has only strings, numbers and booleans.
+	variant := fmt.Sprintf("%x-%d", xxhash.Sum64(analyzer), settings.Limits.TermBytes)
+	return &step{readsText, func(w *worker, rows counts.RowSet) error {
+		if w.findPart == nil {
+			w.findPart = w.corpus.TextParts()
 		}
-		w.findText = w.corpus.Texts()
-	}
-	text, _, err := w.findText(w.ctx, ref) // A text that was lost has no phrase.
-	if err != nil {
-		return false, err
-	}
-	defer w.words.Trim()
-	for _, part := range [][]byte{text.Title, text.Body} {
-		w.tokens, _ = w.words.Scan(w.tokens[:0], part)
-		for i := range w.tokens {
-			if pattern.Begins(w.words, w.tokens[i:]) {
-				return true, nil
+		w.refs = w.refs[:0]
+		for index := range rows.All() {
+			w.refs = append(w.refs, counts.Ref{Segment: w.segment, Index: index})
+		}
+		// In this order each object of texts comes up once, even after relabels.
+		slices.SortFunc(w.refs, func(a, b counts.Ref) int { return cmp.Compare(a.Written(), b.Written()) })
+		var (
+			last    *counts.TextPart
+			wording *counts.Wording
+			phrase  []byte
+		)
+		for _, ref := range w.refs {
+			part, err := w.findPart(w.ctx, ref)
+			if err != nil {
+				return err
+			}
+			if part != nil && part != last {
+				if wording, err = part.Wording(w.ctx, variant, func() (*analysis.Analyzer, error) { return EveryWord(settings) }); err != nil {
+					return err
+				}
+				last, phrase = part, wording.Code(stems)
+			}
+			if part == nil || !wording.Has(ref.Written(), phrase) { // A text that was lost has no phrase.
+				rows.Remove(ref.Index)
 			}
 		}
-	}
-	return false, nil
+		return nil
+	}}
 }

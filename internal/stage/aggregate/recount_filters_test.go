@@ -13,7 +13,7 @@ func (w *world) verifyFilters(snapshot *counts.Snapshot, all testbed.Tally) {
 	w.t.Helper()
 	corpus := filter.Corpus{
 		Settings: w.corpus.Settings(), Snapshot: snapshot,
-		Texts: func() filter.FindText { return w.reader.Texts(snapshot).Find },
+		TextParts: func() filter.FindTextPart { return w.reader.Texts(snapshot).PartOf },
 	}
 	random := rand.New(rand.NewPCG(w.asOf, snapshot.Tally.Tokens))
 	for range 3 {
