@@ -12,15 +12,18 @@ import retrieval
 Request = Mapping[str, object]
 
 
-def latencies(service: retrieval.Service, command: str, requests: Sequence[Request]) -> tuple[str, str]:
-    """Returns the median and the 99th percentile in milliseconds, after a pass that warms the service."""
-    took = []
-    for request in (*requests, *requests):
+def latencies(service: retrieval.Service, command: str, requests: Sequence[Request]) -> tuple[str, str, str]:
+    """Returns the median, the 99th percentile and the service's mean CPU in milliseconds, after a pass that warms it."""
+    for request in requests:
+        service.ask(command, request)
+    took, cpu_before = [], service.cpu_seconds()
+    for request in requests:
         began = time.perf_counter()
         service.ask(command, request)
         took.append(1000 * (time.perf_counter() - began))
-    warm = sorted(took[len(requests) :])
-    return f"{warm[len(warm) // 2]:.1f}", f"{warm[len(warm) * 99 // 100]:.1f}"
+    cpu = 1000 * (service.cpu_seconds() - cpu_before) / len(requests)
+    took.sort()
+    return f"{took[len(took) // 2]:.1f}", f"{took[len(took) * 99 // 100]:.1f}", f"{cpu:.1f}"
 
 
 def day_of(document: harness.Document) -> Request:
@@ -73,7 +76,7 @@ def main() -> None:
             store.run("config", "set", "--off", "categories,classifier,topics,dimensions,predictions")
             with retrieval.served(store) as service:
                 rows += [(name, *latencies(service, command, requests)) for name, command, requests in kinds]
-    harness.table(("Warm request", "Median, ms", "99th percentile, ms"), rows)
+    harness.table(("Warm request", "Median, ms", "99th percentile, ms", "Mean CPU, ms"), rows)
 
 
 if __name__ == "__main__":

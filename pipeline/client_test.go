@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	check(err)
 	analyzer, err := analysis.Settings(analysis.Options{})
 	check(err)
-	for _, name := range []string{"trees", "birds"} {
+	for _, name := range []string{"trees", "birds", "tickets"} {
 		_, _, err := catalog.Create(context.Background(), questions.NewCorpus(name, analyzer))
 		check(err)
 	}

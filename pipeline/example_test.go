@@ -49,6 +49,37 @@ func Example() {
 	// [river]
 }
 
+func Example_filter() {
+	ctx := context.Background()
+	conn, err := nats.Connect(brokerURL, nats.MaxReconnects(-1))
+	check(err)
+	defer conn.Close()
+	client, err := pipeline.NewClient(ctx, conn, "tickets")
+	check(err)
+
+	publisher, err := client.NewPublisher(ctx)
+	check(err)
+	check(publisher.Add(pipeline.Document{ID: "a", Text: "My card is not working", Tags: []string{"vip"}}))
+	check(publisher.Add(pipeline.Document{ID: "b", Text: "The app is not working"}))
+	check(publisher.Add(pipeline.Document{ID: "c", Text: "Not now: the app is working"}))
+	check(publisher.Close())
+
+	chosen := schema.Filter{Where: `"not working" -tag:vip`, Since: "7d"}
+	list, err := pipeline.Ask(ctx, client, pipeline.Search, schema.SearchQuery{Filter: chosen})
+	check(err)
+	fmt.Println(list.Total, list.Hits[0].ID, list.Hits[0].Passage)
+	stats, err := pipeline.Ask(ctx, client, pipeline.StatsOf, schema.StatsQuery{Filter: chosen})
+	check(err)
+	timeline, err := pipeline.Ask(ctx, client, pipeline.Timeline, schema.TimelineQuery{Filter: chosen})
+	check(err)
+	contrast, err := pipeline.Ask(ctx, client, pipeline.Contrast, schema.ContrastQuery{Filter: chosen})
+	check(err)
+	fmt.Println(stats.Documents, timeline.Documents, contrast.More[0].Display, contrast.Less[0].Display)
+	// Output:
+	// 1 b [{The app is  false} {not working true}]
+	// 1 1 app card
+}
+
 func ExampleSubscribe() {
 	ctx := context.Background()
 	conn, err := nats.Connect(brokerURL, nats.MaxReconnects(-1))

@@ -98,7 +98,7 @@ type SimilarQuery struct {
 	ID Name `json:"id"`
 }
 
-// Similar is the reply on query.similar: the documents nearest to one, by their cosine in the model.
+// Similar is the reply on query.similar: the documents nearest to one, by their cosine in the model, discounted where few documents have them.
 type Similar struct {
 	Header
 	Fit

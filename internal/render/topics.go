@@ -144,7 +144,7 @@ func (p *Page) Related(related *schema.Related) {
 		p.Line("No terms: %s.", related.Reason)
 		return
 	}
-	p.Terms(&schema.Terms{Measure: "cosine", Terms: related.Terms}, "documents")
+	p.Terms(&schema.Terms{Measure: "score", Terms: related.Terms}, "documents")
 }
 
 // Weights writes a term's weight in each document.

@@ -65,6 +65,9 @@ func answer(ctx context.Context, c *query.Corpus, q schema.TimelineQuery) (*sche
 		if q.By == "" {
 			return reply, nil
 		}
+		if !slices.Contains(f.Models(), q.By) { // Otherwise the filter gives this warning.
+			reply.Warning = corpus.Models[q.By].Warning
+		}
 		return reply, t.group(ctx, reply, choice.Documents, corpus.Values(q.By), top)
 	}, q.By)
 }
