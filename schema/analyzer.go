@@ -10,7 +10,6 @@ const (
 // Only a reindex changes it.
 type Analyzer struct {
 	// Version names the rules. A worker refuses a version that it does not know.
-	// Version 2 has the rules of version 1, and marks a corpus that keeps its text.
 	Version   int    `json:"version"`
 	Tokenizer string `json:"tokenizer"`
 	// Language is an ISO 639-1 code, or "none".
@@ -18,6 +17,8 @@ type Analyzer struct {
 	Stem     bool   `json:"stem"`
 	// StopWords is the list itself, normalized and sorted, so that a later
 	// change to a built-in list or to the user's file changes no corpus.
+	// In version 2 the user's words come first. The built-in ones, which count when
+	// they are in capitals, follow the entry "--".
 	StopWords []string `json:"stop_words"`
 	// StripHTML says that texts are HTML, of which only the visible content counts.
 	StripHTML bool `json:"strip_html,omitzero"`

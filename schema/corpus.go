@@ -56,7 +56,7 @@ type Limits struct {
 type Counting struct {
 	// Clock is [ClockDocument] or [ClockArrival], or empty to let the first document decide.
 	Clock string `json:"clock"`
-	// Dedupe drops a document whose term counts equal those of a live one.
+	// Dedupe drops a document whose term counts equal those of a live one. With KeepText its stop words must be the same too.
 	Dedupe bool `json:"dedupe"`
 	// Phrases keeps which terms stand side by side.
 	Phrases bool `json:"phrases"`

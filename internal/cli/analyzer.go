@@ -29,13 +29,15 @@ type analyzerFlags struct {
 }
 
 // settings returns the analyzer that the flags describe.
-func (f analyzerFlags) settings() (schema.Analyzer, error) {
+func (f analyzerFlags) settings() (schema.Analyzer, error) { return f.settingsAt(analysis.Version) }
+
+func (f analyzerFlags) settingsAt(version int) (schema.Analyzer, error) {
 	listed, err := f.listedStopWords()
 	if err != nil {
 		return schema.Analyzer{}, err
 	}
 	options := analysis.Options{
-		Language: f.Language, Tokenizer: f.Tokenizer, NoStem: f.NoStem, StripHTML: f.StripHTML,
+		Version: version, Language: f.Language, Tokenizer: f.Tokenizer, NoStem: f.NoStem, StripHTML: f.StripHTML,
 		ReplaceStopWords: f.StopWords != "", StopWords: append(listed, f.addedStopWords()...),
 	}
 	settings, err := analysis.Settings(options)
@@ -107,17 +109,18 @@ func (f analyzerFlags) check(corpus schema.Corpus) error {
 	f.Language, f.Tokenizer = stored.Language, stored.Tokenizer
 	if f.StopWords == "" { // The corpus may have any list that holds the added words.
 		f.StopWords = "none"
-		added, err := f.settings()
+		added, err := f.settingsAt(stored.Version)
+		own, _ := analysis.SplitStopWords(stored) // A built-in word still counts in capitals.
 		for _, word := range added.StopWords {
-			if !slices.Contains(stored.StopWords, word) {
+			if !slices.Contains(own, word) {
 				return contradiction("--add-stop-words "+f.AddStopWords, fmt.Sprintf("counts %q", word))
 			}
 		}
 		return err
 	}
-	given, err := f.settings()
+	given, err := f.settingsAt(stored.Version)
 	if err == nil && !slices.Equal(given.StopWords, stored.StopWords) {
-		return contradiction("--stop-words "+f.StopWords, fmt.Sprintf("has another list, of %d words", len(stored.StopWords)))
+		return contradiction("--stop-words "+f.StopWords, fmt.Sprintf("has another list, of %d words", len(analysis.StopWords(stored))))
 	}
 	return err
 }

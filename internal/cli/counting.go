@@ -16,7 +16,7 @@ import (
 // countingFlags say what a corpus counts. They are nil where they were left out.
 type countingFlags struct {
 	Clock      *string `enum:"document,arrival" placeholder:"document|arrival" group:"counting" help:"Whose time a document has: its own, or the broker's. By default, its own if the first is dated."`
-	Dedupe     *bool   `group:"counting" help:"Drop a document whose term counts equal those of a live one."`
+	Dedupe     *bool   `group:"counting" help:"Drop a document that has the same words as a live one, each as often."`
 	Phrases    *bool   `group:"counting" help:"Keep which terms stand side by side, for the phrases command."`
 	NoKeepText *bool   `group:"counting" help:"Keep only counts and a short preview of each document, and not its text."`
 

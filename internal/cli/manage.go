@@ -146,7 +146,7 @@ func fixed(corpus schema.Corpus) [][2]string {
 		{"tokenizer", fmt.Sprintf("%s (analyzer version %d)", analyzer.Tokenizer, analyzer.Version)},
 		{"language", analyzer.Language},
 		{"stem", strconv.FormatBool(analyzer.Stem)},
-		{"stop-words", render.Counted(len(analyzer.StopWords), "word")},
+		{"stop-words", render.Counted(len(analysis.StopWords(analyzer)), "word")},
 		{"strip-html", strconv.FormatBool(analyzer.StripHTML)},
 		{"limits", fmt.Sprintf("document %s, term %s, id or label %s, %s, meta %s, depth %d",
 			size(limits.DocumentBytes), size(limits.TermBytes), size(limits.NameBytes), render.Counted(limits.Labels, "label"), size(limits.MetaBytes), limits.Depth)},
@@ -273,7 +273,7 @@ func (*versionCommand) Run(a *app) error {
 		Formats map[string]int `json:"formats"`
 	}
 	v := version{Version: "(devel)", Go: runtime.Version(), Formats: map[string]int{
-		"analyzer": analysis.VersionWithText, "corpus": schema.CorpusVersion, "manifest": schema.ManifestVersion,
+		"analyzer": analysis.Version, "corpus": schema.CorpusVersion, "manifest": schema.ManifestVersion,
 		"envelope": schema.EnvelopeVersion, "message": schema.MessageVersion, "control": head.ControlVersion, "backup": backup.Version,
 	}}
 	if build, ok := debug.ReadBuildInfo(); ok {

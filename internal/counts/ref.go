@@ -42,6 +42,9 @@ func (r Ref) Whole() Document {
 	return d
 }
 
+// Digest returns the row's [bag.Digest].
+func (r Ref) Digest() uint64 { return bag.Digest(r.Segment.runs.Value(r.Index)) }
+
 // intern replaces names that are in a mapped file with copies. Many documents have the same ones, and share those.
 func (r Ref) intern(names []string) {
 	if flat := r.Segment.flat; flat == nil || !flat.Mapped {

@@ -34,7 +34,7 @@ type Document struct {
 	Tokens uint32
 	// Postings is f_ij, packed by bag.Pack.
 	Postings []byte
-	// Runs holds the terms that stand side by side, packed by bag.PackWord.
+	// Runs holds the terms that stand side by side, packed by bag.PackWord, and then any bag.PackDigest.
 	Runs []byte
 }
 

@@ -38,7 +38,7 @@ func CheckChoice(key, value string, choices ...string) error {
 func Excluded(terms *counts.Terms, analyzer *analysis.Analyzer, words []string) map[uint32]bool {
 	ids := map[uint32]bool{}
 	for _, word := range words {
-		for _, term := range append(analyzer.Terms(word), word) {
+		for _, term := range append(analyzer.QueryTerms(word), word) {
 			if id, found := terms.ID(term); found {
 				ids[id] = true
 			}

@@ -94,7 +94,9 @@ func DecodeVersioned[T any](data []byte, newest int, into *T) error {
 
 func (c *Catalog) write(ctx context.Context, e *entry, phase string) error {
 	e.Phase = phase
-	data, err := json.Marshal(e, json.Deterministic(true))
+	marked := *e
+	marked.Corpus = withTextMark(e.Corpus)
+	data, err := json.Marshal(marked, json.Deterministic(true))
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -31,8 +30,7 @@ func (c *Catalog) withDefaults(settings schema.Corpus) schema.Corpus {
 	maps.Copy(jobs, c.jobs)
 	maps.Copy(jobs, settings.Jobs)
 	settings.Jobs = jobs
-	// The first release's `config set` drops the keys that it does not know, but keeps the analyzer's version.
-	settings.Counting.KeepText = settings.Counting.KeepText || settings.Analyzer.Version == analysis.VersionWithText
+	settings.Counting.KeepText = CutTextMark(&settings) || settings.Counting.KeepText
 	limits, defaults := &settings.Limits, document.DefaultLimits
 	limits.NormalizedBytes = cmp.Or(limits.NormalizedBytes, defaults.NormalizedBytes)
 	limits.Tokens = cmp.Or(limits.Tokens, defaults.Tokens)

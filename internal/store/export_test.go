@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -37,4 +38,13 @@ func (c *Corpus) ObjectNames(ctx context.Context) (segments, termParts []string,
 
 func (c *Corpus) PullBatchesUpTo(ctx context.Context, largest int) (*Puller, error) {
 	return pull(ctx, c.Batches.stream, jetstream.ConsumerConfig{}, largest)
+}
+
+// DropKeepText rewrites a corpus's entry as the first release would, which does not know that key.
+func (c *Catalog) DropKeepText(ctx context.Context, name string) error {
+	data, revision, err := c.cell(name).read(ctx)
+	if err == nil {
+		_, err = c.cell(name).swap(ctx, revision, regexp.MustCompile(`"keep_text":\w+,`).ReplaceAll(data, nil))
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/text/analysis"
@@ -13,9 +14,29 @@ import (
 // would purge the text unstored. That release's clients do not look at the analyzer's version, and go on working.
 func fenced(settings schema.Corpus) schema.Corpus {
 	if settings.Counting.KeepText {
-		settings.Analyzer.Version = max(settings.Analyzer.Version, analysis.VersionWithText)
+		settings.Analyzer.Version = max(settings.Analyzer.Version, analysis.FirstVersion+1)
 	}
 	return settings
+}
+
+// textMark is an idle job in the stored settings of a corpus that keeps text. The first release drops keep_text
+// whenever it changes a setting or makes a backup, as it does any key that it does not know. But it keeps every job.
+const textMark = "text"
+
+func withTextMark(settings schema.Corpus) schema.Corpus {
+	if settings.Counting.KeepText {
+		jobs := map[string]schema.Job{textMark: {Off: true}}
+		maps.Copy(jobs, settings.Jobs)
+		settings.Jobs = jobs
+	}
+	return settings
+}
+
+// CutTextMark takes out of stored settings the mark of a corpus that was made to keep text, and reports whether they had it.
+func CutTextMark(settings *schema.Corpus) bool {
+	_, marked := settings.Jobs[textMark]
+	delete(settings.Jobs, textMark)
+	return marked
 }
 
 // selectTexts returns the texts of one object that were written at these rows.

@@ -161,16 +161,18 @@ func TestAMessageThatVanishesBeforeItsTextIsStoredIsReported(t *testing.T) {
 
 func TestTextSurvivesTheFirstReleasesChangeOfSettings(t *testing.T) {
 	env := testbed.Env(t, testbed.Broker(t))
-	if version := testbed.Corpus(t, env, testbed.Settings(t, "news")).Settings().Analyzer.Version; version <= 1 {
-		t.Errorf("the first release's workers would serve analyzer version %d", version)
-	}
-	_, err := env.Catalog.Update(t.Context(), "news", func(settings *schema.Corpus) error {
-		settings.Counting.KeepText = false // That release does not know the key, and so drops it.
-		return nil
-	})
-	testbed.Must(t, err)
-	if corpus, err := env.Catalog.Open(t.Context(), "news"); err != nil || !corpus.Settings().Counting.KeepText {
-		t.Errorf("the corpus has stopped keeping text (%v)", err)
+	for name, keeps := range map[string]bool{"texts": true, "counts": false} {
+		settings := testbed.Settings(t, name)
+		settings.Counting.KeepText = keeps
+		if version := testbed.Corpus(t, env, settings).Settings().Analyzer.Version; version <= 1 {
+			t.Errorf("the first release's workers would serve analyzer version %d", version)
+		}
+		testbed.Must(t, env.Catalog.DropKeepText(t.Context(), name))
+		corpus, err := env.Catalog.Open(t.Context(), name)
+		testbed.Must(t, err)
+		if got := corpus.Settings(); got.Counting.KeepText != keeps || len(got.Jobs) != len(settings.Jobs) {
+			t.Errorf("%s: keep_text is %v, and the jobs are %v", name, got.Counting.KeepText, got.Jobs)
+		}
 	}
 }
 

@@ -54,3 +54,11 @@ func FuzzWordsComeBack(f *testing.F) {
 		}
 	})
 }
+
+func TestADigestFollowsTheWordsUnseen(t *testing.T) {
+	words := PackWord(PackWord(nil, 0, 0, "oak", "Oaks and more"), 1, 1, "elm", "elm")
+	packed := PackDigest(words, 1<<63+5)
+	if got := UnpackWords(nil, packed, 2); len(got) != 2 || Digest(packed) != 1<<63+5 || Digest(words) != 0 {
+		t.Errorf("%d words, and the digests %d and %d", len(got), Digest(packed), Digest(words))
+	}
+}

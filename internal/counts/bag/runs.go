@@ -70,3 +70,25 @@ func (w *Word) AppendForm(dst []byte, term string) []byte {
 	}
 	return append(dst, w.suffix...)
 }
+
+// digestMark is no word, so [UnpackWords] stops at it. No words hold its bytes, since UTF-8 has no 0xff.
+const digestMark = "\xff\xff\xff\xff\x7f"
+
+const digestBytes = 8
+
+// PackDigest ends a document's packed words with a digest of all that it says, stop words included. 0 stands for none.
+func PackDigest(dst []byte, digest uint64) []byte {
+	if digest == 0 {
+		return dst
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, digestMark...), digest)
+}
+
+// Digest returns what [PackDigest] wrote, or 0.
+func Digest(packed []byte) uint64 {
+	at := len(packed) - digestBytes
+	if at < len(digestMark) || string(packed[at-len(digestMark):at]) != digestMark {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(packed[at:])
+}

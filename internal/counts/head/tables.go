@@ -69,7 +69,7 @@ func Resume(from counts.Checkpoint, counting schema.Counting) (*Tables, error) {
 		t.countLabels(labels, +1)
 		if t.fingerprints != nil {
 			t.postings = ref.Postings(t.postings[:0])
-			t.fingerprints.hold(t.postings)
+			t.fingerprints.hold(t.postings, ref.Digest())
 		}
 	}
 	t.window.Window = t.tally.WindowInForce(counting)
@@ -139,7 +139,7 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 		return
 	}
 	t.postings, added.Tokens = translate(t.postings[:0], line.Postings, dictionary.ids)
-	if t.fingerprints != nil && !t.fingerprints.add(t.postings) {
+	if t.fingerprints != nil && !t.fingerprints.add(t.postings, bag.Digest(line.Runs)) {
 		t.tally.Duplicates++
 		return
 	}
@@ -175,7 +175,7 @@ func (t *Tables) remove(id string) {
 	t.postings = bag.Unpack(t.postings[:0], removed.Postings)
 	t.vocabulary.subtract(t.postings, uint64(removed.Tokens))
 	if t.fingerprints != nil {
-		t.fingerprints.remove(t.postings)
+		t.fingerprints.remove(t.postings, bag.Digest(removed.Runs))
 	}
 	t.tally.Tokens -= uint64(removed.Tokens)
 	if t.keepsText {

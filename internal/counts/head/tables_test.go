@@ -151,3 +151,30 @@ func FuzzDecodeTakesOnlyWhatWasEncoded(f *testing.F) {
 		}
 	})
 }
+
+func TestDuplicatesSeeStopWordsWhereTextIsKept(t *testing.T) {
+	lines := []string{
+		`{"id":"a","text":"My card is working"}`, `{"id":"b","text":"My card is not working"}`, `{"id":"c","title":"Not working:","text":"is my card?"}`,
+		`{"id":"d","text":"to be"}`, `{"id":"e","text":"To be!"}`, `{"id":"f","text":"?"}`, `{"id":"g","text":"?"}`,
+	}
+	for keepsText, want := range map[bool]string{true: "a b d f g", false: "a d e f g"} {
+		counting := schema.Counting{Dedupe: true, Phrases: true, KeepText: keepsText}
+		f := newFeed(t, counting)
+		analyzer, settingsErr := analysis.Settings(analysis.Options{})
+		counter, err := batch.NewCounter(schema.Corpus{Analyzer: analyzer, Limits: document.DefaultLimits, Counting: counting})
+		if err := errors.Join(settingsErr, err); err != nil {
+			t.Fatal(err)
+		}
+		f.counter = counter
+		f.send(lines...)
+		f.send(`{"id":"a","relabel":["fine"]}`)
+		f.expect(want)
+		if f.Tables, err = Resume(f.Seal(), counting); err != nil {
+			t.Fatal(err)
+		}
+		f.send(`{"id":"h","text":"my card is working"}`)
+		f.expect(want)
+		f.send(`{"id":"a","delete":true}`, `{"id":"i","text":"my card is working"}`)
+		f.expect(want[len("a "):] + " i")
+	}
+}

@@ -17,7 +17,7 @@ const unheld = "no document holds the word"
 
 // oneTerm returns the term of a word. A word whose term no document holds may be an indexed form already.
 func oneTerm(terms *counts.Terms, analyzer *analysis.Analyzer, word string) (term string, id uint32, held bool, err error) {
-	analyzed := analyzer.Terms(word)
+	analyzed := analyzer.QueryTerms(word)
 	if len(analyzed) == 1 {
 		if id, held = terms.ID(analyzed[0]); held {
 			return analyzed[0], id, true, nil

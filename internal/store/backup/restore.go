@@ -10,7 +10,6 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/store"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -58,9 +57,7 @@ func Open(in io.Reader) (*File, error) {
 		return nil, err
 	}
 	file := &File{Settings: head.Settings, frames: frames}
-	if file.LacksText = head.Settings.Analyzer.Version == analysis.VersionWithText && !head.Settings.Counting.KeepText; file.LacksText {
-		file.Settings.Analyzer.Version = analysis.Version
-	}
+	file.LacksText = store.CutTextMark(&file.Settings) && !file.Settings.Counting.KeepText
 	return file, nil
 }
 

@@ -2,7 +2,7 @@
 // drops stop words and stems. docs/analyzer.md gives the rules.
 //
 // A corpus's documents are analyzed once, so any change to the terms that a
-// text gives needs a new version, after [VersionWithText].
+// text gives needs a new [Version].
 package analysis
 
 import (
@@ -12,11 +12,11 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// Version names the rules that this package implements.
-const Version = 1
-
-// VersionWithText has the same rules. It marks a corpus that keeps its text, so that workers which would not store that refuse it.
-const VersionWithText = 2
+// The versions of the rules. New corpora get Version, and a corpus keeps the one that it has.
+const (
+	FirstVersion = 1
+	Version      = 2
+)
 
 // maxCacheBytes is the size past which Trim forgets the cache.
 const maxCacheBytes = 24 << 20
@@ -33,17 +33,22 @@ type Token struct {
 // Analyzer splits texts into tokens, and remembers the term of every form that
 // it has seen. It is not safe for concurrent use: make one for each goroutine.
 type Analyzer struct {
+	first          bool // under the rules of FirstVersion
+	language       string
 	whitespaceOnly bool
 	japanese       bool
 	stem           bool
 	stripHTML      bool
 	maxTermBytes   int
-	stopWords      map[string]bool
+	stopWords      map[string]stopRule
+	keepsStopWords bool
 	stemmer        stemmer
 	normalizer     normalizer
 
 	forms formCache
 	terms termSet
+	// capitals has the term of each form whose entry says termCapitals.
+	capitals map[uint32]uint32
 
 	out output // of the Scan in progress
 	run plainRun
@@ -54,14 +59,16 @@ type output struct {
 	tokens    []Token
 	oversized int
 	gap       gap // since the last token
+	// shouting is set in a line that is all capitals, and hasCapitals once a stop word in capitals has counted.
+	shouting, hasCapitals bool
 }
 
 // New returns an analyzer for stored settings, which drops terms longer than
 // maxTermBytes. It is cheap: tables grow, and dictionaries load, on demand.
 func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
-	if settings.Version != Version && settings.Version != VersionWithText {
+	if settings.Version < FirstVersion || settings.Version > Version {
 		return nil, fmt.Errorf("unknown analyzer version %d: this build knows version %d; "+
-			"use a build at least as new as the one that created the corpus", settings.Version, VersionWithText)
+			"use a build at least as new as the one that created the corpus", settings.Version, Version)
 	}
 	if err := checkTokenizer(settings.Tokenizer); err != nil {
 		return nil, err
@@ -73,19 +80,26 @@ func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
 		return nil, fmt.Errorf("the limit on a term's size is %d bytes: it must be at least 1", maxTermBytes)
 	}
 	a := &Analyzer{
+		first:          settings.Version == FirstVersion,
+		language:       settings.Language,
 		whitespaceOnly: settings.Tokenizer == schema.TokenizerWhitespace,
 		japanese:       settings.Language == languageJapanese,
 		stem:           settings.Stem,
 		stripHTML:      settings.StripHTML,
 		maxTermBytes:   maxTermBytes,
-		stopWords:      make(map[string]bool, len(settings.StopWords)),
+		stopWords:      make(map[string]stopRule, len(settings.StopWords)),
 		stemmer:        stemmers[settings.Language],
-		normalizer:     newNormalizer(settings.Language),
+		normalizer:     newNormalizer(settings.Version, settings.Language),
 		forms:          newFormCache(),
 		terms:          newTermSet(),
+		capitals:       map[uint32]uint32{},
 	}
-	for _, word := range settings.StopWords {
-		a.stopWords[word] = true
+	own, builtIn := SplitStopWords(settings)
+	for _, word := range builtIn {
+		a.stopWords[word] = stopUnlessCapitals
+	}
+	for _, word := range own {
+		a.stopWords[word] = stopAlways
 	}
 	return a, nil
 }
@@ -99,11 +113,16 @@ func (a *Analyzer) Scan(dst []Token, text []byte) (tokens []Token, oversized int
 
 // ScanVisible is [Analyzer.Scan] for a caller that already has the result of [Analyzer.Visible].
 func (a *Analyzer) ScanVisible(dst []Token, text []byte) (tokens []Token, oversized int) {
+	return a.scan(dst, text, a.scanDocument)
+}
+
+// scan reads text with the whitespace tokenizer if the corpus has that, and otherwise with read.
+func (a *Analyzer) scan(dst []Token, text []byte, read func([]byte)) (tokens []Token, oversized int) {
 	a.out = output{tokens: dst}
 	if a.whitespaceOnly {
 		a.scanFields(text)
 	} else {
-		a.scanText(text)
+		read(text)
 	}
 	tokens, oversized = a.out.tokens, a.out.oversized
 	a.out = output{}
@@ -137,6 +156,7 @@ func (a *Analyzer) Trim() {
 	a.normalizer.trim()
 	if a.cacheBytes() > maxCacheBytes {
 		a.forms, a.terms = newFormCache(), newTermSet()
+		clear(a.capitals)
 	}
 }
 
@@ -148,6 +168,10 @@ func (a *Analyzer) cacheBytes() int {
 // Like Scan, it adds to the cache.
 func (a *Analyzer) Terms(text string) []string {
 	tokens, _ := a.Scan(nil, []byte(text))
+	return a.termsOf(tokens)
+}
+
+func (a *Analyzer) termsOf(tokens []Token) []string {
 	terms, clones := make([]string, len(tokens)), map[uint32]string{}
 	for i, token := range tokens {
 		if terms[i] = clones[token.Term]; terms[i] == "" {
@@ -174,6 +198,13 @@ func (a *Analyzer) record(e entry) {
 		a.out.gap = gapBreak
 	case termStopped:
 		a.out.gap = gapBreak
+	case termCapitals:
+		if a.out.shouting {
+			a.out.gap = gapBreak
+		} else {
+			a.out.hasCapitals = true
+			a.record(entry{a.capitals[e.form], e.form})
+		}
 	default:
 		a.out.tokens = append(a.out.tokens, Token{Term: e.term, Form: e.form, Join: a.out.gap.join()})
 		a.out.gap = gapEmpty
@@ -187,38 +218,56 @@ func (a *Analyzer) lookUp(form []byte) entry {
 		return e
 	}
 	e := entry{form: a.forms.list.add(form)}
-	e.term = a.termOf(a.forms.list.at(e.form))
+	e.term = termStopped
+	if word, rule := a.wordOf(a.forms.list.at(e.form)); word != "" && (rule != stopAlways || a.keepsStopWords) {
+		e.term = a.termOf(word)
+		if rule == stopUnlessCapitals && !a.keepsStopWords {
+			a.capitals[e.form], e.term = e.term, termCapitals
+		}
+	}
 	a.forms.put(key, e)
 	return e
 }
 
-// termOf returns the id of a form's term, or termStopped or termOversized.
-func (a *Analyzer) termOf(form string) uint32 {
+// wordOf returns the folded word that a form's term is made from, and what the stop list says of that form.
+func (a *Analyzer) wordOf(form string) (word string, rule stopRule) {
 	if a.whitespaceOnly {
-		return a.terms.intern(form)
+		return form, stopNever
 	}
 	if a.japanese {
 		if written, base, inflected := strings.Cut(form, baseFormSeparator); inflected {
-			if a.stopWords[a.normalizer.fold(written)] {
-				return termStopped
-			}
-			form = base
+			form, rule = base, a.stopWords[a.normalizer.fold(written)].forForm(written)
 		}
 	}
-	term := a.normalizer.fold(form)
-	if a.stopWords[term] {
+	word = a.normalizer.fold(form)
+	rule = max(rule, a.stopWords[word].forForm(form))
+	if rest, elided := a.stemmer.cutElision(word); elided && a.stem && !isURL(word) {
+		_, written, _ := strings.Cut(form, "'")
+		return rest, max(rule, a.stopWords[rest].forForm(written))
+	}
+	return word, rule
+}
+
+// termOf returns the id of a word's term, or termOversized or termStopped if it has none.
+func (a *Analyzer) termOf(word string) uint32 {
+	term := word
+	switch {
+	case a.whitespaceOnly:
+		return a.terms.intern(word)
+	case isURL(word):
+	case a.first:
+		if a.stem {
+			term = a.stemmer.stem(word)
+		}
+	case !isSymbol(word):
+		term = a.plainTerm(word)
+	case a.stem:
+		term = stemSymbol(word)
+	}
+	switch {
+	case term == "":
 		return termStopped
-	}
-	if a.stem && !isURL(term) {
-		if rest, elided := a.stemmer.cutElision(term); elided {
-			if a.stopWords[rest] {
-				return termStopped
-			}
-			term = rest
-		}
-		term = a.stemmer.stem(term)
-	}
-	if len(term) > a.maxTermBytes {
+	case len(term) > a.maxTermBytes:
 		return termOversized
 	}
 	return a.terms.intern(term)

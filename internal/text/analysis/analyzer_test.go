@@ -13,6 +13,8 @@ const testTermBytes = 64
 // bare splits and folds, and does nothing else.
 var bare = Options{Language: "none"}
 
+var firstBare = Options{Version: FirstVersion, Language: "none"}
+
 func newAnalyzer(t testing.TB, options Options, maxTermBytes int) *Analyzer {
 	t.Helper()
 	settings, err := Settings(options)
@@ -49,7 +51,7 @@ func spell(a *Analyzer, tokens []Token) string {
 }
 
 func TestNormalization(t *testing.T) {
-	checkTerms(t, bare, [][2]string{
+	checkTerms(t, firstBare, [][2]string{
 		{"", ""},
 		{"Fußball FUSSBALL", "fussball fussball"},
 		{"cr\u00e8me cre\u0300me cre\u00ad\u0300me", "crème crème crème"},
@@ -61,13 +63,13 @@ func TestNormalization(t *testing.T) {
 		{"\u13a0 \uab70", "\u13a0 \u13a0"},
 		{"oak\xffelm \xe6\x9d ash\xc3", "oak elm ash"},
 	})
-	checkTerms(t, Options{Language: "tr", NoStem: true}, [][2]string{
+	checkTerms(t, Options{Version: FirstVersion, Language: "tr", NoStem: true}, [][2]string{
 		{"IŞIK ışık İZMİR I\u0307zmir KIR KİR", "ışık ışık izmir izmir kır kir"},
 	})
 }
 
 func TestWordBoundaries(t *testing.T) {
-	checkTerms(t, bare, [][2]string{
+	checkTerms(t, firstBare, [][2]string{
 		{"U.S. 'quoted' o'clock dogs' a:b a..b", "u.s quoted o'clock dogs a:b a b"},
 		{"3.14 1,000;5 12:30 v2.0 a.1 1.a a,b $5%", "3.14 1,000;5 12 30 v2.0 a 1 1 a a b 5"},
 		{"a_b _x_ __ a_.b well-known c++ me@mail.org", "a_b _x_ a_ b well known c me mail.org"},
@@ -140,7 +142,7 @@ func TestFormsAndJoins(t *testing.T) {
 		text, want string
 	}{
 		{Options{}, " New  York-based Banks of Eng\u00adland", "|New York-based Banks|England"},
-		{bare, "a, b - c--d -e- f\u2011g_ _ h", "|a|b|c|d|e|f-g_|h"},
+		{bare, "a, b - c--d -e- f\u2011g_ _ h", "|a|b|c|d|e|f-g|h"},
 		{bare, "a\nb\r\nc\n \nd\r\n\r\ne\r\rf\u2028g\u2029h", "|a b c|d|e|f g|h"},
 		{bare, "Go 東京都 Café au\u00a0lait", "|Go|東京|京都|Café au lait"},
 		{Options{Language: "ja"}, "携帯電話を買った", "|携帯+電話|買っ"},
@@ -210,7 +212,7 @@ func TestTrim(t *testing.T) {
 
 func TestAnalyzersRunInParallel(t *testing.T) {
 	var group sync.WaitGroup
-	for language, c := range map[string][2]string{"ja": {"猫を見た", "猫 見る"}, "tr": {"KIZLAR", "kız"}} {
+	for language, c := range map[string][2]string{"ja": {"猫を見た", "猫 見る"}, "tr": {"KIZLAR", "kiz"}} {
 		for range 4 {
 			a := newAnalyzer(t, Options{Language: language}, testTermBytes)
 			group.Go(func() {

@@ -147,7 +147,7 @@ func (a *Analyzer) emitPlainWords(words []plainWord) {
 	}
 }
 
-// emitKnownWords stops at a form that is new or oversized, and returns its index.
+// emitKnownWords stops at a form that is new, oversized or a stop word in capitals, and returns its index.
 func (a *Analyzer) emitKnownWords(words []plainWord) (done int) {
 	tokens := slices.Grow(a.out.tokens, len(words))
 	count, before := len(tokens), a.out.gap
@@ -164,7 +164,7 @@ known:
 			}
 		}
 		found := slots[at&mask].entry
-		if found.term == termOversized {
+		if found.term-termCapitals <= termOversized-termCapitals {
 			break
 		}
 		tokens[count] = Token{Term: found.term, Form: found.form, Join: before.join()}
@@ -193,8 +193,8 @@ func letterMask(block *[blockBytes]byte) (mask uint64) {
 }
 
 // scanASCIIChunk reads the chunk at start, and returns its end. If the chunk
-// turns out to hold a non-ASCII byte, or perhaps a URL, it takes back its
-// output and gives the chunk to scanUnicode.
+// turns out to hold a non-ASCII byte, or perhaps a URL or a name such as C++, it
+// takes back its output and gives the chunk to scanUnicode.
 func (a *Analyzer) scanASCIIChunk(text []byte, start int) int {
 	count, oversized, before := len(a.out.tokens), a.out.oversized, a.out.gap
 	i := start
@@ -203,6 +203,9 @@ func (a *Analyzer) scanASCIIChunk(text []byte, start int) int {
 			return i
 		}
 		if !isClass(text[i], classWord) {
+			if !a.first && maySpellSymbol(text, i) {
+				break
+			}
 			a.out.gap = a.out.gap.after(rune(text[i]))
 			i++
 			continue
@@ -211,10 +214,13 @@ func (a *Analyzer) scanASCIIChunk(text []byte, start int) int {
 		if !plain {
 			break
 		}
-		if seen&classAlphanumeric != 0 {
-			a.emit(text[i:end])
-		} else {
+		switch {
+		case seen&classAlphanumeric == 0:
 			a.out.gap = gapBreak
+		case seen&classUnderscore == 0:
+			a.emit(text[i:end])
+		default:
+			a.emitWord(text[i:end])
 		}
 		i = end
 	}
@@ -224,7 +230,7 @@ func (a *Analyzer) scanASCIIChunk(text []byte, start int) int {
 	for i < len(text) && !isClass(text[i], classSpace) {
 		i++
 	}
-	a.out = output{a.out.tokens[:count], oversized, before}
+	a.out.tokens, a.out.oversized, a.out.gap = a.out.tokens[:count], oversized, before
 	a.scanUnicode(text[start:i])
 	return i
 }

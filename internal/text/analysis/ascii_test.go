@@ -8,12 +8,12 @@ import (
 	"unicode/utf8"
 )
 
-// checkPathsAgree compares Scan with one pass of the Unicode path over the
+// checkPathsAgree compares scanText with one pass of the Unicode path over the
 // whole text. It scans twice, since only known forms take the fastest path.
 func checkPathsAgree(t *testing.T, a *Analyzer, text string) {
 	t.Helper()
-	cold, coldOversized := a.Scan(nil, []byte(text))
-	warm, warmOversized := a.Scan(nil, []byte(text))
+	cold, coldOversized := a.scan(nil, []byte(text), a.scanText)
+	warm, warmOversized := a.scan(nil, []byte(text), a.scanText)
 	a.scanUnicode([]byte(text))
 	want := a.out
 	a.out = output{}
@@ -36,14 +36,22 @@ var fragments = []string{
 	"a", "Z", "the", "Cats", "eighteen", "fifteenlettersx", "sixteenlettersxx", "0", "42",
 	".", ",", ";", ":", "'", "\"", "_", "-", "/", "(", ")", "@", "[", "`", "{",
 	"http", "://", "www", "WWW.",
+	"US", "IT", "C", "+", "++", "#", "&", "=", "?", "net", ".NET", "'s", "~", "amp;", "&lt;", "&#32;", "\x1b", "\x1b[0m", "\x1b]", "\a",
 	"é", "\u0301", "\u00ad", "\ufeff", "’", "\u00a0", "\u2010", "\u200d", "·", "Ａ", "Ⱥ", "¨",
-	"東", "カ", "ー", "た", "กิ", "א", "٣", "🙂", "\xff", "\xe6\x9d",
+	"東", "カ", "ー", "た", "กิ", "א", "٣", "🙂", "\xff", "\xe6\x9d", "\u200b", "\u200c", "\u200e", "™", "½", "학", "ب", "ـ",
+}
+
+func everyLanguageAndVersion() (all []Options) {
+	for _, language := range Languages() {
+		all = append(all, Options{Language: language}, Options{Version: FirstVersion, Language: language})
+	}
+	return all
 }
 
 func TestPathsAgreeOnRandomText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, language := range Languages() {
-		a := newAnalyzer(t, Options{Language: language}, 10+random.IntN(30))
+	for _, options := range everyLanguageAndVersion() {
+		a := newAnalyzer(t, options, 10+random.IntN(30))
 		for range 1000 {
 			// A prefix of the fragments keeps many of the texts to ASCII.
 			choices := fragments[:1+random.IntN(len(fragments))]
@@ -81,22 +89,23 @@ func TestPathsAgreeOnLongRunsOfWords(t *testing.T) {
 }
 
 func TestPathsAgreeOnEveryByte(t *testing.T) {
-	a := newAnalyzer(t, bare, testTermBytes)
+	a, first := newAnalyzer(t, bare, testTermBytes), newAnalyzer(t, firstBare, testTermBytes)
 	sides := []string{"", " ", "a", "1", "_", ".", "-", "é", "abcdefgh"}
 	for b := range 256 {
 		for _, left := range sides {
 			for _, right := range sides {
-				checkPathsAgree(t, a, "oak "+left+string([]byte{byte(b)})+right+" elm ash fir yew oak")
+				text := "oak " + left + string([]byte{byte(b)}) + right + " elm ash fir yew oak"
+				checkPathsAgree(t, a, text)
+				checkPathsAgree(t, first, text)
 			}
 		}
 	}
 }
 
 func FuzzPathsAgree(f *testing.F) {
-	languages := Languages()
 	var analyzers []*Analyzer
-	for i, language := range languages {
-		analyzers = append(analyzers, newAnalyzer(f, Options{Language: language}, 40))
+	for i, options := range everyLanguageAndVersion() {
+		analyzers = append(analyzers, newAnalyzer(f, options, 40))
 		f.Add(uint8(i), strings.Join(fragments, ""))
 		f.Add(uint8(i), "The U.S. bank's 3.14 a_b, well-known\r\n\r\n(www.example.org/x). L’été 東京で كتابها книги")
 	}

@@ -22,6 +22,8 @@ const (
 	// Stand-ins for the term of a form that gives no token.
 	termStopped   = math.MaxUint32
 	termOversized = math.MaxUint32 - 1
+	// termCapitals stands for a stop word in capitals, which gives a token unless its line is all capitals.
+	termCapitals = math.MaxUint32 - 2
 
 	maxInlineBytes = 15
 	longKeyMarker  = 0xff << 56

@@ -10,10 +10,7 @@ import (
 
 // Changed returns the settings of the newest version that differ from the old ones only as asked.
 func Changed(old schema.Analyzer, change schema.Reindex) (schema.Analyzer, error) {
-	options, err := optionsOf(old)
-	if err != nil {
-		return schema.Analyzer{}, err
-	}
+	options := optionsOf(old)
 	if change.Tokenizer != "" && change.Tokenizer != old.Tokenizer {
 		options = Options{Tokenizer: change.Tokenizer, StripHTML: old.StripHTML} // The other options mean nothing to one of the two.
 	}
@@ -40,17 +37,12 @@ func Changed(old schema.Analyzer, change schema.Reindex) (schema.Analyzer, error
 	return settings, err
 }
 
-// optionsOf returns the options that give these settings. A stop list that holds all of the built-in one is taken for that with additions.
-func optionsOf(settings schema.Analyzer) (Options, error) {
-	options := Options{Language: settings.Language, Tokenizer: settings.Tokenizer, StripHTML: settings.StripHTML}
-	plain, err := Settings(options)
-	if err != nil {
-		return Options{}, err
+// optionsOf returns the options that give these settings.
+func optionsOf(settings schema.Analyzer) Options {
+	own, builtIn := SplitStopWords(settings)
+	hasLanguage := settings.Language != languageNone
+	return Options{
+		Language: settings.Language, Tokenizer: settings.Tokenizer, StripHTML: settings.StripHTML,
+		NoStem: hasLanguage && !settings.Stem, StopWords: own, ReplaceStopWords: hasLanguage && builtIn == nil,
 	}
-	options.NoStem = plain.Stem && !settings.Stem
-	options.StopWords = slices.DeleteFunc(slices.Clone(settings.StopWords), func(word string) bool { return slices.Contains(plain.StopWords, word) })
-	if len(settings.StopWords)-len(options.StopWords) < len(plain.StopWords) {
-		options.StopWords, options.ReplaceStopWords = settings.StopWords, true
-	}
-	return options, nil
 }

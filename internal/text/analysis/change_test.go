@@ -32,3 +32,14 @@ func TestAChangeGivesWhatTheSameOptionsWouldAtCreation(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeKeepsTheUsersStopWords(t *testing.T) {
+	for _, options := range []Options{{StopWords: []string{"us", "C++"}}, {StopWords: []string{"us"}, ReplaceStopWords: true}, {Language: "none"}} {
+		old, _ := Settings(options)
+		options.Language, options.StopWords = "de", append(options.StopWords, "die")
+		want, _ := Settings(options)
+		if got, err := Changed(old, schema.Reindex{Language: "de", AddStopWords: []string{"DIE"}}); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%+v: got %v, %v", options, got, err)
+		}
+	}
+}

@@ -8,14 +8,20 @@ import (
 	"testing"
 )
 
-// TestGolden freezes this version's terms. A file under testdata has blocks of
+// TestGolden freezes each version's terms. A file under testdata has blocks of
 // two lines: a text, and its terms. There is no flag to rewrite them: a
 // difference means that stored corpora would be analyzed two ways, so undo the
 // change, or make it a new Version with a folder of its own.
 func TestGolden(t *testing.T) {
+	for version := FirstVersion; version <= Version; version++ {
+		checkGolden(t, version)
+	}
+}
+
+func checkGolden(t *testing.T, version int) {
 	for _, language := range Languages() {
-		t.Run(language, func(t *testing.T) {
-			golden, err := os.ReadFile(filepath.Join("testdata", fmt.Sprint("v", Version), language+".golden"))
+		t.Run(fmt.Sprint(language, version), func(t *testing.T) {
+			golden, err := os.ReadFile(filepath.Join("testdata", fmt.Sprint("v", version), language+".golden"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -24,7 +30,7 @@ func TestGolden(t *testing.T) {
 				text, terms, _ := strings.Cut(block, "\n")
 				cases = append(cases, [2]string{text, terms})
 			}
-			checkTerms(t, Options{Language: language}, cases)
+			checkTerms(t, Options{Version: version, Language: language}, cases)
 		})
 	}
 }

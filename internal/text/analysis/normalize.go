@@ -9,41 +9,23 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const (
-	softHyphen      = '\u00ad'
-	byteOrderMark   = '\ufeff'
-	curlyApostrophe = '’'
-
-	maxScratchBytes = 256 << 10
-)
+const maxScratchBytes = 256 << 10
 
 // normalizer works in two steps, so that a word can be shown with its capitals:
 // text is normalized before it is split, and each word is folded after.
 type normalizer struct {
-	turkish           bool
+	first, turkish    bool
 	folder            cases.Caser
 	cleaned, composed []byte
 }
 
-func newNormalizer(language string) normalizer {
-	return normalizer{turkish: language == languageTurkish, folder: cases.Fold()}
+func newNormalizer(version int, language string) normalizer {
+	return normalizer{first: version == FirstVersion, turkish: language == languageTurkish, folder: cases.Fold()}
 }
 
-// normalize returns text as valid UTF-8 in NFKC, without soft hyphens or
-// byte-order marks and with ' for ’. The next call overwrites the result.
+// normalize returns text cleaned, and in NFKC. The next call overwrites the result.
 func (n *normalizer) normalize(text []byte) []byte {
-	cleaned := n.cleaned[:0]
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		text = text[size:]
-		switch r {
-		case softHyphen, byteOrderMark:
-		case curlyApostrophe:
-			cleaned = append(cleaned, '\'')
-		default:
-			cleaned = utf8.AppendRune(cleaned, r)
-		}
-	}
+	cleaned := n.clean(n.cleaned[:0], text, nil)
 	n.cleaned = cleaned
 	if norm.NFKC.QuickSpan(cleaned) == len(cleaned) {
 		return cleaned
@@ -61,6 +43,9 @@ func (n *normalizer) fold(word string) string {
 	}
 	if isASCII(word) {
 		return strings.ToLower(word)
+	}
+	if !n.first {
+		word = strings.Map(foldVariant, word)
 	}
 	// Folding can take a letter apart from its marks, as with ΐ.
 	return norm.NFKC.String(strings.Map(foldCherokee, n.folder.String(word)))

@@ -41,6 +41,11 @@ func isCommonJapanese(r rune) bool {
 	return 0x4e00 <= r && r <= 0x9fff || isHiragana(r) || 'ァ' <= r && r <= 'ヺ'
 }
 
+func isHangul(r rune) bool {
+	const firstJamo = 0x1100
+	return r >= firstJamo && ('가' <= r && r <= '힣' || !isCommonJapanese(r) && unicode.Is(unicode.Hangul, r))
+}
+
 func isHiragana(r rune) bool {
 	return 'ぁ' <= r && r <= 'ゖ'
 }

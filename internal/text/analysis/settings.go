@@ -30,6 +30,8 @@ var stopLists embed.FS
 
 // Options is a user's choice of analyzer. The zero value is the default.
 type Options struct {
+	// Version is that of the rules; 0 means [Version].
+	Version int
 	// Language is one of [Languages], in any letter case; "" means "en".
 	Language string
 	// Tokenizer is "unicode" or "whitespace"; "" means "unicode".
@@ -64,20 +66,13 @@ func Settings(options Options) (schema.Analyzer, error) {
 	if err := checkLanguage(language); err != nil {
 		return schema.Analyzer{}, err
 	}
-	entries := options.StopWords
-	if !options.ReplaceStopWords && language != languageNone {
-		builtIn, err := stopLists.ReadFile("stopwords/" + language + ".txt")
-		if err != nil {
-			return schema.Analyzer{}, fmt.Errorf("read the built-in stop list: %w", err)
-		}
-		entries = append(strings.Fields(string(builtIn)), entries...)
-	}
-	stopWords, err := canonicalStopWords(entries, language)
+	version := cmp.Or(options.Version, Version)
+	stopWords, err := stopList(options, newNormalizer(version, language), language)
 	if err != nil {
 		return schema.Analyzer{}, err
 	}
 	return schema.Analyzer{
-		Version:   Version,
+		Version:   version,
 		Tokenizer: tokenizer,
 		Language:  language,
 		Stem:      !options.NoStem && language != languageNone,
@@ -96,7 +91,7 @@ func whitespaceSettings(options Options) (schema.Analyzer, error) {
 			"leave the list out, or use the unicode tokenizer")
 	}
 	return schema.Analyzer{
-		Version:   Version,
+		Version:   cmp.Or(options.Version, Version),
 		Tokenizer: schema.TokenizerWhitespace,
 		Language:  languageNone,
 		StopWords: []string{},
@@ -104,10 +99,47 @@ func whitespaceSettings(options Options) (schema.Analyzer, error) {
 	}, nil
 }
 
+// builtInFollows parts a stored stop list: the user's words come before it, and the built-in ones after.
+// A key of their own would be lost whenever a client of the first release changed another setting.
+const builtInFollows = "--"
+
+func stopList(options Options, normalizer normalizer, language string) ([]string, error) {
+	own, err := canonicalStopWords(options.StopWords, normalizer)
+	if err != nil || options.ReplaceStopWords || language == languageNone {
+		return own, err
+	}
+	file, err := stopLists.ReadFile("stopwords/" + language + ".txt")
+	if err != nil {
+		return nil, fmt.Errorf("read the built-in stop list: %w", err)
+	}
+	if normalizer.first {
+		return canonicalStopWords(append(strings.Fields(string(file)), options.StopWords...), normalizer)
+	}
+	builtIn, err := canonicalStopWords(strings.Fields(string(file)), normalizer)
+	builtIn = slices.DeleteFunc(builtIn, func(word string) bool {
+		_, found := slices.BinarySearch(own, word)
+		return found
+	})
+	return slices.Concat(own, []string{builtInFollows}, builtIn), err
+}
+
+// SplitStopWords returns the words of a stop list that always stop, and the built-in ones, which count when they are in capitals.
+// Under [FirstVersion] all words always stop.
+func SplitStopWords(settings schema.Analyzer) (own, builtIn []string) {
+	if at := slices.Index(settings.StopWords, builtInFollows); at >= 0 {
+		return settings.StopWords[:at:at], settings.StopWords[at+1:]
+	}
+	return settings.StopWords, nil
+}
+
+// StopWords returns all the words of a stop list.
+func StopWords(settings schema.Analyzer) []string {
+	return slices.Concat(SplitStopWords(settings))
+}
+
 // canonicalStopWords spells each entry as a scan would before stemming, so that
 // "E.g." stops "e.g". An entry with no letter or digit is left out.
-func canonicalStopWords(entries []string, language string) ([]string, error) {
-	normalizer := newNormalizer(language)
+func canonicalStopWords(entries []string, normalizer normalizer) ([]string, error) {
 	stopWords := make([]string, 0, len(entries))
 	for _, entry := range entries {
 		if !utf8.ValidString(entry) {
@@ -115,6 +147,11 @@ func canonicalStopWords(entries []string, language string) ([]string, error) {
 		}
 		text := normalizer.normalize([]byte(entry))
 		word := strings.TrimFunc(string(text), isOutsideWords)
+		if !normalizer.first {
+			if word = strings.Trim(word, "_"); symbolLen(text, 0) == len(text) {
+				word = string(text)
+			}
+		}
 		if start, end, found := findURL(text); found {
 			word = string(text[start:end])
 		}

@@ -13,7 +13,7 @@ import (
 func TestSettingsAreCanonical(t *testing.T) {
 	stored := func(tokenizer, language string, stem bool, stopWords ...string) schema.Analyzer {
 		return schema.Analyzer{
-			Version: 1, Tokenizer: tokenizer, Language: language, Stem: stem,
+			Version: 2, Tokenizer: tokenizer, Language: language, Stem: stem,
 			StopWords: append([]string{}, stopWords...),
 		}
 	}
@@ -76,6 +76,17 @@ func TestLanguages(t *testing.T) {
 	want := strings.Fields("ar da de en es fi fr ga hu it ja nl no pt ro ru sv ta tr none")
 	if got := Languages(); !slices.Equal(got, want) {
 		t.Errorf("Languages() = %q, want %q", got, want)
+	}
+}
+
+func TestTheUsersStopWordsAreKeptApart(t *testing.T) {
+	for version, apart := range map[int]bool{FirstVersion: false, Version: true} {
+		plain, _ := Settings(Options{Version: version})
+		added, _ := Settings(Options{Version: version, StopWords: []string{"US", "oak"}})
+		own, builtIn := SplitStopWords(added)
+		if len(StopWords(added)) != len(StopWords(plain))+1 || slices.Equal(own, []string{"oak", "us"}) != apart {
+			t.Errorf("version %d has %d words of the user's and %d built in", version, len(own), len(builtIn))
+		}
 	}
 }
 

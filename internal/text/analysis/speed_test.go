@@ -37,6 +37,7 @@ var benchmarks = []struct {
 	options        Options
 }{
 	{"English", "abcdefghijklmnopqrstuvwxyz", Options{}},
+	{"EnglishVersion1", "abcdefghijklmnopqrstuvwxyz", Options{Version: FirstVersion}},
 	{"Whitespace", "abcdefghijklmnopqrstuvwxyz", Options{Tokenizer: "whitespace"}},
 	{"Russian", "абвгдежзиклмнопрстуя", Options{Language: "ru"}},
 	{"Pairs", "山川田人口日月火水木金土", bare},
@@ -83,6 +84,7 @@ func TestRepetitiveTextTakesLinearTime(t *testing.T) {
 	for _, unit := range []string{
 		"y", "\u0301", "a\u0301", "a.", "a-", "a-é", "_", "http://", "a://[", "a://[)", "1://", "www.", "wwww.",
 		"a.\u200d", "\u00ad", "\xff", "東", "🇯", "\n",
+		"US ", "US\n", "us\nUS\n", "US,a://b<", "a&", "a&b,", "C++", ".net", "&", "&amp;", "amp;", "&#1", "\x1b[", "\x1b]a", "_a", "é\u200c", "학a",
 	} {
 		scan(english, unit, size)
 	}

@@ -18,6 +18,9 @@ func (a *Analyzer) scanUnicode(text []byte) {
 			a.scanRuns(text)
 			return
 		}
+		if !a.first {
+			end = len(bytes.TrimRight(text[:end], closingEmphasis+sentencePunctuation))
+		}
 		a.scanRuns(text[:start])
 		a.emit(text[start:end])
 		text = text[end:]
@@ -46,12 +49,15 @@ const (
 	runWords
 	runPairs
 	runJapanese
+	runHangul // Its own kind, so that a particle does not stick to a Latin word.
 )
 
 func (a *Analyzer) runKindOf(r rune) runKind {
 	switch {
 	case unicode.IsSpace(r):
 		return runSpace
+	case isHangul(r) && !a.first:
+		return runHangul
 	case !isUnspaced(r):
 		return runWords
 	case a.japanese && isJapanese(r):
@@ -66,7 +72,7 @@ func (a *Analyzer) scanRun(kind runKind, text []byte, start int) {
 	switch kind {
 	case runSpace:
 		a.skip(text[start:])
-	case runWords:
+	case runWords, runHangul:
 		a.scanWords(text[start:])
 	case runPairs:
 		a.scanPairs(text[start:])
@@ -76,13 +82,34 @@ func (a *Analyzer) scanRun(kind runKind, text []byte, start int) {
 }
 
 func (a *Analyzer) scanWords(run []byte) {
-	for pieces := words.FromBytes(run); pieces.Next(); {
-		if piece := pieces.Value(); bytes.ContainsFunc(piece, isLetterOrDigit) {
-			a.emit(piece)
+	for pieces, at := words.FromBytes(run), 0; pieces.Next(); {
+		piece := pieces.Value()
+		if start, _ := withoutEmphasis(piece); !a.first && start < len(piece) {
+			if size := symbolLen(run, at+start); size > 0 {
+				a.skip(piece[:start])
+				a.emit(run[at+start:][:size])
+				at += start + size
+				pieces.SetText(run[at:])
+				continue
+			}
+		}
+		if at += len(piece); bytes.ContainsFunc(piece, isLetterOrDigit) {
+			a.emitWord(piece)
 		} else {
 			a.skip(piece)
 		}
 	}
+}
+
+// emitWord is emit for a word that may have emphasis around it, which counts as punctuation.
+func (a *Analyzer) emitWord(word []byte) {
+	start, end := 0, len(word)
+	if !a.first {
+		start, end = withoutEmphasis(word)
+	}
+	a.skip(word[:start])
+	a.emit(word[start:end])
+	a.skip(word[end:])
 }
 
 // skip passes over text that holds no word.

@@ -13,6 +13,8 @@ const (
 
 	neverInURL          = "<>\"`\\"
 	sentencePunctuation = ".,;:!?'*([{"
+	// closingEmphasis is no part of a URL that ends in it, as in GitHub's Markdown.
+	closingEmphasis = "_~"
 )
 
 // urlMarkAt reports whether text[i] is the colon of "://" or the dot of "www.".

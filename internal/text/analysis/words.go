@@ -3,6 +3,7 @@ package analysis
 import (
 	"bytes"
 	"sort"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -12,8 +13,17 @@ import (
 
 // NewWithStopWords is [New] for an analyzer that drops no stop word, and so gives every word of a text its stem.
 func NewWithStopWords(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
-	settings.StopWords = nil
-	return New(settings, maxTermBytes)
+	a, err := New(settings, maxTermBytes)
+	if err == nil {
+		a.keepsStopWords = true
+	}
+	return a, err
+}
+
+// IsStopWord reports whether the counts leave out a [Token.Form] wherever it stands. It is for an analyzer from [NewWithStopWords].
+func (a *Analyzer) IsStopWord(form uint32) bool {
+	_, rule := a.wordOf(a.forms.list.at(form))
+	return rule == stopAlways
 }
 
 // Fold returns a word as a term would spell it, but without stemming it.
@@ -21,7 +31,11 @@ func (a *Analyzer) Fold(word string) string {
 	if a.whitespaceOnly {
 		return word
 	}
-	return a.normalizer.fold(string(a.normalizer.normalize([]byte(word))))
+	word = a.normalizer.fold(string(a.normalizer.normalize([]byte(word))))
+	if a.first || isURL(word) {
+		return word
+	}
+	return a.plainStem(a.plain(strings.TrimLeft(word, "_")))
 }
 
 // Span is the bytes text[Start:End].
@@ -31,10 +45,12 @@ type Span struct{ Start, End int }
 // that was made by [NewWithStopWords]. The scanners keep no places, for speed. But with no word left
 // out, each token's form is the next thing in the normalized text that is spelt so.
 func (a *Analyzer) Locate(dst []Span, text []byte, tokens []Token) []Span {
-	normal, shifts := text, []shift(nil)
-	if !a.whitespaceOnly && !isASCII(string(text)) {
-		normal, shifts = a.normalizer.trace(text)
+	normal := text
+	var cleaning, composing []shift
+	if !a.whitespaceOnly && (!isASCII(string(text)) || bytes.ContainsAny(text, "&\x1b")) {
+		normal, composing = compose(a.normalizer.clean(make([]byte, 0, len(text)), text, &cleaning))
 	}
+	written := func(at int, isEnd bool) int { return original(cleaning, original(composing, at, isEnd), isEnd) }
 	// The pair before a pair of characters shares its last character, from overlap to next.
 	overlap, next := 0, 0
 	for _, token := range tokens {
@@ -50,7 +66,7 @@ func (a *Analyzer) Locate(dst []Span, text []byte, tokens []Token) []Span {
 		if first, _ := utf8.DecodeRune(form); !a.whitespaceOnly && a.runKindOf(first) == runPairs {
 			overlap = start + characterLen(form)
 		}
-		dst = append(dst, Span{original(shifts, start, false), original(shifts, next, true)})
+		dst = append(dst, Span{written(start, false), written(next, true)})
 	}
 	return dst
 }
@@ -58,15 +74,15 @@ func (a *Analyzer) Locate(dst []Span, text []byte, tokens []Token) []Span {
 // shift is a piece of a text that normalizing changes.
 type shift struct{ normal, written Span }
 
-// trace is normalize, and also says what it has changed.
-func (n *normalizer) trace(text []byte) (normal []byte, shifts []shift) {
-	if bytes.Equal(n.normalize(text), text) {
+// compose returns text in NFKC, and says what it has changed.
+func compose(text []byte) (normal []byte, shifts []shift) {
+	if norm.NFKC.IsNormal(text) {
 		return text, nil
 	}
 	normal = make([]byte, 0, len(text))
 	for at := 0; at < len(text); {
 		end := at + max(1, norm.NFKC.NextBoundary(text[at:], true))
-		piece := n.normalize(text[at:end])
+		piece := norm.NFKC.Bytes(text[at:end])
 		if !bytes.Equal(piece, text[at:end]) {
 			shifts = append(shifts, shift{Span{len(normal), len(normal) + len(piece)}, Span{at, end}})
 		}

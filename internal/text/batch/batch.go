@@ -73,7 +73,7 @@ type Line struct {
 	Preview      string
 	// Postings is packed by bag.Pack, and names no term twice.
 	Postings []byte
-	// Runs is packed by bag.PackWord, and empty unless the corpus keeps phrases.
+	// Runs is packed by bag.PackWord, if the corpus keeps phrases, and then by bag.PackDigest.
 	Runs []byte
 }
 

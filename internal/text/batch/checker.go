@@ -17,7 +17,7 @@ type Checker struct {
 // NewChecker returns a checker with the corpus's analyzer and limits.
 func NewChecker(corpus schema.Corpus) *Checker {
 	c := &Checker{quick: document.NewChecker(corpus.Limits)}
-	if corpus.Analyzer.Version <= analysis.VersionWithText { // Only the workers can measure for a newer analyzer.
+	if corpus.Analyzer.Version <= analysis.Version { // Only the workers can measure for a newer analyzer.
 		c.whole, c.gauge = document.NewParser(corpus.Limits), analysis.NewGauge(corpus)
 	}
 	return c

@@ -35,16 +35,18 @@ type Counter struct {
 	dictionary  dictionary
 	gauge       analysis.Gauge
 	mostTerms   int
+	wording     *wording
 
 	variety  variety // of the message being counted
 	tokens   []analysis.Token
+	digest   uint64
 	postings []bag.Posting
 	packed   []byte
 }
 
 // NewAnalyzer returns the corpus's analyzer.
 func NewAnalyzer(corpus schema.Corpus) (*analysis.Analyzer, error) {
-	if version := corpus.Analyzer.Version; version > analysis.VersionWithText {
+	if version := corpus.Analyzer.Version; version > analysis.Version {
 		return nil, fmt.Errorf("corpus %q uses analyzer version %d, and was %w", corpus.Name, version, columnar.ErrTooNew)
 	}
 	return analysis.New(corpus.Analyzer, corpus.Limits.TermBytes)
@@ -56,9 +58,13 @@ func NewCounter(corpus schema.Corpus) (*Counter, error) {
 	if err != nil {
 		return nil, err
 	}
+	wording, err := newWording(corpus)
+	if err != nil {
+		return nil, err
+	}
 	return &Counter{
 		incarnation: corpus.Incarnation, origin: Origin(corpus), phrases: corpus.Counting.Phrases, keepsText: corpus.Counting.KeepText, parser: document.NewParser(corpus.Limits),
-		analyzer: analyzer, gauge: analysis.NewGauge(corpus), mostTerms: corpus.Limits.Terms,
+		analyzer: analyzer, gauge: analysis.NewGauge(corpus), mostTerms: corpus.Limits.Terms, wording: wording,
 	}, nil
 }
 
@@ -82,6 +88,9 @@ func (c *Counter) finish(messages ...Message) *Batch {
 func (c *Counter) trim() {
 	const keptItems = 1 << 20
 	c.analyzer.Trim()
+	if c.wording != nil {
+		c.wording.trim()
+	}
 	c.variety = variety{}
 	if max(cap(c.tokens), len(c.dictionary.formUses)) > keptItems {
 		c.tokens, c.postings, c.packed, c.dictionary = nil, nil, nil, dictionary{}
@@ -158,6 +167,7 @@ func (c *Counter) analyze(message *Message, parsed document.Line) error {
 	if c.phrases {
 		c.packed = c.dictionary.packRuns(c.packed, c.tokens, c.analyzer)
 	}
+	c.packed = bag.PackDigest(c.packed, c.digest)
 	c.dictionary.endDocument(c.postings)
 	message.Lines = append(message.Lines, Line{
 		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta,
@@ -166,7 +176,7 @@ func (c *Counter) analyze(message *Message, parsed document.Line) error {
 	return nil
 }
 
-// scan fills c.tokens. A text that makes a stemmer panic would otherwise stop
+// scan fills c.tokens and c.digest. A text that makes a stemmer panic would otherwise stop
 // every worker that is given it, and the corpus with them.
 func (c *Counter) scan(line document.Line, message *Message) (err error) {
 	defer func() {
@@ -177,6 +187,9 @@ func (c *Counter) scan(line document.Line, message *Message) (err error) {
 	var inTitle, inText int
 	c.tokens, inTitle = c.analyzer.ScanVisible(c.tokens[:0], line.Title)
 	c.tokens, inText = c.analyzer.ScanVisible(c.tokens, line.Text)
+	if c.wording != nil {
+		c.digest = c.wording.digest(line.Title, line.Text)
+	}
 	message.Oversized += uint32(inTitle + inText)
 	return nil
 }
