@@ -17,8 +17,9 @@ import (
 type compiler struct {
 	*Choice
 	terms *counts.Terms
-	// analyzer is nil if the filter has no word or phrase.
+	// analyzer and finder are nil if the filter has no word or phrase.
 	analyzer *analysis.Analyzer
+	finder   *Finder
 	// dropped holds the clauses that have no term, and so are left out.
 	dropped []string
 
@@ -54,6 +55,7 @@ func (c *compiler) node(n *node, sought bool) (_ *step, err error) {
 		if c.analyzer, err = batch.NewAnalyzer(c.corpus.Settings); err != nil {
 			return nil, err
 		}
+		c.finder = NewFinder(c.terms, c.analyzer)
 	}
 	switch n.op {
 	case opWord:
@@ -77,9 +79,9 @@ func (c *compiler) word(n *node, sought bool) *step {
 		return c.prefix(n.text, sought)
 	}
 	var steps []*step
-	for _, word := range Words(c.analyzer, n.text) {
-		c.Words, steps = append(c.Words, word), append(steps, c.term(word.Term))
-		c.seek(sought, Pattern{Stems: []string{word.Term}})
+	for _, word := range c.finder.Words(n.text) {
+		c.Words, steps = append(c.Words, word), append(steps, holding(word.Finds...))
+		c.seek(sought, c.finder.Patterns(word)...)
 	}
 	if len(steps) == 0 {
 		c.dropped = append(c.dropped, n.text)
@@ -87,21 +89,9 @@ func (c *compiler) word(n *node, sought bool) *step {
 	return allOf(steps...)
 }
 
-// Words returns the different terms of a text, each with its first spelling.
-func Words(analyzer *analysis.Analyzer, text string) (words []Word) {
-	tokens, _ := analyzer.Scan(nil, []byte(text))
-	seen := map[uint32]bool{}
-	for _, token := range tokens {
-		if !seen[token.Term] {
-			seen[token.Term], words = true, append(words, Word{analyzer.Form(token.Form), analyzer.Term(token.Term)})
-		}
-	}
-	return words
-}
-
-func (c *compiler) seek(sought bool, pattern Pattern) {
+func (c *compiler) seek(sought bool, patterns ...Pattern) {
 	if sought {
-		c.Patterns = append(c.Patterns, pattern)
+		c.Patterns = append(c.Patterns, patterns...)
 	}
 }
 
@@ -118,7 +108,7 @@ func (c *compiler) prefix(typed string, sought bool) *step {
 		return &step{readsLists, func(*worker, counts.RowSet) error { return nil }}
 	}
 	prefix := c.analyzer.Fold(typed)
-	if whole := c.analyzer.Terms(typed); len(whole) == 1 && !strings.HasPrefix(whole[0], prefix) {
+	if whole := c.analyzer.QueryTerms(typed); len(whole) == 1 && !strings.HasPrefix(whole[0], prefix) {
 		if _, held := c.terms.ID(whole[0]); held {
 			c.note("%.60s* misses the word itself, since terms are stems and its term is %q: give fewer letters, or leave out the *", typed, whole[0])
 		}

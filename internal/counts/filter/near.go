@@ -109,16 +109,13 @@ func nearest(name string, names iter.Seq[string]) []string {
 	return best(candidates)
 }
 
-// Word is a word as it was typed, with its term.
-type Word struct{ Form, Term string }
-
 // Suggest returns the display forms of the terms that are spelt most like those of the words that no document has.
 func Suggest(terms *counts.Terms, words []Word) []string {
 	const mostWords = 4 // Each takes a pass over the vocabulary.
 	var suggestions, tried []string
 	for _, word := range words {
 		form, stem := newSpeller(word.Form), newSpeller(word.Term)
-		if _, held := terms.ID(word.Term); held || form.most == 0 || !strings.ContainsFunc(word.Form, unicode.IsLetter) || slices.Contains(tried, word.Term) {
+		if len(word.Finds) > 0 || form.most == 0 || !strings.ContainsFunc(word.Form, unicode.IsLetter) || slices.Contains(tried, word.Term) {
 			continue
 		}
 		var candidates []candidate

@@ -21,6 +21,8 @@ const mostPhraseWords = 200
 type Pattern struct {
 	Stems  []string
 	Prefix bool
+	// Quoted lets it match stop words. Without it, the US that was sought does not mark every "us".
+	Quoted bool
 }
 
 // Begins reports whether the tokens begin with the pattern. They are from [EveryWord].
@@ -33,7 +35,7 @@ func (p Pattern) Begins(words *analysis.Analyzer, tokens []analysis.Token) bool 
 			return false
 		}
 	}
-	return true
+	return p.Quoted || !words.IsStopWord(tokens[0].Form)
 }
 
 // EveryWord returns an analyzer with a corpus's settings that also gives the stop words, for one goroutine.
@@ -48,11 +50,11 @@ func (c *compiler) phrase(text string, sought bool) (s *step, err error) {
 			return nil, err
 		}
 		c.stopStems = map[string]bool{}
-		for _, stem := range c.words.Terms(strings.Join(c.corpus.Settings.Analyzer.StopWords, " ")) {
+		for _, stem := range c.words.Terms(strings.Join(analysis.StopWords(c.corpus.Settings.Analyzer), " ")) {
 			c.stopStems[stem] = true
 		}
 	}
-	pattern, words := Pattern{Stems: c.words.Terms(text)}, Words(c.analyzer, text)
+	pattern, words := Pattern{Stems: c.words.Terms(text), Quoted: true}, c.finder.Words(text)
 	keepsText := c.corpus.Settings.Counting.KeepText
 	switch {
 	case len(pattern.Stems) == 0:

@@ -39,7 +39,7 @@ func (c *Choice) Warning() string {
 		}
 	}
 	for _, word := range c.Words {
-		if _, held := terms.ID(word.Term); !held && len(noted.notes) < mostNotes {
+		if len(word.Finds) == 0 && len(noted.notes) < mostNotes {
 			noted.note("no document has the word %.60q%s", word.Form, offer(Suggest(terms, []Word{word})))
 		}
 	}

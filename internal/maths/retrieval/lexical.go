@@ -1,6 +1,7 @@
 package retrieval
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,7 +27,26 @@ type reader struct {
 // read returns the documents that hold a term and are not absent. It reads no further
 // segment once it has found enough. The result is valid until the next call.
 func (r *reader) read(term uint32, enough int) []holder {
-	holders := r.holders[:0]
+	r.holders = r.appendHolders(r.holders[:0], term, enough)
+	if len(r.variants[term]) == 0 {
+		return r.holders
+	}
+	for _, variant := range r.variants[term] {
+		r.holders = r.appendHolders(r.holders, variant, enough)
+	}
+	slices.SortFunc(r.holders, func(a, b holder) int { return cmp.Compare(a.document, b.document) })
+	merged := r.holders[:0]
+	for _, h := range r.holders {
+		if last := len(merged) - 1; last >= 0 && merged[last].document == h.document {
+			merged[last].count += h.count
+		} else {
+			merged = append(merged, h)
+		}
+	}
+	return merged
+}
+
+func (r *reader) appendHolders(holders []holder, term uint32, enough int) []holder {
 	for i := 0; i < len(r.segments) && len(holders) < enough; i++ {
 		r.gaps = r.segments[i].Index.List(r.gaps[:0], term)
 		document := uint32(r.firsts[i])
@@ -36,7 +56,6 @@ func (r *reader) read(term uint32, enough int) []holder {
 			}
 		}
 	}
-	r.holders = holders
 	return holders
 }
 

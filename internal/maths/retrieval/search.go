@@ -72,6 +72,15 @@ type Searcher struct {
 	lengths  []uint32
 	// documents and tokens count what is not absent.
 	documents, tokens float64
+	variants          map[uint32][]uint32
+}
+
+// WithVariants returns a searcher for which a document that holds one of a term's variants holds the term.
+// A word with many forms then weighs as one word, and not as many rare ones.
+func (s *Searcher) WithVariants(variants map[uint32][]uint32) *Searcher {
+	with := *s
+	with.variants = variants
+	return &with
 }
 
 // New returns a searcher, after one pass over the rows but none over the postings.

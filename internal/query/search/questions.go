@@ -68,7 +68,7 @@ func answerSearch(ctx context.Context, c *query.Corpus, q schema.SearchQuery) (*
 		}
 		r := &ranker{
 			describer: describer{view: view, corpus: corpus, analyzers: query.State[analyzers](c), passages: wantsPassages(q)},
-			choice:    choice, analyzer: analyzer, offset: q.Offset,
+			choice:    choice, finder: filter.NewFinder(view.Snapshot.Terms, analyzer), offset: q.Offset,
 		}
 		if r.top, _ = query.Top(q.List); lists {
 			return r.list(ctx)

@@ -49,6 +49,49 @@ func TestAPassageMarksTheMatchesAsTheyWereWritten(t *testing.T) {
 	}
 }
 
+func TestAWordIsFoundHoweverItIsWritten(t *testing.T) {
+	s := site.Start(t)
+	site.Post[struct{}](s, "docs", `{"id":"who","text":"Who told us? The WHO told the US"}
+{"id":"stop","text":"who told us"}
+{"id":"shout","text":"WHO TOLD US"}
+{"id":"sharp","text":"C# at the café"}
+{"id":"cat","text":"我的猫"}
+{"id":"dog","text":"我的狗 https://a.org/猫"}
+{"id":"school","text":"학교들에서는 학교생활 대학교"}
+{"id":"college","text":"학교생활 대학교"}`)
+	for word, want := range map[string]string{
+		"WHO": "Who told us? The [WHO] told the US", "US": "Who told us? The WHO told the [US]",
+		"c#": "[C#] at the café", "cafe": "C# at the [café]", "猫": "我[的猫]", "학교": "[학교들에서는] 학교생활 대학교",
+	} {
+		for _, key := range []string{"text", "where"} {
+			got := site.Post[schema.Search](s, "search", fmt.Sprintf(`{"mode":"bm25",%q:%q}`, key, word))
+			if len(got.Hits) != 1 || marked(got.Hits[0]) != want || len(got.Suggestions) > 0 || got.Warning != "" {
+				t.Errorf("the %s %s gives %+v, and should give %q", key, word, got, want)
+			}
+		}
+	}
+	if got := site.Post[schema.Search](s, "search", `{"where":"\"WHO told us\""}`); got.Total != 3 {
+		t.Errorf("a phrase, in which case does not matter, chooses %d documents", got.Total)
+	}
+}
+
+func TestTheFormsOfAKoreanNounWeighAsOneWord(t *testing.T) {
+	s := site.Start(t)
+	site.Post[struct{}](s, "docs", `{"id":"a","text":"학교에 학교를"}
+{"id":"b","text":"학교 elm"}
+{"id":"c","text":"oak oak"}
+{"id":"d","text":"oak elm"}`)
+	scores := func(text string) (scores []float64) {
+		for _, hit := range site.Post[schema.Search](s, "search", `{"mode":"bm25","text":"`+text+`"}`).Hits {
+			scores = append(scores, hit.Score)
+		}
+		return scores
+	}
+	if got, want := scores("학교"), scores("oak"); len(got) != 2 || !slices.Equal(got, want) {
+		t.Errorf("the noun scores %v, and a word with the same counts %v", got, want)
+	}
+}
+
 func TestPagesOfAListJoinUpNewestFirst(t *testing.T) {
 	s := site.Start(t)
 	const documents = 60

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/topics"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -52,7 +51,7 @@ func questionID(questions []schema.Question, i int) string {
 type ranker struct {
 	describer
 	choice      *filter.Choice
-	analyzer    *analysis.Analyzer
+	finder      *filter.Finder
 	offset, top int
 
 	searcher *retrieval.Searcher
@@ -107,7 +106,7 @@ func (r *ranker) rankAll(ctx context.Context, q schema.SearchQuery) (*schema.Sea
 	if q.Text != nil {
 		ranking, matches, err := r.rank(ctx, *q.Text)
 		reply.Hits, reply.Matches, reply.Reason = ranking.Hits, &matches, cmp.Or(ranking.Reason, reply.Reason)
-		reply.Suggestions = filter.Suggest(view.Snapshot.Terms, append(filter.Words(r.analyzer, *q.Text), r.choice.Words...))
+		reply.Suggestions = filter.Suggest(view.Snapshot.Terms, append(r.finder.Words(*q.Text), r.choice.Words...))
 		return reply, err
 	}
 	reply.Results = []schema.Ranking{}
@@ -124,20 +123,18 @@ func (r *ranker) rankAll(ctx context.Context, q schema.SearchQuery) (*schema.Sea
 
 // rank also returns how many chosen documents hold a word of the text.
 func (r *ranker) rank(ctx context.Context, text string) (ranking schema.Ranking, matches int, err error) {
-	words, counts := r.analyzer.Terms(text), map[string]uint32{}
-	r.analyzer.Trim()
-	for _, word := range words {
-		counts[word]++
-	}
 	var query []bag.Posting
-	patterns := slices.Clone(r.choice.Patterns)
+	words, patterns, variants := r.finder.Words(text), slices.Clone(r.choice.Patterns), map[uint32][]uint32{}
 	// In the order of the terms, not of their ids, so that every history of a corpus rounds alike.
-	for _, term := range slices.Sorted(maps.Keys(counts)) {
-		if id, found := r.view.Snapshot.Terms.ID(term); found {
-			query, patterns = append(query, bag.Posting{Term: id, Count: counts[term]}), append(patterns, filter.Pattern{Stems: []string{term}})
+	slices.SortFunc(words, func(a, b filter.Word) int { return strings.Compare(a.Term, b.Term) })
+	for _, word := range words {
+		if len(word.Finds) > 0 {
+			id := word.Finds[0]
+			query, patterns = append(query, bag.Posting{Term: id, Count: word.Count}), append(patterns, r.finder.Patterns(word)...)
+			variants[id] = append(variants[id], word.Finds[1:]...)
 		}
 	}
-	hits, matches, err := r.searcher.SearchAndCount(query, r.mode, r.limit())
+	hits, matches, err := r.searcher.WithVariants(variants).SearchAndCount(query, r.mode, r.limit())
 	if err == nil {
 		ranking.Hits, err = r.hits(ctx, hits[min(r.offset, len(hits)):], patterns)
 	}

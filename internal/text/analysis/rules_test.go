@@ -114,25 +114,12 @@ func TestAPrefixIsSpeltAsItsTerms(t *testing.T) {
 	}
 }
 
-func TestPartsOfTerms(t *testing.T) {
-	a := newAnalyzer(t, bare, testTermBytes)
-	for _, c := range [][3]string{
-		{"猫", "猫 的猫 猫很", "狗很 https://a.org/猫"},
-		{"학교", "학교 학교에 학교를 학교에서는 학교들이 학교입니다", "학교생활 대학교 학"},
-		{"東京", "", "東京"},
-		{"の", "", "の猫"},
-	} {
-		for want, terms := range map[bool]string{true: c[1], false: c[2]} {
-			for term := range strings.FieldsSeq(terms) {
-				if got := a.IsPart(c[0], false) && Holds(term, c[0]); got != want {
-					t.Errorf("%s as a part of %s: %v", c[0], term, got)
-				}
-			}
-		}
-	}
+func TestOnlyAWholeWordIsFoundUnderTheFirstVersionOrInAJapaneseSentence(t *testing.T) {
 	japanese, first := newAnalyzer(t, Options{Language: "ja"}, testTermBytes), newAnalyzer(t, Options{Version: FirstVersion}, testTermBytes)
-	if !japanese.IsPart("猫", true) || japanese.IsPart("猫", false) || first.IsPart("猫", true) {
-		t.Error("a character is a part only when alone under ja, and never under the first version")
+	_, alone := japanese.LoneHan("猫", true)
+	_, inSentence := japanese.LoneHan("猫", false)
+	if _, atFirst := first.LoneHan("猫", true); !alone || inSentence || atFirst || len(first.WithParticles("학교")) != 1 {
+		t.Errorf("a character is sought alone: %t, in a sentence: %t, under the first version: %t", alone, inSentence, atFirst)
 	}
 }
 
