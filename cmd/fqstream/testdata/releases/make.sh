@@ -9,6 +9,10 @@ cd "$(mktemp -d)"
 
 await() { until "$fqstream" "${@:2}" --json | grep -q "$1"; do sleep 0.1; done; }
 
+# Version 1 has no such corpus.
+"$fqstream" feed - --corpus again --dedupe --no-stem <<<'{"id": "a", "text": "The WHO said C++ is not working at the café"}' >/dev/null
+"$fqstream" reindex --corpus again --stem --add-stop-words said >/dev/null
+
 "$fqstream" create --phrases --dedupe --window-documents 100 --min-df 1 --rank 2 >/dev/null
 "$fqstream" serve --listen 127.0.0.1:0 --http 127.0.0.1:0 2>log &
 service=$!
