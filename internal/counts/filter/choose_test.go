@@ -124,7 +124,7 @@ func TestALikelySlipGetsAWarning(t *testing.T) {
 	for where, want := range map[string]string{
 		`label:wether`:      `no document has the label "wether" (did you mean "weather"?)`,
 		`tag:airways`:       `did you mean "US Airways"?`,
-		`meta.auther:ann`:   `the key "auther" in its meta (did you mean "author"?)`,
+		`meta.authro:ann`:   `the key "authro" in its meta (did you mean "author"?)`,
 		`predicted:biling`:  `did you mean "billing"?`,
 		`stomr`:             `no document has the word "stomr" (did you mean`,
 		`storm or card`:     `write AND, OR and NOT in capitals`,

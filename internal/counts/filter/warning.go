@@ -47,10 +47,10 @@ func (c *Choice) Warning() string {
 }
 
 func describe(field string, wanted counts.Wanted) string {
-	switch {
-	case field == meta:
+	switch field {
+	case meta:
 		return fmt.Sprintf("the key %.60q in its meta", wanted.Name)
-	case field == Predicted:
+	case Predicted:
 		field = "predicted label"
 	}
 	switch {
