@@ -59,8 +59,7 @@ type output struct {
 	tokens    []Token
 	oversized int
 	gap       gap // since the last token
-	// shouting is set in a line that is all capitals, and hasCapitals once a stop word in capitals has counted.
-	shouting, hasCapitals bool
+	lines     lines
 }
 
 // New returns an analyzer for stored settings, which drops terms longer than
@@ -113,16 +112,15 @@ func (a *Analyzer) Scan(dst []Token, text []byte) (tokens []Token, oversized int
 
 // ScanVisible is [Analyzer.Scan] for a caller that already has the result of [Analyzer.Visible].
 func (a *Analyzer) ScanVisible(dst []Token, text []byte) (tokens []Token, oversized int) {
-	return a.scan(dst, text, a.scanDocument)
+	return a.scan(dst, text, lines{text: text})
 }
 
-// scan reads text with the whitespace tokenizer if the corpus has that, and otherwise with read.
-func (a *Analyzer) scan(dst []Token, text []byte, read func([]byte)) (tokens []Token, oversized int) {
-	a.out = output{tokens: dst}
+func (a *Analyzer) scan(dst []Token, text []byte, lines lines) (tokens []Token, oversized int) {
+	a.out = output{tokens: dst, lines: lines}
 	if a.whitespaceOnly {
 		a.scanFields(text)
 	} else {
-		read(text)
+		a.scanText(text)
 	}
 	tokens, oversized = a.out.tokens, a.out.oversized
 	a.out = output{}
@@ -199,10 +197,9 @@ func (a *Analyzer) record(e entry) {
 	case termStopped:
 		a.out.gap = gapBreak
 	case termCapitals:
-		if a.out.shouting {
+		if a.inShoutedLine() {
 			a.out.gap = gapBreak
 		} else {
-			a.out.hasCapitals = true
 			a.record(entry{a.capitals[e.form], e.form})
 		}
 	default:

@@ -50,6 +50,7 @@ func isClass(b byte, class byteClass) bool {
 // scanPlainWords, scanASCIIChunk or scanUnicode.
 func (a *Analyzer) scanText(text []byte) {
 	for i := 0; i < len(text); {
+		a.out.lines.at = i // Plain words and the chunk after them are on one line.
 		i = a.scanPlainWords(text, i)
 		i = a.scanASCIIChunk(text, i)
 		for ; i < len(text) && isClass(text[i], classSpace); i++ {

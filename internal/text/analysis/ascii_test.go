@@ -12,8 +12,8 @@ import (
 // whole text. It scans twice, since only known forms take the fastest path.
 func checkPathsAgree(t *testing.T, a *Analyzer, text string) {
 	t.Helper()
-	cold, coldOversized := a.scan(nil, []byte(text), a.scanText)
-	warm, warmOversized := a.scan(nil, []byte(text), a.scanText)
+	cold, coldOversized := a.scan(nil, []byte(text), lines{})
+	warm, warmOversized := a.scan(nil, []byte(text), lines{})
 	a.scanUnicode([]byte(text))
 	want := a.out
 	a.out = output{}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // stopRule says when a word of the stop list is dropped.
@@ -45,61 +44,49 @@ func isSmall(r rune) bool {
 	return r != 'ß' && r != 'º' && r != 'ª' && (unicode.IsLower(r) || unicode.Is(unicode.Lo, r))
 }
 
-// scanDocument is scanText, but drops all the stop words of a line that is all capitals. Few texts have
-// both a stop word in capitals and such a line, so it reads a text first as if it had none.
-func (a *Analyzer) scanDocument(text []byte) {
-	start := a.out
-	a.scanText(text)
-	if !a.out.hasCapitals {
-		return
-	}
-	done := 0
-	for at := 0; at < len(text); {
-		line := text[at : at+lineLen(text[at:])]
-		if a.isShouted(line) {
-			if done == 0 {
-				a.out = start
-			}
-			a.scanText(text[done:at])
-			a.out.shouting = true
-			a.scanText(line)
-			a.out.shouting, done = false, at+len(line)
-		}
-		at += len(line)
-	}
-	if done > 0 {
-		a.scanText(text[done:])
-	}
+// lines tells the stop words of a document whether their line is all capitals. It is zero for a query, whose lines never are.
+type lines struct {
+	text []byte
+	// at is a place in the line that is being read.
+	at int
+	// end is that of the last line that a word asked about, and shouted is the answer.
+	end     int
+	shouted bool
 }
 
-// lineLen returns the size of the first line of text, with its end.
-func lineLen(text []byte) int {
-	for i, b := range text {
-		if '\n' <= b && b <= '\r' {
-			return i + 1
+// inShoutedLine looks at a line only when a word asks, since few lines have a stop word in capitals.
+func (a *Analyzer) inShoutedLine() bool {
+	l := &a.out.lines
+	if l.at >= l.end && l.text != nil {
+		start := l.at
+		for start > 0 && !isLineEnd(l.text[start-1]) {
+			start--
 		}
-		if b == 0xc2 || b == 0xe2 {
-			if r, size := utf8.DecodeRune(text[i:]); r == '\u0085' || r == '\u2028' || r == '\u2029' {
-				return i + size
-			}
+		for l.end = l.at; l.end < len(l.text) && !isLineEnd(l.text[l.end]); {
+			l.end++
 		}
+		l.shouted = a.isShouted(l.text[start:l.end])
 	}
-	return len(text)
+	return l.shouted
 }
+
+func isLineEnd(b byte) bool { return '\n' <= b && b <= '\r' }
 
 // isShouted reports whether a line has no small letter outside its URLs, entities and terminal codes.
 func (a *Analyzer) isShouted(line []byte) bool {
-	// Most lines show at their first word that they are not, and most others have only ASCII capitals.
-	line = bytes.TrimLeft(line, " ")
-	if n := leadingLetters(line); n > 0 && n < len(line) && line[n] == ' ' && line[n-1] >= 'a' {
-		return false
-	}
-	if !slices.ContainsFunc(line, func(b byte) bool { return b >= 'a' || b == '&' }) {
+	mayBeSmall := func(b byte) bool { return b >= 'a' || b == '&' }
+	if !slices.ContainsFunc(line, mayBeSmall) {
 		return true
 	}
 	for chunk := range bytes.FieldsSeq(line) {
-		a.normalizer.cleaned = a.normalizer.clean(a.normalizer.cleaned[:0], chunk, nil)
-		for chunk = a.normalizer.cleaned; len(chunk) > 0; {
+		if !slices.ContainsFunc(chunk, mayBeSmall) {
+			continue
+		}
+		if leadingLetters(chunk) == len(chunk) {
+			return false
+		}
+		var room [64]byte // The normalizer's own buffer may hold the word that asked.
+		for chunk = a.normalizer.clean(room[:0], chunk, nil); len(chunk) > 0; {
 			start, end, found := findURL(chunk)
 			if !found {
 				start, end = len(chunk), len(chunk)

@@ -10,7 +10,7 @@ import (
 // ScanQuery is [Analyzer.Scan] for what a user has typed to find something. A stop word in capitals
 // is a term there even if the whole text is in capitals, as the query WHO is.
 func (a *Analyzer) ScanQuery(dst []Token, text []byte) []Token {
-	tokens, _ := a.scan(dst, a.Visible(text), a.scanText)
+	tokens, _ := a.scan(dst, a.Visible(text), lines{})
 	return tokens
 }
 

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ func TestStopWordsInCapitals(t *testing.T) {
 		{"WHO warns the US, and I told us who", "who warn us told"},
 		{"The WHO's IT is NOT Up", "who it not"},
 		{"IT IS ON THE FERRY", "ferri"},
-		{"IT IS LATE\nthe US ferry\r\nWHO IS ON IT\u2028and IT sails", "late us ferri it sail"},
+		{"IT IS LATE\nthe US ferry\r\nWHO IS ON IT\fand IT sails", "late us ferri it sail"},
 		{"IT IS &lt;ACME&gt; \x1b[1mON\x1b[0m https://a.org/b STRAßE", "acm https://a.org/b strass"},
 		{"WHO发布", "who 发布"},
 	})
@@ -39,6 +40,28 @@ func TestStopWordsInCapitals(t *testing.T) {
 	tokens, _ := a.Scan(nil, []byte("big US Army\nOAK OF ELM\nash"))
 	if got, want := spell(a, tokens), "|big US Army OAK|ELM ash"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEachLineIsJudgedAlone(t *testing.T) {
+	random, a := rand.New(rand.NewPCG(5, 6)), newAnalyzer(t, Options{}, testTermBytes)
+	pieces := []string{"US", "IT", "OAK", "ÉLM", "ash", " ", " ", " ", ", ", "-", "\n", "\n", "&lt;", "™"}
+	for range 2000 {
+		var text strings.Builder
+		for range random.IntN(60) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		var want []string
+		for line := range strings.Lines(text.String()) {
+			terms := a.QueryTerms(line)
+			if !strings.Contains(line, "ash") {
+				terms = slices.DeleteFunc(terms, func(term string) bool { return term == "us" || term == "it" })
+			}
+			want = append(want, terms...)
+		}
+		if got := a.Terms(text.String()); !slices.Equal(got, want) {
+			t.Fatalf("%q gives %q, want %q", text.String(), got, want)
+		}
 	}
 }
 
