@@ -41,6 +41,13 @@ func Changed(old schema.Analyzer, change schema.Reindex) (schema.Analyzer, error
 func optionsOf(settings schema.Analyzer) Options {
 	own, builtIn := SplitStopWords(settings)
 	hasLanguage := settings.Language != languageNone
+	if plain, _ := Settings(Options{Version: FirstVersion, Language: settings.Language}); hasLanguage && settings.Version == FirstVersion {
+		// That version has one list. If it holds all of the built-in words, the user added the rest.
+		added := slices.DeleteFunc(slices.Clone(own), func(word string) bool { return slices.Contains(plain.StopWords, word) })
+		if len(own)-len(added) == len(plain.StopWords) {
+			own, builtIn = added, plain.StopWords
+		}
+	}
 	return Options{
 		Language: settings.Language, Tokenizer: settings.Tokenizer, StripHTML: settings.StripHTML,
 		NoStem: hasLanguage && !settings.Stem, StopWords: own, ReplaceStopWords: hasLanguage && builtIn == nil,

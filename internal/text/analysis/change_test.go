@@ -21,6 +21,7 @@ func TestAChangeGivesWhatTheSameOptionsWouldAtCreation(t *testing.T) {
 		"no list stays":      {Options{ReplaceStopWords: true}, schema.Reindex{Stem: new(false)}, Options{NoStem: true, ReplaceStopWords: true}},
 		"list replaced":      {Options{StopWords: []string{"reuter"}}, schema.Reindex{StopWords: &said}, Options{StopWords: said, ReplaceStopWords: true}},
 		"list put back":      {Options{StopWords: said, ReplaceStopWords: true}, schema.Reindex{DefaultStopWords: true}, Options{}},
+		"newest version":     {Options{Version: FirstVersion, StopWords: said}, schema.Reindex{}, Options{StopWords: said}},
 		"first language":     {Options{Language: "none"}, schema.Reindex{Language: "en"}, Options{}},
 		"to white space":     {Options{StopWords: said, StripHTML: true}, schema.Reindex{Tokenizer: whitespace}, Options{Tokenizer: whitespace, StripHTML: true}},
 		"from white space":   {Options{Tokenizer: whitespace}, schema.Reindex{Tokenizer: schema.TokenizerUnicode}, Options{}},
