@@ -65,7 +65,7 @@ type Explanation struct {
 	Terms []Evidence `json:"terms"`
 }
 
-// Evidence is what one term of a text added to the scores of two categories.
+// Evidence is what one term of a text, a stop word or a pair of words added to the scores of two categories.
 type Evidence struct {
 	Term        string  `json:"term"`
 	Display     string  `json:"display"`
@@ -171,6 +171,11 @@ var classifierTables = map[string][]arrow.Field{
 		{Name: "held_out", Type: uint64Type},
 		{Name: "changes", Type: uint64Type},
 		{Name: "labels_given", Type: uint64Type},
+		{Name: "unlabelled", Type: uint64Type},
+		{Name: "wording_share", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "latent_share", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "wording_offered", Type: arrow.PrimitiveTypes.Uint8},
+		{Name: "latent_offered", Type: arrow.PrimitiveTypes.Uint8},
 	},
 	"classifier.calibration": {{Name: "coefficient", Type: arrow.PrimitiveTypes.Float64}},
 	"classifier.labels":      {{Name: "label", Type: stringType}},

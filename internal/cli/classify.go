@@ -35,16 +35,18 @@ type confidenceFlags struct {
 // methodFlags say how to classify.
 type methodFlags struct {
 	Method        string          `enum:"auto,svm,born,fq-sigma,fq-pi,n-bayes,tfidf-cos" default:"auto" placeholder:"NAME" help:"auto (the default), svm, born, or one of Aizawa's: fq-sigma, fq-pi, n-bayes, tfidf-cos."`
-	Smoothing     string          `enum:"mixture,laplace,freq" default:"mixture" placeholder:"NAME" help:"For Aizawa's methods: mixture (the default), laplace or freq."`
+	Smoothing     *string         `enum:"mixture,laplace,freq" placeholder:"NAME" help:"For Aizawa's methods: mixture (the default), laplace or freq."`
 	MixtureWeight *float64        `placeholder:"R" help:"The weight of a term's own counts under mixture, from 0 to 1. By default the counts choose it."`
 	Confidence    confidenceFlags `embed:""`
 	Fresh         freshFlags      `embed:""`
 }
 
 func (f methodFlags) query(list schema.List) schema.ClassifyQuery {
-	return schema.ClassifyQuery{
-		List: list, Method: f.Method, Smoothing: f.Smoothing, MixtureWeight: f.MixtureWeight, MinConfidence: f.Confidence.MinConfidence,
+	query := schema.ClassifyQuery{List: list, Method: f.Method, MixtureWeight: f.MixtureWeight, MinConfidence: f.Confidence.MinConfidence}
+	if f.Smoothing != nil {
+		query.Smoothing = *f.Smoothing
 	}
+	return query
 }
 
 type classifyCommand struct {

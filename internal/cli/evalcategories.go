@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -34,7 +35,7 @@ type trial struct {
 func (t *trial) method() render.Method {
 	m := render.Method{Method: t.query.Method, MixtureWeight: t.last.MixtureWeight}
 	if classify.Method(m.Method).Smoothed() {
-		m.Smoothing = t.query.Smoothing
+		m.Smoothing = cmp.Or(t.query.Smoothing, string(classify.Mixture))
 	}
 	return m
 }
@@ -53,6 +54,9 @@ func (c *evalCategoriesCommand) trials() ([]*trial, error) {
 		}
 	}
 	for _, t := range trials {
+		if c.Compare && !classify.Method(t.query.Method).Smoothed() && t != trials[0] {
+			t.query.Smoothing = ""
+		}
 		if c.Compare && !categories.UsesMixture(t.query) {
 			t.query.MixtureWeight = nil
 		}

@@ -35,7 +35,9 @@ type Explanation struct {
 // is the sum of its terms' weights, plus a bias under [SVM] and [Auto]. Under
 // [NBayes] and [FQPi] a weight is h·ln(P(w|c)/P(w)), a step in the log posterior.
 type Evidence struct {
+	// Term is [NoTerm] for a stop word, a pair of words, or a word that is known only by its spelling. Words then has it.
 	Term        uint32
+	Words       Word
 	Count       uint32
 	Weight      float64
 	RivalWeight float64
@@ -56,19 +58,21 @@ const (
 	NewCategory     Reason = "new-category"
 	Pruned          Reason = "pruned"
 	Sampled         Reason = "sampled"
+	NoText          Reason = "no-text"
 )
 
 var reasonMessages = map[Reason]string{
 	NoLabels:        "no document has a label yet: feed some that do",
 	ZeroProbability: "every category has probability zero: try laplace or mixture smoothing",
 	LowConfidence:   "the confidence is below the minimum",
-	NoKnownTerms:    "no word of the text occurs in a labelled document, so it was scored as an empty text",
+	NoKnownTerms:    "no word of the text occurs in a labelled document, so this is the best guess without them",
 	OneCategory:     "there is only one category to choose from",
 	NotFitted:       "answered from counts alone, because no model has been fitted yet",
 	TooLarge:        "answered from counts alone, because there are too many categories to fit a model to",
 	NewCategory:     "the category is newer than the model, so it was scored from counts",
 	Pruned:          "the model keeps only its largest weights, because the corpus is large",
 	Sampled:         "the model was fitted to a sample of the labelled documents, because the corpus is large",
+	NoText:          "the document's text could not be read, so its stop words and word order were not seen",
 }
 
 // Message returns the reason in words, or "" for no reason.

@@ -34,6 +34,8 @@ func (c *Counts) maxConfidence() float64 { return (c.documents + 1) / (c.documen
 //
 //	fitted_c = margin_c + Blend·r_c
 //
+// The margin is the machine's, mixed with those of the model's aids.
+//
 // The model may be old, so the counts give a second opinion on the same scale.
 // With p_c like r_c but under the size prior, and maxima over known categories:
 //
@@ -43,12 +45,13 @@ func (c *Counts) maxConfidence() float64 { return (c.documents + 1) / (c.documen
 // t_c is the [trust] in the category times the model's coverage of the text. It
 // is near 1 after a fresh fit, and 0 for a new category. So a new one wins when
 // the counts rank it first, or nearly first if no known category claims the text.
-func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
+func (b *boundModel) judgeAuto(whole reading) verdict {
+	text := whole.known
 	born := b.counts.born()
 	plain := born.judge(born.scores(text), nil)
 	counted := born.judge(slices.Clone(plain.scores), b.priors)
 	topPlain, topCounted := slices.Max(plain.scores), slices.Max(counted.scores)
-	m := b.amendedMargins(text)
+	m := b.amendedMargins(whole)
 
 	fitted := make([]float64, len(m.of))
 	anchor, bestKnown := b.Blend/2, 0.0
@@ -59,9 +62,15 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 		}
 	}
 	slope := ratio(2+b.Blend, topCounted)
+	trusted := func(c int) float64 {
+		if len(text) == 0 { // The counts have no opinion.
+			return 1
+		}
+		return b.trust[c] * m.coverage
+	}
 	scores := make([]float64, len(fitted))
 	for c := range scores {
-		t := b.trust[c] * m.coverage
+		t := trusted(c)
 		scores[c] = t*fitted[c] + (1-t)*(anchor+slope*(counted.scores[c]-bestKnown))
 	}
 
@@ -76,13 +85,17 @@ func (b *boundModel) judgeAuto(text []bag.Posting) verdict {
 
 	// The confidence mixes the model's calibrated one with born's. The model's part is
 	// the same as in the top score, but less if it was calibrated on few held-out answers.
-	calibrated := b.trust[top] * m.coverage * float64(b.HeldOut) / (float64(b.HeldOut) + 10)
+	calibrated := trusted(top) * float64(b.HeldOut) / (float64(b.HeldOut) + 10)
 	confidence := calibrated*b.confidence(d) + (1-calibrated)*born.confidence(counted.scores, top, len(text))
 
 	v := verdict{scores: scores, others: d.others, confidence: min(confidence, b.counts.maxConfidence())}
 	v.weight = func(p bag.Posting, c int) float64 {
-		t := b.trust[c] * m.coverage
+		t := trusted(c)
 		return t*(m.weight(p, c)+b.Blend*ratio(plain.weight(p, c), topPlain)) + (1-t)*slope*counted.weight(p, c)
+	}
+	v.recognized = m.recognized
+	v.aided = func(c int, visit func(int, use, float64)) {
+		m.aided(c, func(aid int, u use, weight float64) { visit(aid, u, trusted(c)*weight) })
 	}
 	if v.reason = b.Caveat(&b.Weighted); b.column[top] < 0 {
 		v.reason = NewCategory

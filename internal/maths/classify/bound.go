@@ -69,6 +69,54 @@ type margins struct {
 	// coverage is the part of the text's squared length that the model or a correction has terms for.
 	coverage float64
 	weight   func(p bag.Posting, category int) float64
+	// aided and recognized are as in a [verdict].
+	aided      func(category int, visit func(aid int, u use, weight float64))
+	recognized bool
+}
+
+// aidedMargins returns the weighted machine's margins, mixed with those of the aids.
+func (b *boundModel) aidedMargins(text reading) margins {
+	m, aids, shares := b.margins(&b.Weighted, text.known), b.aids(), b.Shares
+	var vectors [Aids][]entry
+	if len(text.Words) == 0 || !b.Wording.Fitted() {
+		shares[wordingAid] = 0
+	} else {
+		vectors[wordingAid] = aids[wordingAid].vector(wordUses(text.Words, true))
+	}
+	if !b.Latent.Fitted() {
+		shares[latentAid] = 0
+	} else {
+		vectors[latentAid] = aids[latentAid].vector(termUses(text.Postings, text.Name))
+	}
+	own, weights := mix(shares)
+	for c, column := range b.column {
+		if column >= 0 {
+			m.of[c] *= own
+		}
+	}
+	for a, vector := range vectors {
+		if weights[a] == 0 {
+			continue
+		}
+		m.recognized = m.recognized || len(vector) > 0 && vector[0].feature>>blockShift == wordBlock
+		margins := aids[a].margins(vector)
+		for c, column := range b.column {
+			if column >= 0 {
+				m.of[c] += weights[a] * float64(margins[column])
+			}
+		}
+	}
+	ofTerm := m.weight
+	m.weight = func(p bag.Posting, c int) float64 { return own * ofTerm(p, c) }
+	m.aided = func(c int, visit func(int, use, float64)) {
+		// The latent aid goes first, so that a word which it knows is listed as a term.
+		for a := Aids - 1; a >= 0 && b.column[c] >= 0; a-- {
+			for _, e := range vectors[a] {
+				visit(a, e.use, weights[a]*e.value*float64(aids[a].Weights.at(e.row, uint32(b.column[c]))))
+			}
+		}
+	}
+	return m
 }
 
 func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {

@@ -1,9 +1,6 @@
 package classify
 
 import (
-	"cmp"
-	"math"
-	"slices"
 	"sync"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -38,11 +35,22 @@ type verdict struct {
 	reason     Reason
 	// weight returns what a term adds to a category's score.
 	weight func(p bag.Posting, category int) float64
+	// aided, if set, visits what each feature of the aids adds to a category's score.
+	aided func(category int, visit func(aid int, u use, weight float64))
+	// recognized says that an aid knows a word of the text.
+	recognized bool
 }
 
-// Classify scores a text, whose postings have distinct terms in any order.
-// Terms outside the counts are skipped. It fails only if [Options.Validate] does.
-func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
+// reading is a text, and those of its postings whose terms some labelled document has.
+type reading struct {
+	Text
+	known []bag.Posting
+}
+
+func (c *Counts) read(text Text) reading { return reading{text, c.born().known(text.Postings)} }
+
+// Classify scores a text. It fails only if [Options.Validate] does.
+func (c *Classifier) Classify(whole Text, o Options) (Answer, error) {
 	if err := o.Validate(); err != nil {
 		return Answer{}, err
 	}
@@ -50,7 +58,7 @@ func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
 	if len(categories) == 0 {
 		return Answer{Reason: NoLabels}, nil
 	}
-	text = c.counts.born().known(text)
+	text := c.counts.read(whole)
 	v := c.judge(text, o)
 
 	answer := Answer{Confidence: v.confidence, Reason: v.reason}
@@ -60,7 +68,7 @@ func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
 		answer.Scores[i] = Score{Label: categories[category].Label, Score: v.scores[category]}
 	}
 	if v.reason == ZeroProbability {
-		if len(text) == 0 {
+		if len(text.known) == 0 {
 			answer.Reason = NoKnownTerms // no smoothing would help
 		}
 		return answer, nil
@@ -72,7 +80,7 @@ func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
 	case v.confidence < o.MinConfidence:
 		answer.Reason = LowConfidence
 		return answer, nil
-	case len(text) == 0:
+	case len(text.known) == 0 && !v.recognized:
 		answer.Reason = NoKnownTerms
 	case len(categories) == 1:
 		answer.Reason = OneCategory
@@ -84,7 +92,8 @@ func (c *Classifier) Classify(text []bag.Posting, o Options) (Answer, error) {
 	return answer, nil
 }
 
-func (c *Classifier) judge(text []bag.Posting, o Options) verdict {
+func (c *Classifier) judge(whole reading, o Options) verdict {
+	text := whole.known
 	switch o.Method {
 	case FQSigma:
 		return c.counts.joint(o).fqSigma(text)
@@ -107,35 +116,12 @@ func (c *Classifier) judge(text []bag.Posting, o Options) verdict {
 		return c.counts.judgeUnfitted(text, NotFitted)
 	case o.Method == SVM:
 		return c.bound().judgeSVM(text)
-	case len(text) == 0:
-		return c.counts.judgeUnfitted(text, NoKnownTerms)
 	}
-	return c.bound().judgeAuto(text)
-}
-
-func (c *Classifier) explain(text []bag.Posting, v verdict, terms int) *Explanation {
-	top := topk.Of(v.scores, 2, nil)
-	e := &Explanation{Label: c.counts.categories[top[0]].Label, Terms: make([]Evidence, len(text))}
-	for i, p := range text {
-		e.Terms[i] = Evidence{Term: p.Term, Count: p.Count, Weight: v.weight(p, top[0])}
-	}
-	if len(top) > 1 {
-		e.Rival = c.counts.categories[top[1]].Label
-		for i, p := range text {
-			e.Terms[i].RivalWeight = v.weight(p, top[1])
-		}
-	}
-	lead := func(e Evidence) float64 { return e.Weight - e.RivalWeight }
-	slices.SortFunc(e.Terms, func(a, b Evidence) int {
-		return cmp.Or(cmp.Compare(math.Abs(lead(b)), math.Abs(lead(a))), cmp.Compare(a.Term, b.Term))
-	})
-	e.Terms = e.Terms[:min(terms, len(e.Terms))]
-	slices.SortStableFunc(e.Terms, func(a, b Evidence) int { return cmp.Compare(lead(b), lead(a)) })
-	return e
+	return c.bound().judgeAuto(whole)
 }
 
 // best returns the first category with the top score.
-func best(scores []float64) int {
+func best[T float32 | float64](scores []T) int {
 	top := 0
 	for c, s := range scores {
 		if s > scores[top] {

@@ -83,7 +83,7 @@ func TestBadOptions(t *testing.T) {
 		{Method: "knn"}, {Smoothing: "none"}, {MixtureWeight: new(1.5)}, {MixtureWeight: new(math.NaN())},
 		{MinConfidence: -1}, {Top: -1}, {Explain: -1},
 	} {
-		if _, err := classifierOf(nil, nil).Classify(nil, o); err == nil {
+		if _, err := classifierOf(nil, nil).Classify(Text{}, o); err == nil {
 			t.Errorf("%+v: no error", o)
 		}
 	}
@@ -180,7 +180,7 @@ func TestConcurrentFirstUse(t *testing.T) {
 			o.MixtureWeight = weight
 			want := ask(t, classifierOf(examples, model), examples[0].Postings, o)
 			group.Go(func() {
-				if got, err := shared.Classify(examples[0].Postings, o); err != nil || !reflect.DeepEqual(got, want) {
+				if got, err := shared.Classify(Text{Postings: examples[0].Postings}, o); err != nil || !reflect.DeepEqual(got, want) {
 					t.Errorf("%+v: got %+v, %v; want %+v", o, got, err, want)
 				}
 			})

@@ -29,6 +29,7 @@ type corpus struct {
 	labels []string // ascending
 	terms  []uint32 // by feature: the caller's id
 	keys   []uint64
+	given  []int // by row: its place among the examples
 	documents
 }
 
@@ -78,7 +79,9 @@ func readCorpus(ctx context.Context, examples iter.Seq[Example]) (*corpus, error
 		size      int64
 	)
 	labelOf := map[string]int{}
+	place := -1
 	for e := range examples {
+		place++
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -113,7 +116,7 @@ func readCorpus(ctx context.Context, examples iter.Seq[Example]) (*corpus, error
 		}
 		c.add(slices.Clip(block), labels)
 		block = block[len(block):]
-		c.keys = append(c.keys, LabelledKey(e))
+		c.keys, c.given = append(c.keys, LabelledKey(e)), append(c.given, place)
 	}
 	c.sortLabels(labelOf)
 	c.keepCommonest(maxTerms)

@@ -9,16 +9,16 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
-// WithCorrections returns a classifier whose [Auto] also heeds examples that were
-// relabelled after the fit, oldest first. The counts must already have them.
+// WithCorrections returns a classifier whose [Auto] also heeds texts that got these
+// labels after the fit, oldest first. The counts must already have them.
 // Without this the old fit would outvote the counts until the next one.
 // The examples are read once, by the first text that needs them.
-func (c *Classifier) WithCorrections(corrections iter.Seq[Example]) *Classifier {
+func (c *Classifier) WithCorrections(corrections iter.Seq2[Text, []string]) *Classifier {
 	return &Classifier{counts: c.counts, model: c.model, bound: sync.OnceValue(func() *boundModel {
 		b := *c.bound()
 		b.amendments = amendments{}
-		for e := range corrections {
-			b.correct(c.counts.born().known(e.Postings), e.Labels)
+		for text, labels := range corrections {
+			b.correct(c.counts.read(text), labels)
 		}
 		return &b
 	})}
@@ -47,7 +47,8 @@ func (a amendments) add(term uint32, category int, weight float64) {
 
 // correct moves each category that auto has wrong for a text to a margin of ±1, by
 // the least change of weights: a passive-aggressive step. Others are left alone.
-func (b *boundModel) correct(text []bag.Posting, labels []string) {
+func (b *boundModel) correct(whole reading, labels []string) {
+	text := whole.known
 	// Lowering one wrong category can leave another wrong one on top, so the step is repeated.
 	const rounds = 3
 	var own []int
@@ -57,9 +58,9 @@ func (b *boundModel) correct(text []bag.Posting, labels []string) {
 		}
 	}
 	for round := 0; round < rounds && len(text) > 0; round++ {
-		v := b.judgeAuto(text)
+		v := b.judgeAuto(whole)
 		predicted := append(v.others, best(v.scores))
-		margins, length, moved := b.amendedMargins(text), b.length(text), false
+		margins, length, moved := b.amendedMargins(whole), b.length(text), false
 		for _, c := range slices.Concat(own, predicted) {
 			var step float64
 			switch {
@@ -82,9 +83,9 @@ func (b *boundModel) correct(text []bag.Posting, labels []string) {
 	}
 }
 
-// amendedMargins returns the weighted machine's margins, after the corrections.
-func (b *boundModel) amendedMargins(text []bag.Posting) margins {
-	m := b.margins(&b.Weighted, text)
+// amendedMargins returns the aided margins, after the corrections.
+func (b *boundModel) amendedMargins(whole reading) margins {
+	m, text := b.aidedMargins(whole), whole.known
 	if len(b.amendments) == 0 {
 		return m
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"slices"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
 // These limits bound a fit's memory and time. A corpus's size is its labelled documents' postings, plus 10 for each document.
@@ -44,12 +46,20 @@ type FitOptions struct {
 	// starting point, and its constants are kept if few examples have changed.
 	// Its term ids are not used.
 	Previous *Model
+	// Trial keeps the constants of Previous however much has changed, and fits only what [Auto] needs.
+	Trial bool
+
+	// Words, if set, returns those of the example at this place. They need last only until its next call.
+	Words func(example int) ([]Word, error)
+	// Unlabelled, if set, holds other documents to learn from, and Name spells their terms. See [LearnsFromUnlabelled].
+	Unlabelled bag.Documents
+	Name       func(term uint32) string
 }
 
 // Fit learns the models of [SVM] and [Auto]. It reads the examples once and keeps
 // none of their slices. They should come oldest first, so that cross-validation
 // can hold out stretches of time. Its caller keeps them within [Room] and
-// [MaxCategories]. It fails only if ctx ends: no examples give a model with no labels.
+// [MaxCategories]. It fails only if ctx ends or a text cannot be read: no examples give a model with no labels.
 func Fit(ctx context.Context, examples iter.Seq[Example], o FitOptions) (*Model, error) {
 	c, err := readCorpus(ctx, examples)
 	switch {
@@ -59,24 +69,24 @@ func Fit(ctx context.Context, examples iter.Seq[Example], o FitOptions) (*Model,
 		return &Model{}, nil
 	}
 	warm := newWarmStart(o.Previous, c)
-	constants, ok := warm.constants(c)
-	if !ok {
-		if constants, err = tune(ctx, c, o.Workers); err != nil {
-			return nil, err
-		}
+	m := &Model{Labels: c.labels, Terms: c.terms, Keys: c.keys}
+	if err := m.tuneAndFitAids(ctx, c, warm, o); err != nil {
+		return nil, err
 	}
 
 	set := newTrainingSet(c.documents, len(c.labels), len(c.terms))
 	plain, weighted := make([]solution, len(c.labels)), make([]solution, len(c.labels))
 	err = set.eachLabel(o.Workers, func(t *trainer) error {
 		warm.load(t.Duals, &warm.Weighted, c.labels[t.label])
-		if err := t.solveWeighted(ctx, constants.C, fitTolerance); err != nil {
+		if err := t.solveWeighted(ctx, m.C, fitTolerance); err != nil {
 			return err
 		}
-		weighted[t.label] = t.solution()
+		if weighted[t.label] = t.solution(); o.Trial {
+			return nil
+		}
 		// With no duals of its own, the plain machine starts from the weighted one's.
 		warm.load(t.Duals, &warm.Plain, c.labels[t.label])
-		if err := t.solvePlain(ctx, constants.C, fitTolerance); err != nil {
+		if err := t.solvePlain(ctx, m.C, fitTolerance); err != nil {
 			return err
 		}
 		plain[t.label] = t.solution()
@@ -85,12 +95,39 @@ func Fit(ctx context.Context, examples iter.Seq[Example], o FitOptions) (*Model,
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Labels: c.labels, Terms: c.terms, IDF: set.idf, Keys: c.keys, Constants: constants}
+	m.IDF = set.idf
 	for _, members := range set.members {
 		m.Sizes = append(m.Sizes, uint32(len(members)))
 	}
 	m.Plain, m.Weighted = newMachine(plain, len(m.Terms)), newMachine(weighted, len(m.Terms))
 	return m, nil
+}
+
+// tuneAndFitAids sets the constants, and fits the aids to which they give a share.
+func (m *Model) tuneAndFitAids(ctx context.Context, c *corpus, warm warmStart, o FitOptions) error {
+	offered := o.offered(c)
+	constants, serve := warm.constants(c)
+	serve = serve && constants.Offered == offered || o.Trial && len(warm.Labels) > 0
+	wanted := offered
+	for a, share := range constants.Shares {
+		wanted[a] = offered[a] && (!serve || share > 0)
+	}
+	teachers, err := o.teachers(ctx, c, wanted)
+	if err == nil && !serve {
+		constants, err = tune(ctx, c, teachers, o.Workers)
+		constants.Offered = offered
+	}
+	m.Constants = constants
+	rows := make([]int, len(c.rows))
+	for row := range rows {
+		rows[row] = row
+	}
+	for a, t := range teachers {
+		if err == nil && t != nil && m.Shares[a] > 0 {
+			*m.aids()[a], err = t.fit(ctx, rows)
+		}
+	}
+	return err
 }
 
 // solution is one label's part of a [Machine].

@@ -36,42 +36,57 @@ type fold struct {
 	born [][]float32
 	// duals holds each label's last solution, from which the next cost starts.
 	duals []vector
+	// aids holds, for each aid that is tried, its margins for each held-out document.
+	aids [Aids][][]float32
 }
 
-func newFolds(c *corpus) []*fold {
-	sample := tuningSample(c)
+func newFolds(ctx context.Context, c *corpus, teachers [Aids]teacher) ([]*fold, error) {
+	sample, rows := tuningSample(c)
 	assigned := assignFolds(sample, len(c.labels))
 	var folds []*fold
 	for number, heldOut := 0, 0; number < foldCount && heldOut < enoughHeldOut; number++ {
 		var training, testing documents
+		var trainingRows, testingRows []int
 		for i, row := range sample.rows {
 			// The last fold is held out first: its documents are the newest, and so the most like future ones.
 			if assigned[i] == foldCount-1-number {
 				testing.add(row, sample.labelsOf[i])
+				testingRows = append(testingRows, rows[i])
 			} else {
 				training.add(slices.Clone(row), sample.labelsOf[i])
+				trainingRows = append(trainingRows, rows[i])
 			}
 		}
-		if f := newFold(training, testing, len(c.labels), len(c.terms)); len(f.born) > 0 {
-			folds = append(folds, f)
-			heldOut += len(f.born)
+		if len(trainingRows) == 0 || len(testingRows) == 0 {
+			continue
 		}
+		f := newFold(training, testing, len(c.labels), len(c.terms))
+		for a, t := range teachers {
+			if t == nil {
+				continue
+			}
+			var err error
+			if f.aids[a], err = heldOutMargins(ctx, t, trainingRows, testingRows); err != nil {
+				return nil, err
+			}
+		}
+		folds, heldOut = append(folds, f), heldOut+len(testingRows)
 	}
-	return folds
+	return folds, nil
 }
 
-// tuningSample returns the documents, or a seeded sample of them in their order.
-func tuningSample(c *corpus) documents {
+// tuningSample returns the documents, or a seeded sample of them in their order, and their rows in the corpus.
+func tuningSample(c *corpus) (sample documents, rows []int) {
 	size, labels := float64(c.size()), float64(len(c.labels))
 	share := min(maxTuningSize/size, maxTuningWork/(size*labels), maxTuningScores/(float64(len(c.rows))*labels))
 	random := rand.New(rand.NewPCG(3, 4))
-	var sample documents
 	for i, row := range c.rows {
 		if random.Float64() < share {
 			sample.add(row, c.labelsOf[i])
+			rows = append(rows, i)
 		}
 	}
-	return sample
+	return sample, rows
 }
 
 // assignFolds gives each document a fold by its rarest label. The only example
@@ -98,8 +113,7 @@ func assignFolds(d documents, labels int) []int {
 	return assigned
 }
 
-// newFold overwrites the training documents' counts. It leaves out the testing
-// documents with no known term, since a model never answers for those.
+// newFold overwrites the training documents' counts.
 func newFold(training, testing documents, labels, features int) *fold {
 	born := NewCounts(tabulate(training, labels, features)).born()
 	f := &fold{set: newTrainingSet(training, labels, features), duals: make([]vector, labels)}
@@ -110,9 +124,6 @@ func newFold(training, testing documents, labels, features int) *fold {
 			if f.set.holders[c.Feature] > 0 {
 				text = append(text, bag.Posting{Term: c.Feature, Count: countOf(c)})
 			}
-		}
-		if len(text) == 0 {
-			continue
 		}
 		scores := born.scores(text)
 		top, relative := slices.Max(scores), make([]float32, labels)
@@ -159,6 +170,7 @@ func addShares(shares []uint64, row []svm.Cell) {
 type heldOut struct {
 	labels        []int
 	margins, born []float32
+	aids          [Aids][]float32
 }
 
 // crossValidate trains every fold's weighted machine at one cost.
@@ -167,7 +179,13 @@ func crossValidate(ctx context.Context, folds []*fold, cost float64, workers int
 	for _, f := range folds {
 		first := len(all)
 		for i, born := range f.born {
-			all = append(all, heldOut{labels: f.heldOut.labelsOf[i], born: born, margins: make([]float32, len(born))})
+			h := heldOut{labels: f.heldOut.labelsOf[i], born: born, margins: make([]float32, len(born))}
+			for a, margins := range f.aids {
+				if margins != nil {
+					h.aids[a] = margins[i]
+				}
+			}
+			all = append(all, h)
 		}
 		err := f.set.eachLabel(workers, func(t *trainer) error {
 			last := &f.duals[t.label]

@@ -153,7 +153,7 @@ func mustFit(t testing.TB, examples []Example, o FitOptions) *Model {
 // ask classifies, and checks what every answer promises.
 func ask(t testing.TB, c *Classifier, text []bag.Posting, o Options) Answer {
 	t.Helper()
-	a, err := c.Classify(text, o)
+	a, err := c.Classify(Text{Postings: text}, o)
 	if err != nil {
 		t.Fatal(err)
 	}

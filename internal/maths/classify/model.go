@@ -33,8 +33,14 @@ type Model struct {
 	// category, answers for [Auto].
 	Plain, Weighted Machine
 
+	// Wording has learnt from the words of short texts: stop words, their order and their spelling.
+	// Latent has learnt from unlabelled documents too. Each is fitted only if it has a share.
+	Wording, Latent Aid
+
 	Constants
 }
+
+func (m *Model) aids() [Aids]*Aid { return [Aids]*Aid{wordingAid: &m.Wording, latentAid: &m.Latent} }
 
 // Caveat returns what the limits of a fit have cost one of the model's machines, if anything.
 func (m *Model) Caveat(machine *Machine) Reason {
@@ -67,6 +73,9 @@ type Constants struct {
 	C float64
 	// Blend is the weight of born, scaled to a top score of 1, beside the margin.
 	Blend float64
+	// Shares holds how much of the margin each aid gives, as [mix] reads them. Offered says which could be tried.
+	Shares  [Aids]float64
+	Offered [Aids]bool
 	// If MultiLabel is set, a further label is predicted when its score reaches
 	// Threshold + ThresholdSlope × the top score.
 	MultiLabel     bool
@@ -115,6 +124,14 @@ func (m *Model) check() error {
 	}
 	if err := m.Weighted.check(m); err != nil {
 		return fmt.Errorf("weighted machine: %w", err)
+	}
+	for a, aid := range m.aids() {
+		if !inUnitRange(m.Shares[a]) {
+			return fmt.Errorf("aid %d has a share of %g", a, m.Shares[a])
+		}
+		if err := aid.check(len(m.Labels)); err != nil {
+			return fmt.Errorf("aid %d: %w", a, err)
+		}
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func BenchmarkClassify(b *testing.B) {
 	for _, method := range Methods() {
 		b.Run(string(method), func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				if _, err := c.Classify(texts[i%len(texts)].Postings, Options{Method: method}); err != nil {
+				if _, err := c.Classify(Text{Postings: texts[i%len(texts)].Postings}, Options{Method: method}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -14,6 +14,9 @@ const (
 	minCost     = defaultCost / costStep / costStep
 	maxCost     = defaultCost * costStep * costStep
 
+	// Born knows only the labelled documents, so by default it counts for less beside the latent aid.
+	fewLabelsBlend = 0.1
+
 	// With fewer held-out answers than this, any choice would be noise.
 	minHeldOut = 30
 	// Only this many of a document's best labels count when a threshold is chosen.
@@ -22,8 +25,9 @@ const (
 
 // The first of each is the default, which another must clearly beat.
 var (
-	blends          = []float64{0.5, 0.25, 1, 0.1, 2}
+	blends          = []float64{0.5, 0.25, 1, 0.1, 2, 0}
 	thresholdSlopes = []float64{0, 0.25, 0.5}
+	shares          = [Aids][]float64{wordingAid: {0.75, 0.5, 0.9, 1, 0.25, 0}, latentAid: {0.9, 0.75, 0.5, 0.25, 0}}
 )
 
 // trial is a choice of constants, and how it did on the held-out documents.
@@ -38,19 +42,37 @@ type trial struct {
 func (t trial) beats(other trial) bool { return t.quality > other.quality+1 }
 
 // tune chooses the constants by cross-validation. The cost climbs from its
-// default while that helps, or else descends; each cost gets its best blend and
+// default while that helps, or else descends; each cost gets its best shares, blend and
 // threshold; and the winner's held-out answers calibrate the confidence.
-func tune(ctx context.Context, c *corpus, workers int) (Constants, error) {
+func tune(ctx context.Context, c *corpus, teachers [Aids]teacher, workers int) (Constants, error) {
 	defaults := Constants{C: defaultCost, Blend: blends[0], MultiLabel: c.multiLabel(), Calibration: priorCalibration}
+	few := teachers[latentAid] != nil
+	if few {
+		defaults.Blend = fewLabelsBlend
+	}
 	if defaults.MultiLabel {
 		defaults.Threshold = defaults.Blend / 2
 	}
-	if len(c.labels) < 2 {
+	for a, t := range teachers {
+		if t != nil {
+			defaults.Shares[a] = shares[a][0]
+		}
+	}
+	if len(c.labels) < 2 || len(c.rows) < minHeldOut && !few {
 		return defaults, nil
 	}
-	folds := newFolds(c)
+	folds, err := newFolds(ctx, c, teachers)
+	if err != nil {
+		return Constants{}, err
+	}
 	for _, f := range folds {
 		defaults.HeldOut += len(f.born)
+	}
+	// Born's confidence says little of an answer that the latent aid gave, so even a few held-out answers calibrate that.
+	if defaults.HeldOut < minHeldOut && few {
+		answers, err := crossValidate(ctx, folds, defaultCost, workers)
+		defaults.Calibration = calibrate(priorCalibration, trial{Constants: defaults, answers: answers}.outcomes())
+		return defaults, err
 	}
 	if defaults.HeldOut < minHeldOut {
 		defaults.HeldOut = 0
@@ -64,7 +86,7 @@ func tune(ctx context.Context, c *corpus, workers int) (Constants, error) {
 		}
 		t := trial{Constants: defaults, answers: answers}
 		t.C = cost
-		return t.withBestBlend(), nil
+		return t.withBestShares(defaults).withBestBlend().withBestShares(defaults), nil
 	}
 	chosen, err := try(defaultCost)
 	if err != nil {
@@ -89,10 +111,25 @@ func tune(ctx context.Context, c *corpus, workers int) (Constants, error) {
 	return chosen.Constants, nil
 }
 
+// withBestShares varies the share of each aid that is being tried, which are those with a share by default.
+func (t trial) withBestShares(defaults Constants) trial {
+	for a, share := range defaults.Shares {
+		if share > 0 {
+			t = t.withBest(shares[a], func(k *Constants) *float64 { return &k.Shares[a] })
+		}
+	}
+	return t
+}
+
 func (t trial) withBestBlend() trial {
+	return t.withBest(blends, func(k *Constants) *float64 { return &k.Blend })
+}
+
+// withBest tries each of the values for one constant.
+func (t trial) withBest(values []float64, constant func(*Constants) *float64) trial {
 	chosen := trial{quality: math.Inf(-1)}
-	for _, t.Blend = range blends {
-		if t.MultiLabel {
+	for _, value := range values {
+		if *constant(&t.Constants) = value; t.MultiLabel {
 			t = t.withBestThreshold()
 		} else {
 			t.quality = t.smoothAccuracy()
@@ -105,10 +142,16 @@ func (t trial) withBestBlend() trial {
 }
 
 // blended overwrites dst with the document's scores under auto.
-func (h heldOut) blended(dst []float64, blend float64) []float64 {
+func (h heldOut) blended(dst []float64, k *Constants) []float64 {
+	own, weights := mix(k.Shares)
 	dst = dst[:0]
 	for label, margin := range h.margins {
-		dst = append(dst, float64(margin)+blend*float64(h.born[label]))
+		dst = append(dst, own*float64(margin)+k.Blend*float64(h.born[label]))
+	}
+	for a, margins := range h.aids {
+		for label, margin := range margins {
+			dst[label] += weights[a] * float64(margin)
+		}
 	}
 	return dst
 }
@@ -122,7 +165,7 @@ func (t trial) smoothAccuracy() float64 {
 	var scores []float64
 	var meanLead float64
 	for i, h := range t.answers {
-		scores = h.blended(scores, t.Blend)
+		scores = h.blended(scores, &t.Constants)
 		own := scores[h.labels[0]]
 		scores[h.labels[0]] = math.Inf(-1)
 		leads[i] = own - scores[best(scores)]
@@ -146,7 +189,7 @@ func (t trial) withBestThreshold() trial {
 	var truths float64
 	var scores []float64
 	for _, h := range t.answers {
-		scores = h.blended(scores, t.Blend)
+		scores = h.blended(scores, &t.Constants)
 		order := topk.Of(scores, thresholdCandidates, nil)
 		truths += float64(len(h.labels))
 		count := func(into *tally, label int) {
@@ -192,7 +235,7 @@ func (t trial) outcomes() []outcome {
 	outcomes := make([]outcome, len(t.answers))
 	var scores []float64
 	for i, h := range t.answers {
-		scores = h.blended(scores, t.Blend)
+		scores = h.blended(scores, &t.Constants)
 		top := best(scores)
 		d := t.decide(scores, top, float64(h.born[top]))
 		outcomes[i] = outcome{signs: d.signs, right: SameSet(append(d.others, top), h.labels)}

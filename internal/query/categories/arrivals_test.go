@@ -21,11 +21,11 @@ type follower struct {
 }
 
 func follow(c *corpus) *follower {
-	return &follower{corpus: c, cursor: CursorAt(c.snapshot.Tally), last: New(c.snapshot, nil, nil)}
+	return &follower{corpus: c, cursor: CursorAt(c.snapshot.Tally), last: New(c.source(), nil, nil)}
 }
 
 func (f *follower) run(model *Model) []schema.Prediction {
-	now := New(f.snapshot, model, f.last)
+	now := New(f.source(), model, f.last)
 	predictions := slices.Collect(now.Arrivals(&f.cursor, f.last, 2))
 	f.last = now
 	return predictions
@@ -149,7 +149,7 @@ func TestEveryLiveArrivalIsPredictedThroughCrashes(t *testing.T) {
 				}
 			}
 			c.commit(edits...)
-			now, crashed := New(c.snapshot, nil, f.last), false
+			now, crashed := New(c.source(), nil, f.last), false
 			for p := range now.Arrivals(&f.cursor, f.last, 2) {
 				if owed[p.ID] = false; random.IntN(5) == 0 {
 					crashed = true
@@ -181,11 +181,11 @@ func TestUnlabelledCommitsRebuildNothing(t *testing.T) {
 	c := newCorpus(t)
 	c.commit(stories("a", 20, 2)...)
 	model := c.fit(nil)
-	before := New(c.snapshot, model, nil)
-	if after := New(c.commit(doc("u", "novel words")), model, before); after.classifier != before.classifier {
+	before := New(c.source(), model, nil)
+	if after := New(c.sourceOf(c.commit(doc("u", "novel words"))), model, before); after.classifier != before.classifier {
 		t.Error("an unlabelled document rebuilt the classifier")
 	}
-	if after := New(c.commit(relabel("u", "c0")), model, before); after.counts == before.counts {
+	if after := New(c.sourceOf(c.commit(relabel("u", "c0"))), model, before); after.counts == before.counts {
 		t.Error("a correction kept the old counts")
 	}
 }

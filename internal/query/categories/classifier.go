@@ -20,25 +20,29 @@ type state struct {
 	predictor *Predictor
 	// analyzers keep their stems from one query to the next.
 	analyzers sync.Pool
+	made      sync.Once
+	words     Analyzers
 
 	// predicted is the predictor of this scorer's last predictions.
 	predicted atomic.Pointer[Predictor]
 }
 
-var classifierKind = query.ModelKind[Model]{
-	Name:     "classifier",
-	Settings: func(schema.Corpus) string { return Format },
-	Need:     store.NeedCategories,
-	Fit: func(ctx context.Context, _ schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
-		return Fit(ctx, snapshot, previous, workers)
-	},
-	Encode: (*Model).Encode,
-	Decode: Decode,
+func classifierKind(c *query.Corpus) query.ModelKind[Model] {
+	return query.ModelKind[Model]{
+		Name:     "classifier",
+		Settings: func(schema.Corpus) string { return Format },
+		Need:     store.NeedCategories,
+		Fit: func(ctx context.Context, _ schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
+			return Fit(ctx, sourceOf(ctx, c, snapshot, true), previous, workers)
+		},
+		Encode: (*Model).Encode,
+		Decode: Decode,
+	}
 }
 
 // classifier returns the stored model, or nil. Take the snapshot after it, so that the model is never the newer.
 func classifier(ctx context.Context, c *query.Corpus) (*Model, error) {
-	latest, err := query.State[state](c).model.Latest(ctx, c, classifierKind)
+	latest, err := query.State[state](c).model.Latest(ctx, c, classifierKind(c))
 	if latest == nil {
 		return nil, err
 	}
@@ -47,7 +51,7 @@ func classifier(ctx context.Context, c *query.Corpus) (*Model, error) {
 
 // refitDue returns when the job should next fit, or the zero time if the labelled documents have not changed.
 func refitDue(ctx context.Context, c *query.Corpus) (time.Time, error) {
-	latest, err := query.State[state](c).model.Latest(ctx, c, classifierKind)
+	latest, err := query.State[state](c).model.Latest(ctx, c, classifierKind(c))
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -67,7 +71,7 @@ func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) (b
 	if due.IsZero() || how == query.InBackground && time.Now().Before(due) {
 		return false, err
 	}
-	_, err = query.State[state](c).model.Current(ctx, c, classifierKind, how)
+	_, err = query.State[state](c).model.Current(ctx, c, classifierKind(c), how)
 	return true, err
 }
 
@@ -84,7 +88,7 @@ func predictorOf(c *query.Corpus, snapshot *counts.Snapshot, model *Model) *Pred
 	kept := query.State[state](c)
 	kept.building.Lock()
 	defer kept.building.Unlock()
-	kept.predictor = New(snapshot, model, kept.predictor)
+	kept.predictor = New(sourceOf(c.Alive, c, snapshot, false), model, kept.predictor)
 	return kept.predictor
 }
 

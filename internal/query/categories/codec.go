@@ -3,6 +3,7 @@ package categories
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -12,14 +13,16 @@ import (
 
 // Format names the layout of an encoded [Model], and the meaning of its numbers.
 // A scorer that finds another fits again.
-const Format = "classifier-2"
+const Format = "classifier-3"
 
 // summary is the one row of the table classifier.fit.
 type summary struct {
 	asOf, documents, nextRow                          uint64
 	tooLarge, multiLabel, plainPruned, weightedPruned uint8
 	cost, blend, threshold, thresholdSlope            float64
-	heldOut, changes, given                           uint64
+	heldOut, changes, given, unlabelled               uint64
+	wordingShare, latentShare                         float64
+	wordingOffered, latentOffered                     uint8
 }
 
 func itself[T any](value *T) *T { return value }
@@ -41,7 +44,12 @@ var (
 		columnar.Number(func(s *summary) *float64 { return &s.thresholdSlope }),
 		columnar.Number(func(s *summary) *uint64 { return &s.heldOut }),
 		columnar.Number(func(s *summary) *uint64 { return &s.changes }),
-		columnar.Number(func(s *summary) *uint64 { return &s.given }))
+		columnar.Number(func(s *summary) *uint64 { return &s.given }),
+		columnar.Number(func(s *summary) *uint64 { return &s.unlabelled }),
+		columnar.Number(func(s *summary) *float64 { return &s.wordingShare }),
+		columnar.Number(func(s *summary) *float64 { return &s.latentShare }),
+		columnar.Number(func(s *summary) *uint8 { return &s.wordingOffered }),
+		columnar.Number(func(s *summary) *uint8 { return &s.latentOffered }))
 	calibrationTable = columnar.NewTable("classifier.calibration", columnar.Number(itself[float64]))
 	labelTable       = columnar.NewTable("classifier.labels", columnar.String(itself[string]))
 	termTable        = columnar.NewTable("classifier.terms", columnar.String(itself[string]))
@@ -75,19 +83,25 @@ func (m *Model) parts(summaries *[]summary, calibration *[]float64) []part {
 		partOf(keyTable, &m.fit.Keys),
 	}
 	for _, machine := range []*classify.Machine{&m.fit.Plain, &m.fit.Weighted} {
-		parts = append(parts, partOf(floatTable, &machine.Bias))
-		for _, matrix := range []*classify.Sparse{&machine.Weights, &machine.Duals} {
-			parts = append(parts, partOf(integerTable, &matrix.Starts), partOf(integerTable, &matrix.Columns), partOf(floatTable, &matrix.Values))
-		}
+		parts = slices.Concat(parts, []part{partOf(floatTable, &machine.Bias)}, matrixParts(&machine.Weights), matrixParts(&machine.Duals))
+	}
+	for _, aid := range []*classify.Aid{&m.fit.Wording, &m.fit.Latent} {
+		parts = append(parts, partOf(integerTable, &aid.Features), partOf(floatTable, &aid.IDF), partOf(floatTable, &aid.Bias))
+		parts = append(parts, matrixParts(&aid.Weights)...)
 	}
 	return parts
+}
+
+func matrixParts(matrix *classify.Sparse) []part {
+	return []part{partOf(integerTable, &matrix.Starts), partOf(integerTable, &matrix.Columns), partOf(floatTable, &matrix.Values)}
 }
 
 // Encode returns the model as Arrow tables in an envelope.
 func (m *Model) Encode() ([]byte, error) {
 	fit := &m.fit
 	summaries, calibration := []summary{{
-		asOf: m.asOf, documents: m.documents, nextRow: m.nextRow, given: m.given,
+		asOf: m.asOf, documents: m.documents, nextRow: m.nextRow, given: m.given, unlabelled: m.unlabelled,
+		wordingShare: fit.Shares[0], latentShare: fit.Shares[1], wordingOffered: columnar.Bit(fit.Offered[0]), latentOffered: columnar.Bit(fit.Offered[1]),
 		tooLarge: columnar.Bit(fit.TooLarge), multiLabel: columnar.Bit(fit.MultiLabel), plainPruned: columnar.Bit(fit.Plain.Pruned), weightedPruned: columnar.Bit(fit.Weighted.Pruned),
 		cost: fit.C, blend: fit.Blend, threshold: fit.Threshold, thresholdSlope: fit.ThresholdSlope,
 		heldOut: uint64(fit.HeldOut), changes: uint64(fit.Changes),
@@ -121,12 +135,18 @@ func Decode(data []byte) (*Model, error) {
 		return nil, fmt.Errorf("%w: its tables have the wrong lengths", classify.ErrDamagedModel)
 	}
 	s := summaries[0]
-	m.asOf, m.documents, m.nextRow, m.given = s.asOf, s.documents, s.nextRow, s.given
+	m.asOf, m.documents, m.nextRow, m.given, m.unlabelled = s.asOf, s.documents, s.nextRow, s.given, s.unlabelled
 	m.fit.TooLarge, m.fit.Plain.Pruned, m.fit.Weighted.Pruned = s.tooLarge != 0, s.plainPruned != 0, s.weightedPruned != 0
 	m.fit.Constants = classify.Constants{
 		C: s.cost, Blend: s.blend, MultiLabel: s.multiLabel != 0, Threshold: s.threshold, ThresholdSlope: s.thresholdSlope,
 		Calibration: [classify.CalibrationSize]float64(calibration), HeldOut: int(s.heldOut), Changes: int(s.changes),
+		Shares: [classify.Aids]float64{s.wordingShare, s.latentShare}, Offered: [classify.Aids]bool{s.wordingOffered != 0, s.latentOffered != 0},
 	}
 	m.fit.Sampled = m.sampled()
+	for _, aid := range []*classify.Aid{&m.fit.Wording, &m.fit.Latent} {
+		if !aid.Fitted() {
+			*aid = classify.Aid{}
+		}
+	}
 	return m, m.fit.Validate()
 }

@@ -66,3 +66,23 @@ func TestConfidenceIsCalibratedWithTooManyCategoriesToFit(t *testing.T) {
 		t.Errorf("a text that tells nothing: %+v", got.Verdict)
 	}
 }
+
+func TestLabelsGivenLaterCountInTheRunningAccuracy(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		c := newCorpus(t)
+		c.commit(append(stories("a", 40, 2), doc("x", "c0-1 c0-2"), doc("y", "c1-1 c1-2"), doc("z", "c0-3 c0-4", "c0"))...)
+		model, f := c.fit(nil), follow(c)
+		// One is confirmed, one is given another label than was predicted, one is corrected, and one is left as it was.
+		for _, edit := range []testbed.Edit{relabel("x", "c0"), relabel("y", "c0"), relabel("z", "c1"), relabel("a0", "c0")} {
+			if c.commit(edit); restarts {
+				f.last = nil
+			}
+			if events := f.run(model); len(events) > 0 {
+				t.Errorf("a correction was published: %+v", events)
+			}
+		}
+		if f.cursor.Recent != "100" {
+			t.Errorf("restarts %v: scored %q, want 100", restarts, f.cursor.Recent)
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/fqstream/fqstream/internal/counts"
-	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/store"
@@ -17,12 +16,13 @@ var predictedField = query.Field{Name: filter.Predicted, Need: store.NeedCategor
 func loadPredicted(ctx context.Context, c *query.Corpus) (func(*counts.Snapshot) filter.Model, error) {
 	model, err := classifier(ctx, c)
 	return func(s *counts.Snapshot) filter.Model {
-		p, buffers := predictorOf(c, s, model), &sync.Pool{New: func() any { return new([]bag.Posting) }}
+		p := predictorOf(c, s, model)
+		readers := &sync.Pool{New: func() any { return p.reader() }}
 		field := filter.Model{Names: s.Categories.Labels(), Values: func(ref counts.Ref, dst []string) []string {
-			text := buffers.Get().(*[]bag.Posting)
-			defer buffers.Put(text)
-			*text = ref.Postings((*text)[:0])
-			return append(dst, p.auto(*text, 0).Predicted...)
+			r := readers.Get().(*reader)
+			defer readers.Put(r)
+			text, unread := r.stored(ref, model)
+			return append(dst, p.auto(text, unread, 0).Predicted...)
 		}}
 		if model == nil && len(s.Categories) > 0 {
 			field.Warning = "no classifier has been fitted yet, so predictions go by the counts alone: `fqstream predict --fresh` fits one"

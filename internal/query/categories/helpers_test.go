@@ -10,6 +10,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -21,10 +22,12 @@ type corpus struct {
 	counter  *batch.Counter
 	tables   *head.Tables
 	snapshot *counts.Snapshot
+	// texts holds the newest text of each id. If it is nil, the corpus keeps none.
+	texts map[string]string
 }
 
 func newCorpus(t testing.TB) *corpus {
-	c := &corpus{t: t, settings: testbed.Settings(t, "test"), snapshot: &counts.Snapshot{Terms: new(counts.Terms), Documents: new(counts.Documents)}}
+	c := &corpus{t: t, settings: testbed.Settings(t, "test"), snapshot: &counts.Snapshot{Terms: new(counts.Terms), Documents: new(counts.Documents)}, texts: map[string]string{}}
 	var err error
 	c.counter, err = batch.NewCounter(c.settings)
 	testbed.Must(t, err)
@@ -34,6 +37,11 @@ func newCorpus(t testing.TB) *corpus {
 }
 
 func (c *corpus) commit(edits ...testbed.Edit) *counts.Snapshot {
+	for _, edit := range edits {
+		if edit.Text != nil && c.texts != nil {
+			c.texts[edit.ID] = *edit.Text
+		}
+	}
 	counted := c.counter.Count(batch.Raw{Seq: c.tables.AsOf() + 1, Arrival: time.Now(), Data: testbed.Lines(edits)})
 	c.tables.Apply(&counted.Messages[0], head.NewDictionary(counted))
 	sealed, then := c.tables.Seal(), c.snapshot
@@ -45,8 +53,22 @@ func (c *corpus) commit(edits ...testbed.Edit) *counts.Snapshot {
 	return c.snapshot
 }
 
+func (c *corpus) source() Source { return c.sourceOf(c.snapshot) }
+
+func (c *corpus) sourceOf(snapshot *counts.Snapshot) Source {
+	source := Source{Snapshot: snapshot, Words: &Analyzers{New: func() (*analysis.Analyzer, error) {
+		return analysis.NewWithStopWords(c.settings.Analyzer, c.settings.Limits.TermBytes)
+	}}}
+	if c.texts != nil {
+		source.Texts = func() FindText {
+			return func(ref counts.Ref) (counts.Text, error) { return counts.Text{Body: []byte(c.texts[ref.ID()])}, nil }
+		}
+	}
+	return source
+}
+
 func (c *corpus) fit(previous *Model) *Model {
-	model, err := Fit(c.t.Context(), c.snapshot, previous, 1)
+	model, err := Fit(c.t.Context(), c.source(), previous, 1)
 	testbed.Must(c.t, err)
 	return model
 }
@@ -54,7 +76,7 @@ func (c *corpus) fit(previous *Model) *Model {
 func (c *corpus) ask(model *Model, q schema.ClassifyQuery) (*schema.Classifications, error) {
 	analyzer, err := batch.NewAnalyzer(c.settings)
 	testbed.Must(c.t, err)
-	return New(c.snapshot, model, nil).Classify(q, analyzer, c.settings.Limits)
+	return New(c.source(), model, nil).Classify(q, analyzer, c.settings.Limits)
 }
 
 func (c *corpus) classify(model *Model, method, text string) *schema.Classifications {

@@ -25,6 +25,8 @@ type Model struct {
 	terms []string
 	// asOf and nextRow are the snapshot's, documents counts its labelled ones, and given their labels.
 	asOf, nextRow, documents, given uint64
+	// unlabelled counts the snapshot's other documents, if the fit was offered them.
+	unlabelled uint64
 
 	sortKeys   sync.Once
 	keys       []uint64
@@ -32,20 +34,28 @@ type Model struct {
 	rows       map[string]uint32
 }
 
-// Fit learns from a snapshot's labelled documents and categories. previous, which may be nil, is where it starts.
-func Fit(ctx context.Context, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
-	return fitWithin(ctx, snapshot, previous, workers, classify.Room(len(snapshot.Categories)))
-}
-
-func fitWithin(ctx context.Context, snapshot *counts.Snapshot, previous *Model, workers, room int) (*Model, error) {
+// Fit learns from a snapshot's documents and categories. previous, which may be nil, is where it starts.
+func Fit(ctx context.Context, source Source, previous *Model, workers int) (*Model, error) {
 	options := classify.FitOptions{Workers: workers}
-	if previous != nil {
+	if previous != nil && !previous.outgrown(source.Snapshot) {
 		options.Previous = &previous.fit
 	}
+	return fitWithin(ctx, source, options, classify.Room(len(source.Categories)))
+}
+
+func fitWithin(ctx context.Context, source Source, options classify.FitOptions, room int) (*Model, error) {
+	snapshot := source.Snapshot
 	m := &Model{asOf: snapshot.Tally.AsOf, nextRow: snapshot.Tally.NextRow, documents: count(labelled(snapshot.Documents.All())), given: labelsGiven(snapshot)}
 	var fit *classify.Model
 	var err error
 	if chosen := sample(snapshot, room); worthFitting(len(chosen), int(m.documents), len(snapshot.Categories)) {
+		r := source.reader()
+		if source.Texts != nil {
+			options.Words = func(example int) ([]classify.Word, error) { return r.storedWords(chosen[example]) }
+		}
+		if m.unlabelled = m.unlabelledIn(snapshot); m.unlabelled > 0 {
+			options.Unlabelled, options.Name = sampleUnlabelled(snapshot, m.unlabelled), r.name
+		}
 		fit, err = classify.Fit(ctx, examples(slices.Values(chosen)), options)
 	} else {
 		heldOut := slices.Values(holdOut(snapshot, m.documents))
@@ -69,27 +79,53 @@ func fitWithin(ctx context.Context, snapshot *counts.Snapshot, previous *Model, 
 
 func (m *Model) sampled() bool { return !m.fit.TooLarge && uint64(len(m.fit.Keys)) < m.documents }
 
+// readsWords reports whether the model, which may be nil, has learnt from kept text.
+func (m *Model) readsWords() bool { return m != nil && m.fit.Wording.Fitted() }
+
+// unlabelledIn returns how many of a snapshot's documents have no label, or 0 if a fit would not learn from them.
+// It takes the labelled ones to be those of the fit.
+func (m *Model) unlabelledIn(snapshot *counts.Snapshot) uint64 {
+	others := snapshot.Documents.Len() - int(m.documents)
+	if !classify.LearnsFromUnlabelled(int(m.documents), others, len(snapshot.Categories)) {
+		return 0
+	}
+	return uint64(others)
+}
+
+// outgrown reports whether a fit would now learn from a quarter more unlabelled documents.
+func (m *Model) outgrown(snapshot *counts.Snapshot) bool {
+	return !m.fit.TooLarge && 4*min(m.unlabelledIn(snapshot), classify.MostUnlabelled) > 5*m.unlabelled
+}
+
 // maxCorrections bounds the work of a commit. Older ones wait for the next fit.
 const maxCorrections = 256
 
 // corrections yields the newest documents before a row that were relabelled after the fit, oldest first.
-func (m *Model) corrections(snapshot *counts.Snapshot, before uint64) iter.Seq[classify.Example] {
-	return func(yield func(classify.Example) bool) {
+func (m *Model) corrections(source Source, before uint64) iter.Seq2[classify.Text, []string] {
+	return func(yield func(classify.Text, []string) bool) {
 		var refs []counts.Ref
-		for ref := range labelled(snapshot.Documents.From(m.nextRow)) {
+		for ref := range labelled(source.Documents.From(m.nextRow)) {
 			if ref.Written() != ref.Row() && ref.Row() < before {
 				refs = append(refs, ref)
 			}
 		}
-		examples(slices.Values(refs[max(0, len(refs)-maxCorrections):]))(yield)
+		r := source.reader()
+		for _, ref := range refs[max(0, len(refs)-maxCorrections):] {
+			text, _ := r.stored(ref, m) // Without its words, a correction still acts on its terms.
+			if !yield(text, ref.Labels(nil)) {
+				return
+			}
+		}
 	}
 }
 
 // AsOf returns the as_of of the snapshot that was fitted.
 func (m *Model) AsOf() uint64 { return m.asOf }
 
-// Stale reports whether a later snapshot's labelled documents differ from those of the fit.
-func (m *Model) Stale(snapshot *counts.Snapshot) bool { return m.changes(snapshot) > 0 }
+// Stale reports whether a later snapshot's labelled documents differ from those of the fit, or it has outgrown the fit.
+func (m *Model) Stale(snapshot *counts.Snapshot) bool {
+	return m.changes(snapshot) > 0 || m.outgrown(snapshot)
+}
 
 // changes returns how many labels have been given to documents or taken from them since the fit.
 // Every change makes a new row or removes one, so only the new rows are read.
@@ -110,10 +146,13 @@ func labelsGiven(snapshot *counts.Snapshot) (n uint64) {
 	return n
 }
 
-// refitAt applies the rule for refits to the labelled documents. It returns the zero time if they have not changed.
+// refitAt applies the rule for refits to the labelled documents. It returns the zero time if the model is not stale.
 func (m *Model) refitAt(fitted time.Time, snapshot *counts.Snapshot) time.Time {
 	changes, tokens := m.changes(snapshot), uint64(0)
-	if changes == 0 {
+	switch {
+	case m.outgrown(snapshot):
+		return fitted
+	case changes == 0:
 		return time.Time{}
 	}
 	for _, category := range snapshot.Categories {

@@ -15,7 +15,7 @@ import (
 
 // Predictor classifies by one snapshot's counts and a model that is no newer. It is safe for concurrent use.
 type Predictor struct {
-	Snapshot *counts.Snapshot
+	Source
 	// Model is nil if the counts decide alone.
 	Model *Model
 
@@ -27,15 +27,15 @@ type Predictor struct {
 
 // New returns the predictor for a snapshot with its categories. It keeps what
 // it can of last, which may be nil: a commit that changes no labelled document costs nothing.
-func New(snapshot *counts.Snapshot, model *Model, last *Predictor) *Predictor {
-	return newBefore(snapshot.Tally.NextRow, snapshot, model, last)
+func New(source Source, model *Model, last *Predictor) *Predictor {
+	return newBefore(source.Tally.NextRow, source, model, last)
 }
 
 // newBefore is [New], but heeds only the corrections before a row.
-func newBefore(row uint64, snapshot *counts.Snapshot, model *Model, last *Predictor) *Predictor {
-	p := &Predictor{Snapshot: snapshot, Model: model}
-	if last == nil || !sameTable(last.Snapshot.Categories, snapshot.Categories) {
-		p.counts = classify.NewCounts(snapshot.Categories)
+func newBefore(row uint64, source Source, model *Model, last *Predictor) *Predictor {
+	p := &Predictor{Source: source, Model: model}
+	if last == nil || !sameTable(last.Snapshot.Categories, source.Categories) {
+		p.counts = classify.NewCounts(source.Categories)
 	} else if p.counts = last.counts; last.Model == model {
 		p.classifier = last.classifier
 		return p
@@ -43,7 +43,7 @@ func newBefore(row uint64, snapshot *counts.Snapshot, model *Model, last *Predic
 	if model == nil {
 		p.classifier = classify.New(p.counts, nil, nil)
 	} else {
-		p.classifier = classify.New(p.counts, &model.fit, model.rowsIn(snapshot.Terms)).WithCorrections(model.corrections(snapshot, row))
+		p.classifier = classify.New(p.counts, &model.fit, model.rowsIn(source.Terms)).WithCorrections(model.corrections(source, row))
 	}
 	return p
 }
@@ -74,9 +74,12 @@ func verdictOf(a classify.Answer) schema.Verdict {
 	return schema.Verdict{Predicted: a.Predicted, Confidence: a.Confidence, Reason: string(a.Reason), Message: a.Reason.Message()}
 }
 
-// auto classifies by the default method. minConfidence must be valid.
-func (p *Predictor) auto(text []bag.Posting, minConfidence float64) schema.Verdict {
+// auto classifies by the default method. unread is the error of [reader.stored], and minConfidence must be valid.
+func (p *Predictor) auto(text classify.Text, unread error, minConfidence float64) schema.Verdict {
 	a, _ := p.classifier.Classify(text, classify.Options{Top: 1, MinConfidence: minConfidence}) // Only invalid options fail.
+	if unread != nil && a.Reason != classify.LowConfidence {
+		a.Reason = classify.NoText
+	}
 	return verdictOf(a)
 }
 
@@ -110,7 +113,7 @@ func (p *Predictor) Stored(chosen *counts.Documents, q schema.PredictQuery, keyw
 	}
 	var (
 		predictions []schema.Prediction
-		text        []bag.Posting
+		r           = p.reader()
 		found       bool
 		labels      int // that were predicted
 	)
@@ -120,9 +123,9 @@ func (p *Predictor) Stored(chosen *counts.Documents, q schema.PredictQuery, keyw
 		}
 		found = true
 		if document := ref.Document(); !q.Unlabelled || len(document.Labels) == 0 {
-			text = ref.Postings(text[:0])
-			prediction := p.describe(&document, text, keywords)
-			prediction.Verdict, prediction.ModelAsOf = p.auto(text, q.MinConfidence), p.modelAsOf()
+			text, unread := r.stored(ref, p.Model)
+			prediction := p.describe(&document, text.Postings, keywords)
+			prediction.Verdict, prediction.ModelAsOf = p.auto(text, unread, q.MinConfidence), p.modelAsOf()
 			predictions = append(predictions, prediction)
 			if labels += max(0, len(prediction.Predicted)-1); labels > query.MostBytes/stringBytes {
 				return nil, query.TooLarge("the documents get very many labels each, so choose fewer with a filter")

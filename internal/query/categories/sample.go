@@ -70,3 +70,25 @@ func holdOut(snapshot *counts.Snapshot, documents uint64) (refs []counts.Ref) {
 	}
 	return refs
 }
+
+// sampleUnlabelled draws by lot as many of a snapshot's unlabelled documents as a fit takes, given how many there are.
+func sampleUnlabelled(snapshot *counts.Snapshot, documents uint64) (chosen refs) {
+	meanSize := float64(classify.Size(int(snapshot.Tally.Tokens / snapshot.Tally.Documents))) // Tokens are no fewer than postings.
+	share, left := min(classify.MostUnlabelled, 1.5*classify.MaxUnlabelledSize/meanSize)/float64(documents), classify.MaxUnlabelledSize
+	var postings []bag.Posting
+	for ref := range snapshot.Documents.All() {
+		if ref.LabelCount() > 0 || lot(ref) >= share {
+			continue
+		}
+		if postings = ref.Postings(postings[:0]); classify.Size(len(postings)) <= left {
+			chosen, left = append(chosen, ref), left-classify.Size(len(postings))
+		}
+	}
+	return chosen
+}
+
+type refs []counts.Ref
+
+func (r refs) Len() int { return len(r) }
+
+func (r refs) Postings(dst []bag.Posting, row int) []bag.Posting { return r[row].Postings(dst) }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
@@ -16,7 +17,7 @@ func TestALargeCorpusIsSampledAndKeepsItsRareCategories(t *testing.T) {
 	}
 	c.commit(append(edits, doc("r1", "comet tail", "rare"), doc("r2", "comet orbit", "rare"))...)
 	const room = 12_000
-	model, err := fitWithin(t.Context(), c.snapshot, nil, 1, room)
+	model, err := fitWithin(t.Context(), c.source(), classify.FitOptions{}, room)
 	testbed.Must(t, err)
 	model = reloaded(t, model)
 	// No document takes less room than 12.

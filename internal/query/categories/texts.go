@@ -1,12 +1,15 @@
 package categories
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/query"
@@ -86,10 +89,14 @@ func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer
 	if reply.MixtureWeight = q.MixtureWeight; UsesMixture(q) && q.MixtureWeight == nil && len(p.Snapshot.Categories) > 0 {
 		reply.MixtureWeight = new(p.counts.MixtureWeight())
 	}
-	r := &reading{Predictor: p, options: options, analyzer: analyzer}
+	if q.Smoothing != "" && !options.Method.Smoothed() {
+		reply.Warning = "the smoothing changes nothing under " + cmp.Or(q.Method, string(classify.Auto)) + ": it is for the methods fq-sigma, fq-pi, n-bayes and tfidf-cos"
+	}
+	r := &reading{Predictor: p, options: options, analyzer: analyzer, reader: p.reader()}
 	if q.Text != nil {
-		reply.Classification = new(r.classify(document.Line{Text: []byte(*q.Text)}))
-		return reply, nil
+		result, err := r.classify(document.Line{Text: []byte(*q.Text)})
+		reply.Classification = &result
+		return reply, err
 	}
 	parser := document.NewParser(limits)
 	reply.Results = make([]schema.Classification, len(q.Documents))
@@ -98,7 +105,9 @@ func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer
 		if err != nil {
 			return nil, schema.Errorf(schema.CodeBadRequest, "document %d: %v", i+1, err)
 		}
-		reply.Results[i] = r.classify(line)
+		if reply.Results[i], err = r.classify(line); err != nil {
+			return nil, err
+		}
 	}
 	return reply, nil
 }
@@ -108,15 +117,22 @@ type reading struct {
 	*Predictor
 	options  classify.Options
 	analyzer *analysis.Analyzer
+	reader   *reader
 
 	tokens []analysis.Token
 	ids    []uint32
 	text   []bag.Posting
 }
 
-func (r *reading) classify(line document.Line) schema.Classification {
-	a, _ := r.classifier.Classify(r.postings(line), r.options) // Only invalid options fail.
-	result := schema.Classification{ID: line.ID, Verdict: verdictOf(a), Scores: make([]schema.LabelScore, len(a.Scores))}
+func (r *reading) classify(line document.Line) (result schema.Classification, err error) {
+	text := classify.Text{Postings: r.postings(line), Name: r.reader.name}
+	if r.Model.readsWords() && r.options.Method.Fitted() {
+		if text.Words, err = r.reader.wordsOf(line.Title, line.Text); err != nil {
+			return result, err
+		}
+	}
+	a, _ := r.classifier.Classify(text, r.options) // Only invalid options fail.
+	result = schema.Classification{ID: line.ID, Verdict: verdictOf(a), Scores: make([]schema.LabelScore, len(a.Scores))}
 	if line.Meta != "" {
 		result.Meta = json.RawMessage(line.Meta)
 	}
@@ -129,13 +145,16 @@ func (r *reading) classify(line document.Line) schema.Classification {
 			result.Explanation.Rival = &e.Rival
 		}
 		for _, evidence := range e.Terms {
-			name := r.Snapshot.Terms.Name(evidence.Term)
+			name := counts.Name{Term: strings.Clone(evidence.Words.Stem), Display: strings.Clone(evidence.Words.Form)}
+			if evidence.Term != classify.NoTerm {
+				name = r.Terms.Name(evidence.Term)
+			}
 			result.Explanation.Terms = append(result.Explanation.Terms, schema.Evidence{
 				Term: name.Term, Display: name.Display, Count: evidence.Count, Weight: evidence.Weight, RivalWeight: evidence.RivalWeight,
 			})
 		}
 	}
-	return result
+	return result, nil
 }
 
 // postings counts the terms of a text that the corpus has. They are valid until the next call.
