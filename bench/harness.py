@@ -21,6 +21,7 @@ class Document(TypedDict, total=False):
     text: str
     labels: list[str]
     time: str
+    keyphrases: list[str]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/query/contrast"
 	"github.com/fqstream/fqstream/internal/query/documents"
+	"github.com/fqstream/fqstream/internal/query/keyphrases"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
@@ -63,6 +64,7 @@ var (
 	Trends      Query[schema.TrendsQuery, schema.Trends]            = asking(trends.Trends)
 	Alerts      Query[schema.List, schema.Alerts]                   = asking(trends.Alerts)
 	Phrases     Query[schema.PhrasesQuery, schema.Phrases]          = asking(phrases.Phrases)
+	Keyphrases  Query[schema.KeyphrasesQuery, schema.Keyphrases]    = asking(keyphrases.Keyphrases)
 	Status      Query[schema.Query, schema.Status]                  = asking(operations.Status)
 	Verify      Query[schema.Query, schema.Verification]            = asking(operations.Verify)
 )

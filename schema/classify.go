@@ -98,6 +98,8 @@ type Prediction struct {
 	Preview string          `json:"preview"`
 	// Keywords are the display forms of the document's best terms.
 	Keywords []string `json:"keywords"`
+	// Keyphrases are left out if the corpus keeps no text, or has turned that job off.
+	Keyphrases []Keyphrase `json:"keyphrases,omitzero"`
 	// Labels are the document's own.
 	Labels []string `json:"labels"`
 	Verdict

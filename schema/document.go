@@ -37,6 +37,8 @@ type StoredDocument struct {
 	Time    time.Time       `json:"time"`
 	Meta    json.RawMessage `json:"meta,omitzero"`
 	Preview string          `json:"preview"`
+	// Keyphrases are the text's ten best.
+	Keyphrases []Keyphrase `json:"keyphrases,omitzero"`
 }
 
 // Rejection is a refused line. It is the message on the rejected subject.

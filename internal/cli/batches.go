@@ -82,7 +82,7 @@ func readQuestion(parser *document.Parser, gauge analysis.Gauge, record source.R
 	var line document.Line
 	place, err := fmt.Sprintf("%s:%d", record.File, record.Line), record.Err
 	if err == nil {
-		line, err = categories.Parse(parser, record.Data)
+		line, err = parser.ParseText(record.Data)
 	}
 	if err == nil {
 		err = gauge.Check(0, line.Title, line.Text)

@@ -47,6 +47,7 @@ type commands struct {
 	Terms       termsCommand       `cmd:"" group:"ask" help:"Rank representative terms."`
 	Categories  categoriesCommand  `cmd:"" group:"ask" help:"Show each category's size and terms."`
 	Phrases     phrasesCommand     `cmd:"" group:"ask" help:"Rank the pairs of words that go together."`
+	Keyphrases  keyphrasesCommand  `cmd:"" group:"ask" help:"Show the best phrases of a text, a stored document or each document of a file."`
 	Classify    classifyCommand    `cmd:"" group:"ask" help:"Say which category a text, or each document of a file, belongs to."`
 	Predict     predictCommand     `cmd:"" group:"ask" help:"Classify the documents that are already stored."`
 	Predictions predictionsCommand `cmd:"" group:"ask" help:"List the service's latest predictions."`
@@ -81,6 +82,8 @@ type commands struct {
 	Documents documentsCommand `cmd:"" group:"papers" help:"Rank documents by feature quantity."`
 	Compare   compareCommand   `cmd:"" group:"papers" help:"Compare tf-idf with tfkli, by term frequency."`
 	Weights   weightsCommand   `cmd:"" group:"papers" help:"Show a term's weight in each document."`
+
+	Translations translationsCommand `cmd:"" group:"papers" help:"Pair the terms of two corpora whose documents translate each other."`
 }
 
 type evalCommand struct {

@@ -13,8 +13,6 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/query/operations"
-	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -116,11 +114,7 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 		}
 		return export.Vectors(vectors), nil
 	}
-	// Any query waits until all that was confirmed is counted, and says why if that cannot be.
-	if _, err := ask(s, operations.Config, schema.Query{}); err != nil {
-		return export.Table{}, err
-	}
-	corpus, err := s.open()
+	scorer, err := s.reading()
 	if err != nil {
 		return export.Table{}, err
 	}
@@ -128,14 +122,13 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 	if err != nil {
 		return export.Table{}, err
 	}
-	scorer := &query.Corpus{Corpus: corpus, Reader: store.NewReader(corpus), Alive: s.ctx, Fields: questions.Fields}
 	return retry(s, func(ctx context.Context) (table export.Table, err error) {
 		if c.Table == "terms" && chosen.All() { // This needs no document.
 			snapshot, err := scorer.Reader.Snapshot(ctx, store.NeedTerms)
 			if err != nil {
 				return table, err
 			}
-			return export.Terms(corpus.Header(snapshot.Tally.AsOf), snapshot), nil
+			return export.Terms(scorer.Header(snapshot.Tally.AsOf), snapshot), nil
 		}
 		err = scorer.WithDocuments(ctx, store.NeedDocuments, chosen.Models(), func(all filter.Corpus) error {
 			choice, err := chosen.Choose(ctx, all)

@@ -10,12 +10,14 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/store/cache"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // session is a command's connection to a broker, whether its own or another's.
@@ -113,6 +115,26 @@ func retry[T any](s *session, attempt func(context.Context) (T, error)) (none T,
 // open returns the command's corpus, which must exist.
 func (s *session) open() (*store.Corpus, error) {
 	return retry(s, func(ctx context.Context) (*store.Corpus, error) { return s.catalog.Open(ctx, s.corpusName()) })
+}
+
+// reading returns the command's corpus as a scorer holds it, for a command that reads the counts itself.
+func (s *session) reading() (*query.Corpus, error) {
+	// Any query waits until all that was confirmed is counted, and says why if that cannot be.
+	if _, err := ask(s, operations.Config, schema.Query{}); err != nil {
+		return nil, err
+	}
+	corpus, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return &query.Corpus{Corpus: corpus, Reader: store.NewReader(corpus), Alive: s.ctx, Fields: questions.Fields}, nil
+}
+
+// about returns a session on the same connection for another corpus.
+func (s *session) about(corpus string) *session {
+	other, a := *s, *s.app
+	a.Corpus, other.app = corpus, &a
+	return &other
 }
 
 // ask sends a query about the command's corpus.

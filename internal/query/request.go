@@ -48,9 +48,36 @@ func Excluded(terms *counts.Terms, analyzer *analysis.Analyzer, words []string) 
 	return ids
 }
 
+// OneTerm returns the term of a word. A word whose term no document holds may be an indexed form already.
+func OneTerm(terms *counts.Terms, analyzer *analysis.Analyzer, word string) (term string, id uint32, held bool, err error) {
+	analyzed := analyzer.QueryTerms(word)
+	if len(analyzed) == 1 {
+		if id, held = terms.ID(analyzed[0]); held {
+			return analyzed[0], id, true, nil
+		}
+	}
+	switch id, held = terms.ID(word); {
+	case held:
+		return word, id, true, nil
+	case len(analyzed) == 0:
+		return "", 0, false, schema.Errorf(schema.CodeBadRequest, "%.60q is not a term: give a word that is not a stop word", word)
+	case len(analyzed) > 1:
+		return "", 0, false, schema.Errorf(schema.CodeBadRequest, "%.60q is %d terms (%.200s): give one", word, len(analyzed), strings.Join(analyzed, ", "))
+	}
+	return analyzed[0], 0, false, nil
+}
+
 // NoDocument is the failure for an id that no document has.
 func NoDocument(id string) error {
 	return schema.Errorf(schema.CodeNotFound, "there is no document %.200q: `fqstream documents` lists the ids", id)
+}
+
+// NoText is the reason why a stored document has no text.
+func (c *Corpus) NoText() string {
+	if c.Settings().Counting.KeepText {
+		return "this document's text was lost from the store: feed the document again"
+	}
+	return "this corpus keeps no text: feed a new one, without --no-keep-text"
 }
 
 // NoCategory is the failure for a label that no document has. near is empty, or from [filter.NearLabels].

@@ -26,6 +26,7 @@ func (p *Page) Document(d *schema.StoredDocument) {
 		return
 	}
 	add("title", *d.Title)
+	add("keyphrases", phraseList(d.Keyphrases))
 	p.Pairs(pairs)
 	p.write("")
 	for line := range strings.Lines(*d.Text) {

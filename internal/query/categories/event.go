@@ -12,7 +12,7 @@ func Event(prediction schema.Prediction, limit int) ([]byte, error) {
 	if err != nil || len(data) <= limit {
 		return data, err
 	}
-	prediction.Truncated, prediction.Labels, prediction.Keywords = true, nil, nil
+	prediction.Truncated, prediction.Labels, prediction.Keywords, prediction.Keyphrases = true, nil, nil, nil
 	prediction.Predicted = prediction.Predicted[:min(1, len(prediction.Predicted))]
 	if data, err = query.Encode(prediction); err != nil || len(data) <= limit {
 		return data, err

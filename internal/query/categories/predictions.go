@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/keyphrases"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -63,9 +64,16 @@ func runPredictions(ctx context.Context, c *query.Corpus, keywords int) error {
 	if err != nil || snapshot.Tally.AsOf <= cursor.AsOf {
 		return err
 	}
-	var events [][]byte
+	var made []schema.Prediction
 	flush := func() error {
-		defer func() { events = nil }()
+		defer func() { made = made[:0] }()
+		events, err := make([][]byte, len(made)), keyphrases.Add(ctx, c, snapshot, made)
+		for i := 0; i < len(made) && err == nil; i++ {
+			events[i], err = Event(made[i], c.MessageBytes())
+		}
+		if err != nil {
+			return err
+		}
 		return predictionLog.Append(ctx, c, nil, events, cursor)
 	}
 	predictor, err := predictorOf(c, snapshot, model).hiding(c)
@@ -74,8 +82,7 @@ func runPredictions(ctx context.Context, c *query.Corpus, keywords int) error {
 	}
 	for prediction := range predictor.Arrivals(cursor, query.State[state](c).predicted.Load(), keywords) {
 		prediction.Header = c.Header(snapshot.Tally.AsOf)
-		event, err := Event(prediction, c.MessageBytes())
-		if events = append(events, event); err == nil && len(events) == eventsPerCursor {
+		if made = append(made, prediction); len(made) == eventsPerCursor {
 			err = flush()
 		}
 		if err != nil {

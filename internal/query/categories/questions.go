@@ -10,6 +10,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/keyphrases"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -67,7 +68,7 @@ func classificationsBytes(s *counts.Snapshot, q schema.ClassifyQuery) int {
 
 // predictionsBytes does not know yet how many documents the filter will choose.
 func predictionsBytes(s *counts.Snapshot, q schema.PredictQuery) int {
-	const predictionBytes = 512
+	const predictionBytes = 768
 	if q.ID != nil {
 		return 0
 	}
@@ -147,6 +148,6 @@ func answerPredict(ctx context.Context, c *query.Corpus, q schema.PredictQuery) 
 		for i := range predictions {
 			predictions[i].Header = c.Header(p.Snapshot.Tally.AsOf)
 		}
-		return &schema.Predictions{Predictions: predictions}, err
+		return &schema.Predictions{Predictions: predictions}, cmp.Or(err, keyphrases.Add(ctx, c, corpus.Snapshot, predictions))
 	})
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -61,15 +59,6 @@ func BatchSize(top, categories int) int {
 	return min(MaxDocuments, max(1, MaxScores/max(1, top)))
 }
 
-// Parse reads one document to classify. Its time is of no account, so it is never too far ahead.
-func Parse(parser *document.Parser, data []byte) (document.Line, error) {
-	line, err := parser.Parse(data, time.UnixMicro(math.MaxInt64/2))
-	if err == nil && line.Op != document.Put {
-		err = errors.New(`the line has no "text" to classify: feed corrections and removals instead`)
-	}
-	return line, err
-}
-
 // Classify answers a query about texts that are not stored.
 func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer, limits schema.Limits) (*schema.Classifications, error) {
 	options, err := Options(q)
@@ -101,7 +90,7 @@ func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer
 	parser := document.NewParser(limits)
 	reply.Results = make([]schema.Classification, len(q.Documents))
 	for i, data := range q.Documents {
-		line, err := Parse(parser, data)
+		line, err := parser.ParseText(data)
 		if err != nil {
 			return nil, schema.Errorf(schema.CodeBadRequest, "document %d: %v", i+1, err)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/keyphrases"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -15,6 +16,8 @@ import (
 var Get = query.Question[schema.GetQuery, schema.StoredDocument]{
 	Name: "get", Summary: "One document, as it was sent", Example: `{"id":"n001"}`, Answer: answer, List: textPages{},
 }
+
+const shownKeyphrases = 10
 
 func answer(ctx context.Context, c *query.Corpus, q schema.GetQuery) (reply *schema.StoredDocument, err error) {
 	if q.ID == "" {
@@ -51,14 +54,16 @@ func read(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, id st
 	if row.Meta != "" {
 		reply.Meta = []byte(row.Meta)
 	}
-	switch {
-	case found:
-		reply.Title, reply.Text = new(string(text.Title)), new(string(text.Body))
-	case c.Settings().Counting.KeepText:
-		reply.Reason = "this document's text was lost from the store: feed the document again"
-	default:
-		reply.Reason = "this corpus keeps no text: feed a new one, without --no-keep-text"
+	if !found {
+		reply.Reason = c.NoText()
+		return reply, nil
 	}
+	finder, err := keyphrases.NewFinder(c, snapshot, shownKeyphrases, nil)
+	if err != nil {
+		return nil, err
+	}
+	reply.Title, reply.Text, reply.Keyphrases = new(string(text.Title)), new(string(text.Body)), finder.Best(text.Title, text.Body)
+	finder.Release()
 	return reply, nil
 }
 
@@ -78,7 +83,7 @@ func (textPages) Len(d *schema.StoredDocument) int {
 func (textPages) Slice(d *schema.StoredDocument, from, to int) *schema.StoredDocument {
 	page := *d
 	if from > 0 { // What may be large is on the first page alone.
-		page.Labels, page.Tags, page.Meta = nil, nil, nil
+		page.Labels, page.Tags, page.Meta, page.Keyphrases = nil, nil, nil, nil
 	}
 	from, to = from*placeBytes, to*placeBytes
 	page.Title, page.Text = new(cut(*d.Title, from, to)), new(cut(*d.Text, from-len(*d.Title), to-len(*d.Title)))

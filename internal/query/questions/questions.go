@@ -11,6 +11,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/query/contrast"
 	"github.com/fqstream/fqstream/internal/query/documents"
+	"github.com/fqstream/fqstream/internal/query/keyphrases"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
@@ -27,6 +28,7 @@ var All = []query.Descriptor{
 	terms.StatsOf.Describe(), operations.Config.Describe(), operations.Status.Describe(), operations.Verify.Describe(), operations.Rejected.Describe(),
 	terms.Analyze.Describe(), terms.Terms.Describe(), terms.Documents.Describe(), terms.Compare.Describe(),
 	documents.Get.Describe(), phrases.Phrases.Describe(), timeline.Timeline.Describe(), contrast.Contrast.Describe(),
+	keyphrases.Keyphrases.Describe(),
 	trends.Trends.Describe(), trends.Alerts.Describe(),
 	categories.Categories.Describe(), categories.Classify.Describe(), categories.Predict.Describe(), categories.Predictions.Describe(),
 	// The topics job starts before the dimensions job, since search needs its model.

@@ -3,7 +3,6 @@ package topics
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -15,29 +14,10 @@ import (
 
 const unheld = "no document holds the word"
 
-// oneTerm returns the term of a word. A word whose term no document holds may be an indexed form already.
-func oneTerm(terms *counts.Terms, analyzer *analysis.Analyzer, word string) (term string, id uint32, held bool, err error) {
-	analyzed := analyzer.QueryTerms(word)
-	if len(analyzed) == 1 {
-		if id, held = terms.ID(analyzed[0]); held {
-			return analyzed[0], id, true, nil
-		}
-	}
-	switch id, held = terms.ID(word); {
-	case held:
-		return word, id, true, nil
-	case len(analyzed) == 0:
-		return "", 0, false, schema.Errorf(schema.CodeBadRequest, "%.60q is not a term: give a word that is not a stop word", word)
-	case len(analyzed) > 1:
-		return "", 0, false, schema.Errorf(schema.CodeBadRequest, "%.60q is %d terms (%.200s): give one", word, len(analyzed), strings.Join(analyzed, ", "))
-	}
-	return analyzed[0], 0, false, nil
-}
-
 // NearestTerms returns the terms nearest to one.
 func NearestTerms(view *View, analyzer *analysis.Analyzer, q schema.RelatedQuery, top int) (*schema.Related, error) {
 	terms := view.Snapshot.Terms
-	term, id, held, err := oneTerm(terms, analyzer, q.Term)
+	term, id, held, err := query.OneTerm(terms, analyzer, q.Term)
 	reply := &schema.Related{Fit: schema.Fit{ModelAsOf: view.ModelAsOf}, Term: term}
 	if !held {
 		reply.Reason = unheld
@@ -64,7 +44,7 @@ func NearestTerms(view *View, analyzer *analysis.Analyzer, q schema.RelatedQuery
 
 // column returns a term's column of the matrix. It costs one pass over the postings.
 func column(snapshot *counts.Snapshot, weighed *Model, analyzer *analysis.Analyzer, word string, top int) (*schema.Weights, error) {
-	term, id, held, err := oneTerm(snapshot.Terms, analyzer, word)
+	term, id, held, err := query.OneTerm(snapshot.Terms, analyzer, word)
 	reply := &schema.Weights{Matrix: Matrix(weighed.Scheme), Term: term}
 	if !held {
 		reply.Reason = unheld

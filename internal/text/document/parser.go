@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +57,15 @@ func TooLong(limits schema.Limits) error {
 type fields struct {
 	text, title, relabel, remove bool
 	newLabels                    []string
+}
+
+// ParseText reads a document that is asked about, and not stored. Its time is of no account, so it is never too far ahead.
+func (p *Parser) ParseText(data []byte) (Line, error) {
+	line, err := p.Parse(data, time.UnixMicro(math.MaxInt64/2))
+	if err == nil && line.Op != Put {
+		err = errors.New(`the line has no "text" to read: feed corrections and removals instead`)
+	}
+	return line, err
 }
 
 // Parse reads one trimmed line that arrived at the given time. An error is the

@@ -26,6 +26,7 @@ export type CorpusName = {name: string};
 export type Counting = {clock: string, dedupe: boolean, first_window: Window, keep_text: boolean, phrases: boolean};
 export type Dimensions = {amdl: number, as_of: number, corpus?: string, cursor?: string, documents: number, estimated: boolean, incarnation?: string, min_df: number, model_as_of: number, normalize: boolean, pa: number, pl: number, reason?: string, sample?: number, scree: ScreePoint[], terms: number, truncated?: boolean, version: number, warning?: string, weighting: string};
 export type DimensionsQuery = {cursor?: string, estimate?: boolean, fresh?: boolean, min_as_of?: number, min_df?: number, normalize?: boolean, weighting?: string};
+export type DocumentKeyphrases = {id: string, keyphrases: Keyphrase[], meta?: unknown, reason?: string};
 export type DocumentLine = ({id?: (string | number), label?: (string | number), labels?: (string | number)[], meta?: unknown, tags?: (string | number)[], text: string, time?: (string | number), title?: string} | {id: (string | number), relabel: (string | number)[]} | {delete: true, id: (string | number)});
 export type DocumentScore = {id: string, preview: string, score: number, tokens: number};
 export type Documents = {as_of: number, corpus?: string, cursor?: string, documents: DocumentScore[], incarnation?: string, truncated?: boolean, version: number, warning?: string};
@@ -39,6 +40,9 @@ export type GetQuery = {cursor?: string, id: (string | number), min_as_of?: numb
 export type Group = {documents: number, name: string};
 export type Hit = {cut_after?: boolean, cut_before?: boolean, id: string, labels?: string[], meta?: unknown, passage?: Piece[], preview: string, score: number, tags: string[], time: string};
 export type Job = {off: boolean, period: string, size: number};
+export type Keyphrase = {score: number, text: string};
+export type Keyphrases = {as_of: number, corpus?: string, cursor?: string, id: string, incarnation?: string, keyphrases: Keyphrase[], meta?: unknown, reason?: string, results?: DocumentKeyphrases[], truncated?: boolean, version: number, warning?: string};
+export type KeyphrasesQuery = {cursor?: string, document?: (string | number), documents?: unknown[], exclude_terms?: string[], min_as_of?: number, since?: (string | number), text?: string, top?: number, until?: (string | number), where?: string};
 export type LabelScore = {label: string, score: number};
 export type Lag = {messages: number, seconds: number, stage: string};
 export type Limits = {cells?: number, depth: number, document_bytes: number, labels: number, meta_bytes: number, name_bytes: number, normalized_bytes?: number, term_bytes: number, terms?: number, tokens?: number};
@@ -54,7 +58,7 @@ export type PhrasesQuery = {category?: (string | number), cursor?: string, exclu
 export type Piece = {match: boolean, text: string};
 export type Point = {id: string, labels: string[], preview: string, x: number, y: number};
 export type PredictQuery = {cursor?: string, fresh?: boolean, id?: (string | number), min_as_of?: number, min_confidence?: number, since?: (string | number), tag?: string, unlabelled?: boolean, until?: (string | number), where?: string};
-export type Prediction = {as_of: number, confidence: number, corpus?: string, cursor?: string, id: string, incarnation?: string, keywords: string[], labels: string[], message?: string, meta?: unknown, model_as_of?: number, predicted: string[], preview: string, reason?: string, seq: number, truncated?: boolean, version: number, warning?: string};
+export type Prediction = {as_of: number, confidence: number, corpus?: string, cursor?: string, id: string, incarnation?: string, keyphrases?: Keyphrase[], keywords: string[], labels: string[], message?: string, meta?: unknown, model_as_of?: number, predicted: string[], preview: string, reason?: string, seq: number, truncated?: boolean, version: number, warning?: string};
 export type Predictions = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, predictions: Prediction[], truncated?: boolean, version: number, warning?: string};
 export type Query = {cursor?: string, min_as_of?: number};
 export type Question = {id?: (string | number), text: string};
@@ -76,7 +80,7 @@ export type StatsQuery = {cursor?: string, min_as_of?: number, since?: (string |
 export type Status = {as_of: number, confirmed: number, corpus?: string, cursor?: string, incarnation?: string, lag: Lag[], models: ModelStatus[], storage: StorageStatus, truncated?: boolean, version: number, warning?: string, workers: Worker[]};
 export type Storage = {max_bytes: number, replicas: number};
 export type StorageStatus = {counts_bytes: number, max_bytes: number, models_bytes: number, replicas: number, results_bytes: number, text_bytes: number, waiting_bytes: number};
-export type StoredDocument = {as_of: number, corpus?: string, cursor?: string, id: string, incarnation?: string, labels: string[], meta?: unknown, preview: string, reason?: string, tags: string[], text?: string, time: string, title?: string, truncated?: boolean, version: number, warning?: string};
+export type StoredDocument = {as_of: number, corpus?: string, cursor?: string, id: string, incarnation?: string, keyphrases?: Keyphrase[], labels: string[], meta?: unknown, preview: string, reason?: string, tags: string[], text?: string, time: string, title?: string, truncated?: boolean, version: number, warning?: string};
 export type Term = {display: string, documents: number, frequency: number, score: number, term: string};
 export type Terms = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, measure: string, terms: Term[], truncated?: boolean, version: number, warning?: string};
 export type TermsQuery = {category?: (string | number), cursor?: string, discount?: number, document?: (string | number), draws?: (number | "inf"), exclude_terms?: string[], measure?: string, min_as_of?: number, since?: (string | number), tag?: string, tf?: string, top?: number, unit?: string, until?: (string | number), where?: string};
@@ -115,6 +119,7 @@ export type Queries = {
   phrases: {request: PhrasesQuery, reply: Phrases},
   timeline: {request: TimelineQuery, reply: Timeline},
   contrast: {request: ContrastQuery, reply: Contrast},
+  keyphrases: {request: KeyphrasesQuery, reply: Keyphrases},
   trends: {request: TrendsQuery, reply: Trends},
   alerts: {request: List, reply: Alerts},
   categories: {request: CategoriesQuery, reply: Categories},
