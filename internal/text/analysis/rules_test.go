@@ -86,6 +86,8 @@ func TestNothingSticksToAWord(t *testing.T) {
 }
 
 // Each group is one term, and no two groups of a language are.
+//
+//nolint:misspell // The words are not English.
 func TestSpellingsOfOneWord(t *testing.T) {
 	for language, groups := range map[string]string{
 		"ar": "أحمد احمد أَحْمَد احـــمد|كتاب کتاب|مستشفى مستشفي",
