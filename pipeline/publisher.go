@@ -26,6 +26,8 @@ type Document struct {
 	Time   time.Time `json:"time,omitzero"`
 	// Meta comes back untouched in hits and predictions.
 	Meta json.RawMessage `json:"meta,omitzero"`
+	// KeepLabels lets a document without labels keep those of the one that it replaces.
+	KeepLabels bool `json:"keep_labels,omitzero"`
 }
 
 // Publisher gathers changes into messages and sends them in order. A message that
@@ -52,7 +54,7 @@ func (c *Client) NewPublisher(ctx context.Context) (*Publisher, error) {
 // Add adds or replaces a document.
 func (p *Publisher) Add(document Document) error { return p.queue(strictjson.Marshal(document)) }
 
-// Relabel replaces the labels of a document. An unknown id is no error.
+// Relabel replaces the labels of a document. An unknown id is no error, but is counted in [schema.Stats].
 func (p *Publisher) Relabel(id string, labels ...string) error {
 	return p.queue(strictjson.Marshal(struct {
 		ID      string   `json:"id"`

@@ -35,6 +35,11 @@ type Stats struct {
 	OversizedTerms uint64 `json:"oversized_terms"`
 	// Gaps counts the messages that something other than fqstream removed from the stream unread.
 	Gaps uint64 `json:"gaps"`
+	// ErasedLabels counts the replacements that ever took all of a document's labels away, or undid a correction.
+	ErasedLabels uint64 `json:"erased_labels,omitzero"`
+	// UnknownRelabels counts the relabels that ever named no document, and LastUnknownRelabel is the last one's id.
+	UnknownRelabels    uint64 `json:"unknown_relabels,omitzero"`
+	LastUnknownRelabel string `json:"last_unknown_relabel,omitzero"`
 	// MutualInformation is between terms and documents, in nats.
 	MutualInformation float64 `json:"mutual_information"`
 }

@@ -40,6 +40,7 @@ type commands struct {
 
 	Feed     feedCommand     `cmd:"" group:"feed" help:"Publish documents, and wait until they are counted."`
 	Delete   deleteCommand   `cmd:"" group:"feed" help:"Remove documents."`
+	Relabel  relabelCommand  `cmd:"" group:"feed" help:"Correct a document's labels."`
 	Rejected rejectedCommand `cmd:"" group:"feed" help:"List the lines that were refused, and why."`
 	Analyze  analyzeCommand  `cmd:"" group:"feed" help:"Show the terms of a text."`
 
@@ -51,6 +52,7 @@ type commands struct {
 	Classify    classifyCommand    `cmd:"" group:"ask" help:"Say which category a text, or each document of a file, belongs to."`
 	Predict     predictCommand     `cmd:"" group:"ask" help:"Classify the documents that are already stored."`
 	Predictions predictionsCommand `cmd:"" group:"ask" help:"List the service's latest predictions."`
+	Review      reviewCommand      `cmd:"" group:"ask" help:"Find the documents to label next, and the labels to check."`
 	Dimensions  dimensionsCommand  `cmd:"" group:"ask" help:"Estimate how many latent dimensions the corpus has."`
 	Topics      topicsCommand      `cmd:"" group:"ask" help:"Show the topics of the LSI model."`
 	Search      searchCommand      `cmd:"" group:"ask" help:"Find documents, or list those that a filter chooses."`

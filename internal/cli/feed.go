@@ -24,6 +24,7 @@ import (
 
 type feedCommand struct {
 	DryRun bool        `help:"Show how the files are read, and which records would be rejected; publish nothing."`
+	Labels labelFlags  `embed:""`
 	Input  inputFlags  `embed:""`
 	Corpus corpusFlags `embed:""`
 }
@@ -41,6 +42,7 @@ type fed struct {
 	schema.Header
 	Accepted int `json:"accepted"`
 	Rejected int `json:"rejected"`
+	labelMishaps
 }
 
 func (f fed) err() error {
@@ -66,7 +68,7 @@ func (c *feedCommand) Run(a *app) error {
 	err = a.connected(toCreate, func(s *session) error {
 		corpus, err := c.find(s, settings)
 		if err == nil {
-			result, err = s.feed(corpus, input)
+			result, err = s.feed(corpus, input, c.Labels)
 		}
 		return err
 	})
@@ -101,7 +103,7 @@ type feeding struct {
 }
 
 // feed publishes the input, and waits until it is committed.
-func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) {
+func (s *session) feed(corpus *store.Corpus, input *source.Source, labels labelFlags) (fed, error) {
 	before, err := retry(s, corpus.Counts.Manifest)
 	if err != nil {
 		return fed{}, err
@@ -113,6 +115,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 		time.AfterFunc(broker.Grace, func() { stopPublishing(context.Cause(s.ctx)) })
 	})()
 	f := &feeding{feeder: feed.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
+	f.feeder.KeepLabels = labels.KeepLabels
 	size := input.Size()
 	if size < 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 		size = 0 // No bar, which would draw over what is being typed.
@@ -148,7 +151,8 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source) (fed, error) 
 	if oversized := after.Tally.OversizedTerms - before.Tally.OversizedTerms; oversized > 0 {
 		s.status.Note("Left out %s longer than %d bytes.", render.Counted(oversized, "term"), corpus.Settings().Limits.TermBytes)
 	}
-	return fed{Header: corpus.Header(after.Tally.AsOf), Accepted: progress.Lines - rejected, Rejected: rejected}, nil
+	mishaps := s.noteLabelMishaps(before.Tally, after.Tally)
+	return fed{Header: corpus.Header(after.Tally.AsOf), labelMishaps: mishaps, Accepted: progress.Lines - rejected, Rejected: rejected}, nil
 }
 
 func (f *feeding) record(record source.Record) error {

@@ -13,6 +13,7 @@ import (
 
 type runCommand struct {
 	Input   inputFlags   `embed:""`
+	Labels  labelFlags   `embed:""`
 	HTML    string       `placeholder:"FILE" help:"Also write the report, with its plots, as one self-contained page."`
 	List    listFlags    `embed:""`
 	Exclude excludeFlags `embed:""`
@@ -65,7 +66,7 @@ func (c *runCommand) Run(a *app) error {
 		if err != nil {
 			return err
 		}
-		if outcome, err = s.feed(corpus, input); err != nil {
+		if outcome, err = s.feed(corpus, input, c.Labels); err != nil {
 			return err
 		}
 		if result, err = c.gather(s); err != nil || pageFile == nil {

@@ -17,6 +17,10 @@ type Tally struct {
 	Late           uint64 `json:"late"`
 	OversizedTerms uint64 `json:"oversized_terms"`
 	Gaps           uint64 `json:"gaps"`
+	// These are as in [schema.Stats].
+	ErasedLabels       uint64 `json:"erased_labels,omitzero"`
+	UnknownRelabels    uint64 `json:"unknown_relabels,omitzero"`
+	LastUnknownRelabel string `json:"last_unknown_relabel,omitzero"`
 
 	// NextRow is the row that the next document gets, and TermSlots bounds the term ids.
 	NextRow   uint64 `json:"next_row"`

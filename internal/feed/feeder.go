@@ -4,6 +4,7 @@ package feed
 import (
 	"context"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/fqstream/fqstream/internal/feed/source"
@@ -17,6 +18,11 @@ import (
 // goroutine may add to it.
 type Feeder struct {
 	*Publisher
+	// KeepLabels gives "keep_labels" to each document that has an id and no labels.
+	KeepLabels bool
+
+	// fence stops an aggregator that would ignore "keep_labels". It acts once.
+	fence    func() error
 	checker  *batch.Checker
 	assigned int
 	scratch  []byte
@@ -24,14 +30,19 @@ type Feeder struct {
 
 // NewFeeder returns a feeder that works until it is closed or ctx ends.
 func NewFeeder(ctx context.Context, corpus *store.Corpus) *Feeder {
-	return &Feeder{Publisher: NewPublisher(ctx, corpus), checker: batch.NewChecker(corpus.Settings())}
+	f := &Feeder{Publisher: NewPublisher(ctx, corpus), checker: batch.NewChecker(corpus.Settings())}
+	f.fence = sync.OnceValue(func() error { return corpus.Docs.FenceKeepLabels(ctx) })
+	return f
 }
 
 // Feed queues a record. If it is bad, it queues a stand-in instead, so that the
 // corpus lists it, and returns the refusal. An error means that publishing has failed.
 func (f *Feeder) Feed(record source.Record) (*document.Refusal, error) {
-	line, reason := f.check(record)
+	line, keepsLabels, reason := f.check(record)
 	if reason == nil {
+		if keepsLabels && f.fence() != nil {
+			return nil, f.fence()
+		}
 		return nil, f.Add(line)
 	}
 	refusal := &document.Refusal{
@@ -45,19 +56,22 @@ func (f *Feeder) Feed(record source.Record) (*document.Refusal, error) {
 }
 
 // check returns the line to publish for a record, or why there is none.
-func (f *Feeder) check(record source.Record) ([]byte, error) {
+func (f *Feeder) check(record source.Record) (line []byte, keepsLabels bool, err error) {
 	if record.Err != nil {
-		return nil, record.Err
+		return nil, false, record.Err
 	}
 	parsed, err := f.checker.Check(record.Data, time.Now())
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	line := record.Data
-	if parsed.ID == "" {
+	line = record.Data
+	if f.KeepLabels && parsed.CanKeepLabels() {
+		f.scratch = document.AppendKeepingLabels(f.scratch[:0], line)
+		line, parsed.KeepLabels = f.scratch, true
+	} else if parsed.ID == "" {
 		f.assigned++
 		f.scratch = document.AppendWithID(f.scratch[:0], line, parsed, f.id+"-"+strconv.Itoa(f.assigned))
 		line = f.scratch
 	}
-	return line, f.Fits(len(line))
+	return line, parsed.KeepLabels, f.Fits(len(line))
 }

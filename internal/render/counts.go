@@ -28,6 +28,12 @@ func (p *Page) Stats(stats *schema.Stats) {
 	if stats.OversizedTerms > 0 {
 		rows = append(rows, []string{"oversized terms", Count(stats.OversizedTerms)})
 	}
+	if stats.ErasedLabels > 0 {
+		rows = append(rows, []string{"erased labels", Count(stats.ErasedLabels)})
+	}
+	if stats.UnknownRelabels > 0 {
+		rows = append(rows, []string{"unknown relabels", Count(stats.UnknownRelabels)})
+	}
 	if stats.Gaps > 0 {
 		rows = append(rows, []string{"lost messages", Count(stats.Gaps)})
 	}

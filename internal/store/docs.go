@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/counts/head"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -38,6 +39,18 @@ func (d Docs) PublishControl(ctx context.Context, id string, control head.Contro
 		return 0, err
 	}
 	return d.appendMessage(ctx, subjectControl, id, record)
+}
+
+// FenceKeepLabels publishes a record of [head.KeepLabelsVersion], unless the first release refuses the corpus anyway.
+func (d Docs) FenceKeepLabels(ctx context.Context) error {
+	if d.corpus.Settings().Analyzer.Version > analysis.FirstVersion {
+		return nil
+	}
+	id := NewID()
+	_, err := Retry(ctx, d.corpus.Conn(), func(ctx context.Context) (uint64, error) {
+		return d.PublishControl(ctx, id, head.Control{Version: head.KeepLabelsVersion})
+	})
+	return err
 }
 
 // IsControl reports whether a message of the docs stream with this subject is a control record.

@@ -13,6 +13,10 @@ import (
 // ControlVersion is the format of the control records that this release writes.
 const ControlVersion = 1
 
+// KeepLabelsVersion is that of an empty record which goes before lines with "keep_labels". An
+// aggregator of the first release would ignore that key and erase the labels, but stops at this record.
+const KeepLabelsVersion = 2
+
 // Control is a change of settings that affects counts, or a request to compact or reindex. It travels in the docs
 // stream, so that it has a position. What is nil stays as it was.
 type Control struct {
@@ -29,7 +33,7 @@ type Control struct {
 func (t *Tables) ApplyControl(seq uint64, record []byte) error {
 	var control Control
 	err := json.Unmarshal(record, &control)
-	if control.Version > ControlVersion {
+	if control.Version > KeepLabelsVersion {
 		return fmt.Errorf("the control record at message %d was %w", seq, columnar.ErrTooNew)
 	}
 	t.tally.AsOf = seq

@@ -130,10 +130,11 @@ func (t *Tables) SkipTo(seq uint64) {
 func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	added := counts.Document{
 		Written: t.tally.NextRow, ID: line.ID, Time: t.advanceWatermark(line.Time, arrival),
-		Labels: line.Labels, Tags: line.Tags, Meta: line.Meta, Preview: line.Preview, Runs: line.Runs,
+		Tags: line.Tags, Meta: line.Meta, Preview: line.Preview, Runs: line.Runs,
 	}
 	t.expire()
-	t.remove(line.ID)
+	replaced := t.remove(line.ID)
+	added.Labels = t.labelsAfter(&replaced, line)
 	if t.isLate(added.Time) {
 		t.tally.Late++
 		return
@@ -160,17 +161,11 @@ func translate(dst []bag.Posting, packed []byte, ids []uint32) (postings []bag.P
 	return postings, tokens
 }
 
-func (t *Tables) relabel(id string, labels []string) {
-	if row, found := t.takeRow(id); found {
-		row.Labels = labels
-		t.appendRow(row)
-	}
-}
-
-func (t *Tables) remove(id string) {
+// remove returns the document that had this id, or the zero one.
+func (t *Tables) remove(id string) counts.Document {
 	removed, found := t.takeRow(id)
 	if !found {
-		return
+		return removed
 	}
 	t.postings = bag.Unpack(t.postings[:0], removed.Postings)
 	t.vocabulary.subtract(t.postings, uint64(removed.Tokens))
@@ -181,6 +176,7 @@ func (t *Tables) remove(id string) {
 	if t.keepsText {
 		t.unsealed.texts.Removed = append(t.unsealed.texts.Removed, removed.Written)
 	}
+	return removed
 }
 
 func (t *Tables) countLabels(labels []string, change int) {

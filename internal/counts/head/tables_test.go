@@ -99,7 +99,7 @@ func TestControlRecordsThatCannotBeFollowed(t *testing.T) {
 	if err := f.ApplyControl(1, []byte(`{"text":"sent to the wrong subject"}`)); err != nil || f.expect("").Rejected != 1 {
 		t.Errorf("a stray message gave %v", err)
 	}
-	if err := f.ApplyControl(2, []byte(`{"version":2}`)); !errors.Is(err, columnar.ErrTooNew) || f.AsOf() != 1 {
+	if err := f.ApplyControl(2, []byte(`{"version":3}`)); !errors.Is(err, columnar.ErrTooNew) || f.AsOf() != 1 {
 		t.Errorf("a newer record gave %v, as of %d", err, f.AsOf())
 	}
 }

@@ -23,7 +23,7 @@ const (
 // parsedKeys are those that the document parser reads, with the fields that they feed.
 var parsedKeys = map[string]string{
 	"id": fieldID, "text": fieldText, "title": fieldTitle, "label": fieldLabels, "labels": fieldLabels,
-	"tags": fieldTags, "time": fieldTime, "meta": fieldMeta, "delete": "delete", "relabel": "relabel",
+	"tags": fieldTags, "time": fieldTime, "meta": fieldMeta, "delete": "delete", "relabel": "relabel", "keep_labels": "keep_labels",
 }
 
 // inspect returns the shape of a line. If the line is faulty, advice is the reason for

@@ -77,7 +77,7 @@ func (m *objectMapper) fill(object []byte) error {
 
 // isVerbatim reports whether a member goes into the line as it is.
 func (m *objectMapper) isVerbatim(field member) bool {
-	return (field.name == "delete" || field.name == "relabel" || field.name == fieldMeta && len(m.MetaField) == 0) &&
+	return (field.name == "delete" || field.name == "relabel" || field.name == "keep_labels" || field.name == fieldMeta && len(m.MetaField) == 0) &&
 		!slices.ContainsFunc(m.IgnoreField, func(name string) bool { return fold(name) == field.key })
 }
 

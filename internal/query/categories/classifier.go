@@ -25,6 +25,7 @@ type state struct {
 
 	// predicted is the predictor of this scorer's last predictions.
 	predicted atomic.Pointer[Predictor]
+	audit     atomic.Pointer[audit]
 }
 
 func classifierKind(c *query.Corpus) query.ModelKind[Model] {

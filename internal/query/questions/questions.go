@@ -31,6 +31,7 @@ var All = []query.Descriptor{
 	keyphrases.Keyphrases.Describe(),
 	trends.Trends.Describe(), trends.Alerts.Describe(),
 	categories.Categories.Describe(), categories.Classify.Describe(), categories.Predict.Describe(), categories.Predictions.Describe(),
+	categories.ReviewNext.Describe(), categories.ReviewSuspect.Describe(),
 	// The topics job starts before the dimensions job, since search needs its model.
 	topics.Topics.Describe(), topics.Dimensions.Describe(), topics.Map.Describe(), topics.Vectors.Describe(),
 	search.Search.Describe(), search.Similar.Describe(), topics.Related.Describe(), topics.Weights.Describe(),

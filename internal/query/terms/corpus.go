@@ -21,6 +21,7 @@ func Totals(snapshot *counts.Snapshot) *schema.Stats {
 	return &schema.Stats{
 		Documents: tally.Documents, Terms: tally.Terms, Tokens: tally.Tokens, Categories: tally.Categories, Written: tally.NextRow,
 		Rejected: tally.Rejected, Duplicates: tally.Duplicates, Late: tally.Late, OversizedTerms: tally.OversizedTerms, Gaps: tally.Gaps,
+		ErasedLabels: tally.ErasedLabels, UnknownRelabels: tally.UnknownRelabels, LastUnknownRelabel: tally.LastUnknownRelabel,
 		MutualInformation: floats.SumCompensated(documentTable(snapshot).allTerms().scores(schema.MeasureTFKLI, aizawa.Linear)),
 	}
 }

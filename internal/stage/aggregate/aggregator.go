@@ -84,12 +84,32 @@ func (a *aggregator) applyWaiting(ctx context.Context) error {
 			return a.corpus.Batches.AnnounceApplied(a.tables.AsOf())
 		}
 		delete(a.waiting, next.message.Seq)
-		if next.message.Kind == batch.Counted {
-			a.apply(ctx, next)
-		} else if err := a.applyFromStream(ctx); err != nil {
+		if err := a.applyNext(ctx, next); err != nil {
 			return err
 		}
 	}
+}
+
+func (a *aggregator) applyNext(ctx context.Context, next counted) error {
+	if next.message.Kind != batch.Counted {
+		return a.applyFromStream(ctx)
+	}
+	if a.tables.MayKeepLabels(next.message) { // A batch does not say which lines keep labels.
+		raw, found, err := a.corpus.Docs.Message(ctx, next.message.Seq)
+		if err != nil {
+			return err
+		}
+		if found {
+			next = a.count(raw)
+		}
+	}
+	a.apply(ctx, next)
+	return nil
+}
+
+func (a *aggregator) count(raw batch.Raw) counted {
+	b := a.counter.Count(raw)
+	return counted{&b.Messages[0], head.NewDictionary(b)}
 }
 
 func (a *aggregator) apply(ctx context.Context, next counted) {
@@ -130,8 +150,7 @@ func (a *aggregator) applyFromStream(ctx context.Context) error {
 	if raw.Control {
 		return a.tables.ApplyControl(seq, raw.Data)
 	}
-	b := a.counter.Count(raw)
-	a.apply(ctx, counted{&b.Messages[0], head.NewDictionary(b)})
+	a.apply(ctx, a.count(raw))
 	return nil
 }
 

@@ -32,7 +32,7 @@ func (want Tally) documentsDiffer(snapshot *counts.Snapshot) error {
 		return fmt.Errorf("the %d documents are\n%v\nand should be\n%v", rows, got, want.Documents)
 	}
 	if tally := snapshot.Tally; tally.Documents != uint64(rows) || tally.Rejected != want.Rejected || tally.Gaps != 0 ||
-		tally.Late != want.Late || tally.Duplicates != want.Duplicates {
+		tally.Late != want.Late || tally.Duplicates != want.Duplicates || tally.UnknownRelabels != want.UnknownRelabels {
 		return fmt.Errorf("the tally is %+v, for %d documents, %d bad lines, %d late and %d duplicates", tally, rows, want.Rejected, want.Late, want.Duplicates)
 	}
 	return nil

@@ -11,12 +11,13 @@ import (
 
 // Edit is one line of a feed.
 type Edit struct {
-	ID      string    `json:"id"`
-	Title   string    `json:"title,omitempty"`
-	Text    *string   `json:"text,omitempty"`
-	Labels  []string  `json:"labels,omitempty"`
-	Relabel *[]string `json:"relabel,omitempty"`
-	Delete  bool      `json:"delete,omitempty"`
+	ID         string    `json:"id"`
+	Title      string    `json:"title,omitempty"`
+	Text       *string   `json:"text,omitempty"`
+	Labels     []string  `json:"labels,omitempty"`
+	Relabel    *[]string `json:"relabel,omitempty"`
+	KeepLabels bool      `json:"keep_labels,omitempty"`
+	Delete     bool      `json:"delete,omitempty"`
 	// Time is in Unix seconds, and long past.
 	Time int64 `json:"time,omitempty"`
 	// Window, if set, stands for a control record. It is a message of its own.
@@ -74,6 +75,7 @@ func RandomEdit(random *rand.Rand, ids int) Edit {
 			}
 		}
 		edit.Text, edit.Labels = new(strings.Join(words, " ")), labels
+		edit.KeepLabels = len(words)%2 == 1
 		edit.Title = strings.Repeat(" \t", random.IntN(3)) // It has no words, so only the kept text shows it.
 	}
 	return edit

@@ -28,6 +28,7 @@ type kept struct {
 type Tally struct {
 	Documents                  map[string]Counted
 	Rejected, Late, Duplicates uint64
+	UnknownRelabels            uint64
 
 	counting  schema.Counting
 	window    schema.Window
@@ -55,6 +56,8 @@ func RecountAs(counting schema.Counting, messages [][]Edit) Tally {
 			delete(tally.Documents, edit.ID)
 		case edit.Relabel != nil && known:
 			tally.Documents[edit.ID] = Counted{old.Words, append([]string(nil), *edit.Relabel...)}
+		case edit.Relabel != nil:
+			tally.UnknownRelabels++
 		case edit.Text != nil:
 			tally.put(edit, int64(position))
 		}
@@ -66,6 +69,9 @@ func RecountAs(counting schema.Counting, messages [][]Edit) Tally {
 func (want *Tally) put(edit Edit, position int64) {
 	want.watermark = max(want.watermark, edit.Time)
 	want.enforceWindow()
+	if edit.KeepLabels && len(edit.Labels) == 0 {
+		edit.Labels = want.Documents[edit.ID].Labels
+	}
 	delete(want.Documents, edit.ID)
 	added := kept{time: cmp.Or(edit.Time, want.watermark), written: position, sent: [2]string{edit.Title, *edit.Text}}
 	words := want.analyze(&added)

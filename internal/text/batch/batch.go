@@ -75,6 +75,8 @@ type Line struct {
 	Postings []byte
 	// Runs is packed by bag.PackWord, if the corpus keeps phrases, and then by bag.PackDigest.
 	Runs []byte
+	// KeepLabels is not encoded, since ingest workers of the first release do not know it. Where it matters, the aggregator reads the message itself.
+	KeepLabels bool
 }
 
 // Place is a range of a message's bytes.

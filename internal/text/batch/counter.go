@@ -170,7 +170,7 @@ func (c *Counter) analyze(message *Message, parsed document.Line) error {
 	c.packed = bag.PackDigest(c.packed, c.digest)
 	c.dictionary.endDocument(c.postings)
 	message.Lines = append(message.Lines, Line{
-		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta,
+		Op: parsed.Op, ID: parsed.ID, Time: parsed.Time, Labels: parsed.Labels, Tags: parsed.Tags, Meta: parsed.Meta, KeepLabels: parsed.KeepLabels,
 		Preview: preview(parsed.Title, parsed.Text), Postings: c.packed[start:runsStart], Runs: c.packed[runsStart:],
 	})
 	return nil

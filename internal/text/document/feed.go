@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// idAllowance is how far an id that `feed` adds may take a line past the size limit.
+// idAllowance is how far an id or a key that `feed` adds may take a line past the size limit.
 const idAllowance = 128
 
 // ExcerptBytes is how much of a refused line is kept.
@@ -24,6 +24,16 @@ func AppendWithID(dst, data []byte, line Line, id string) []byte {
 	}
 	dst = strconv.AppendQuote(append(dst, `{"id":`...), id)
 	return append(append(dst, ','), data[1:]...)
+}
+
+// CanKeepLabels reports whether the line is a document with an id and no labels, and says nothing of keeping any.
+func (l *Line) CanKeepLabels() bool {
+	return l.Op == Put && l.ID != "" && len(l.Labels) == 0 && !l.saysKeep
+}
+
+// AppendKeepingLabels appends data, a line that [Line.CanKeepLabels], with "keep_labels" in it.
+func AppendKeepingLabels(dst, data []byte) []byte {
+	return append(append(dst, `{"keep_labels":true,`...), data[1:]...)
 }
 
 // Refusal is a line that `feed` refused. It travels as a stand-in for that line,

@@ -54,7 +54,11 @@ type Line struct {
 	Time int64
 	// Meta is compact JSON, or empty.
 	Meta string
+	// KeepLabels asks that a document without labels keep those of the one that it replaces.
+	KeepLabels bool
 
+	// saysKeep is set if the line has the key "keep_labels", whatever its value.
+	saysKeep bool
 	// blankID is where the line has an id of null or "", if it does.
 	blankID struct{ start, end int }
 }

@@ -168,7 +168,7 @@ func (p *Parser) readField(m member, line *Line, has *fields) (err error) {
 		line.blankID.start = line.blankID.end - len(value)
 		return nil
 	}
-	if value.Kind() == 'n' {
+	if line.saysKeep = line.saysKeep || string(key) == "keep_labels"; value.Kind() == 'n' {
 		return nil
 	}
 	switch string(key) {
@@ -190,15 +190,22 @@ func (p *Parser) readField(m member, line *Line, has *fields) (err error) {
 		has.relabel = true
 		has.newLabels, err = p.names(nil, "relabel", value)
 	case "delete":
-		if has.remove = value.Kind() == 't'; !has.remove && value.Kind() != 'f' {
-			err = wrongType("delete", value, "true or false")
-		}
+		has.remove, err = readBool("delete", value)
+	case "keep_labels":
+		line.KeepLabels, err = readBool("keep_labels", value)
 	case "time":
 		line.Time, err = readTime(value)
 	case "meta":
 		line.Meta, err = p.meta(value)
 	}
 	return err
+}
+
+func readBool(key string, value jsontext.Value) (bool, error) {
+	if kind := value.Kind(); kind != 't' && kind != 'f' {
+		return false, wrongType(key, value, "true or false")
+	}
+	return value.Kind() == 't', nil
 }
 
 func chooseOp(line *Line, has fields) error {

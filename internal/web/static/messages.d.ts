@@ -27,7 +27,7 @@ export type Counting = {clock: string, dedupe: boolean, first_window: Window, ke
 export type Dimensions = {amdl: number, as_of: number, corpus?: string, cursor?: string, documents: number, estimated: boolean, incarnation?: string, min_df: number, model_as_of: number, normalize: boolean, pa: number, pl: number, reason?: string, sample?: number, scree: ScreePoint[], terms: number, truncated?: boolean, version: number, warning?: string, weighting: string};
 export type DimensionsQuery = {cursor?: string, estimate?: boolean, fresh?: boolean, min_as_of?: number, min_df?: number, normalize?: boolean, weighting?: string};
 export type DocumentKeyphrases = {id: string, keyphrases: Keyphrase[], meta?: unknown, reason?: string};
-export type DocumentLine = ({id?: (string | number), label?: (string | number), labels?: (string | number)[], meta?: unknown, tags?: (string | number)[], text: string, time?: (string | number), title?: string} | {id: (string | number), relabel: (string | number)[]} | {delete: true, id: (string | number)});
+export type DocumentLine = ({id?: (string | number), keep_labels?: boolean, label?: (string | number), labels?: (string | number)[], meta?: unknown, tags?: (string | number)[], text: string, time?: (string | number), title?: string} | {id: (string | number), relabel: (string | number)[]} | {delete: true, id: (string | number)});
 export type DocumentScore = {id: string, preview: string, score: number, tokens: number};
 export type Documents = {as_of: number, corpus?: string, cursor?: string, documents: DocumentScore[], incarnation?: string, truncated?: boolean, version: number, warning?: string};
 export type DocumentsQuery = {cursor?: string, min_as_of?: number, since?: (string | number), tag?: string, top?: number, unit?: string, until?: (string | number), where?: string};
@@ -69,18 +69,22 @@ export type Rejection = {as_of: number, excerpt: string, file?: string, line: nu
 export type Rejections = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, rejected: Rejection[], total: number, truncated?: boolean, version: number, warning?: string};
 export type Related = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, model_as_of: number, reason?: string, sample?: number, term: string, terms: Term[], truncated?: boolean, version: number, warning?: string};
 export type RelatedQuery = {cursor?: string, exclude_terms?: string[], fresh?: boolean, max_rank?: number, min_as_of?: number, min_df?: number, normalize?: boolean, rank?: (string | number), term: string, top?: number, weighting?: string};
+export type ReviewNext = {as_of: number, corpus?: string, cursor?: string, documents: Uncertain[], incarnation?: string, model_as_of?: number, truncated?: boolean, version: number, warning?: string};
+export type ReviewQuery = {cursor?: string, fresh?: boolean, min_as_of?: number, since?: (string | number), top?: number, until?: (string | number), where?: string};
+export type ReviewSuspect = {as_of: number, corpus?: string, cursor?: string, documents: Suspect[], incarnation?: string, model_as_of?: number, truncated?: boolean, version: number, warning?: string};
 export type RunningAccuracy = {accuracy: number, as_of: number, best_label_accuracy: number, documents: number, overall_accuracy: number, overall_best_label_accuracy: number, overall_documents: number, replayed?: boolean};
 export type ScreePoint = {dimension: number, null: number, value: number};
 export type Search = {as_of: number, corpus?: string, cursor?: string, hits?: Hit[], incarnation?: string, matches?: number, mode: string, model_as_of: number, reason?: string, results?: Ranking[], sample?: number, suggestions: string[], total: number, truncated?: boolean, version: number, warning?: string};
 export type SearchQuery = {category?: (string | number), cursor?: string, fresh?: boolean, max_rank?: number, min_as_of?: number, min_df?: number, mode?: string, normalize?: boolean, offset?: number, passages?: boolean, queries?: Question[], rank?: (string | number), since?: (string | number), tag?: string, text?: string, top?: number, until?: (string | number), weighting?: string, where?: string};
 export type Similar = {as_of: number, corpus?: string, cursor?: string, hits: Hit[], id: string, incarnation?: string, model_as_of: number, reason?: string, sample?: number, truncated?: boolean, version: number, warning?: string};
 export type SimilarQuery = {cursor?: string, fresh?: boolean, id: (string | number), max_rank?: number, min_as_of?: number, min_df?: number, normalize?: boolean, rank?: (string | number), since?: (string | number), top?: number, until?: (string | number), weighting?: string, where?: string};
-export type Stats = {as_of: number, categories: number, corpus?: string, cursor?: string, documents: number, duplicates: number, gaps: number, incarnation?: string, late: number, mutual_information: number, oversized_terms: number, rejected: number, terms: number, tokens: number, truncated?: boolean, version: number, warning?: string, written: number};
+export type Stats = {as_of: number, categories: number, corpus?: string, cursor?: string, documents: number, duplicates: number, erased_labels?: number, gaps: number, incarnation?: string, last_unknown_relabel?: string, late: number, mutual_information: number, oversized_terms: number, rejected: number, terms: number, tokens: number, truncated?: boolean, unknown_relabels?: number, version: number, warning?: string, written: number};
 export type StatsQuery = {cursor?: string, min_as_of?: number, since?: (string | number), until?: (string | number), where?: string};
 export type Status = {as_of: number, confirmed: number, corpus?: string, cursor?: string, incarnation?: string, lag: Lag[], models: ModelStatus[], storage: StorageStatus, truncated?: boolean, version: number, warning?: string, workers: Worker[]};
 export type Storage = {max_bytes: number, replicas: number};
 export type StorageStatus = {counts_bytes: number, max_bytes: number, models_bytes: number, replicas: number, results_bytes: number, text_bytes: number, waiting_bytes: number};
 export type StoredDocument = {as_of: number, corpus?: string, cursor?: string, id: string, incarnation?: string, keyphrases?: Keyphrase[], labels: string[], meta?: unknown, preview: string, reason?: string, tags: string[], text?: string, time: string, title?: string, truncated?: boolean, version: number, warning?: string};
+export type Suspect = {id: string, labels: string[], predicted: string[], preview: string, score: number};
 export type Term = {display: string, documents: number, frequency: number, score: number, term: string};
 export type Terms = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, measure: string, terms: Term[], truncated?: boolean, version: number, warning?: string};
 export type TermsQuery = {category?: (string | number), cursor?: string, discount?: number, document?: (string | number), draws?: (number | "inf"), exclude_terms?: string[], measure?: string, min_as_of?: number, since?: (string | number), tag?: string, tf?: string, top?: number, unit?: string, until?: (string | number), where?: string};
@@ -95,6 +99,7 @@ export type TrendSeries = {documents: number[], interval: string, recent: number
 export type TrendSettings = {recent: string, sensitivity: string};
 export type Trends = {alerts?: Alert[], as_of: number, corpus?: string, cursor?: string, incarnation?: string, past_documents: number, period: string, reason?: string, recent_documents: number, series?: TrendSeries, terms: Trend[], truncated?: boolean, version: number, warning?: string, watermark?: string};
 export type TrendsQuery = {category?: (string | number), cursor?: string, exclude_terms?: string[], history?: boolean, min_as_of?: number, recent?: string, sensitivity?: string, since?: (string | number), tag?: string, top?: number, until?: (string | number), where?: string};
+export type Uncertain = {confidence: number, id: string, predicted: string[], preview: string};
 export type Vector = {id: string, values: number[]};
 export type Vectors = {as_of: number, corpus?: string, cursor?: string, incarnation?: string, model_as_of: number, of: string, reason?: string, sample?: number, topics: number[], truncated?: boolean, vectors: Vector[], version: number, warning?: string};
 export type VectorsQuery = {cursor?: string, fresh?: boolean, max_rank?: number, min_as_of?: number, min_df?: number, normalize?: boolean, of?: string, rank?: (string | number), since?: (string | number), until?: (string | number), weighting?: string, where?: string};
@@ -126,6 +131,8 @@ export type Queries = {
   classify: {request: ClassifyQuery, reply: Classifications},
   predict: {request: PredictQuery, reply: Predictions},
   predictions: {request: List, reply: Predictions},
+  review-next: {request: ReviewQuery, reply: ReviewNext},
+  review-suspect: {request: ReviewQuery, reply: ReviewSuspect},
   topics: {request: TopicsQuery, reply: Topics},
   dimensions: {request: DimensionsQuery, reply: Dimensions},
   map: {request: MapQuery, reply: DocumentMap},
