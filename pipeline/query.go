@@ -11,7 +11,9 @@ import (
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
+	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/themes"
 	"github.com/fqstream/fqstream/internal/query/timeline"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/query/trends"
@@ -57,6 +59,8 @@ var (
 	ReviewSuspect Query[schema.ReviewQuery, schema.ReviewSuspect]     = asking(categories.ReviewSuspect)
 	Dimensions    Query[schema.DimensionsQuery, schema.Dimensions]    = asking(topics.Dimensions)
 	Topics        Query[schema.TopicsQuery, schema.Topics]            = asking(topics.Topics)
+	Themes        Query[schema.GroupsQuery, schema.Themes]            = asking(themes.Themes)
+	Stories       Query[schema.GroupsQuery, schema.Stories]           = asking(stories.Stories)
 	Map           Query[schema.MapQuery, schema.Map]                  = asking(topics.Map)
 	Vectors       Query[schema.VectorsQuery, schema.Vectors]          = asking(topics.Vectors)
 	Search        Query[schema.SearchQuery, schema.Search]            = asking(search.Search)

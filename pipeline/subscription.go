@@ -21,6 +21,8 @@ var (
 	CategoryScores  = scores[schema.Categories](schema.JobCategories)
 	DimensionScores = scores[schema.Dimensions](schema.JobDimensions)
 	TopicScores     = scores[schema.Topics](schema.JobTopics)
+	ThemeScores     = scores[schema.Themes](schema.JobThemes)
+	StoryScores     = scores[schema.Stories](schema.JobStories)
 	TrendScores     = scores[schema.Trends](schema.JobTrends)
 	PhraseScores    = scores[schema.Phrases](schema.JobPhrases)
 )
@@ -30,6 +32,7 @@ var (
 var (
 	PredictionEvents = Subject[schema.Prediction]{schema.SubjectPredictions}
 	AlertEvents      = Subject[schema.AlertEvent]{schema.SubjectAlerts}
+	StoryEvents      = Subject[schema.StoryEvent]{schema.SubjectStories}
 	RejectionEvents  = Subject[schema.Rejection]{schema.SubjectRejected}
 )
 

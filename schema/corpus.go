@@ -22,6 +22,8 @@ type Corpus struct {
 	Storage     Storage       `json:"storage"`
 	Model       Model         `json:"model"`
 	Trends      TrendSettings `json:"trends"`
+	// Themes is the most themes that the corpus has, or 0 to let the documents decide.
+	Themes int `json:"themes,omitzero"`
 	// ExcludeTerms are words that no list of terms shows, and that give no alert. They change no count.
 	ExcludeTerms []string `json:"exclude_terms,omitempty"`
 	// Jobs holds the settings of the scorers' jobs, by name.
@@ -88,7 +90,7 @@ type Storage struct {
 }
 
 // The names of the scorers' jobs. Each publishes on the subject scores.<name>,
-// except the last two, which publish on predictions and alerts.
+// except the last three, which publish on predictions, alerts and stories.
 const (
 	JobTerms       = "terms"
 	JobCategories  = "categories"
@@ -96,8 +98,11 @@ const (
 	JobTopics      = "topics"
 	JobTrends      = "trends"
 	JobPhrases     = "phrases"
+	JobThemes      = "themes"
+	JobStories     = "stories"
 	JobPredictions = "predictions"
 	JobAlerts      = "alerts"
+	JobBreaking    = "breaking"
 )
 
 // Job says how often a job runs and how much it publishes.

@@ -24,7 +24,7 @@ type TimelineQuery struct {
 	Filter
 	// Interval is the length of a bucket: a day if left out, and otherwise whole seconds.
 	Interval Duration `json:"interval,omitzero"`
-	// By also counts each bucket's documents by "label", "tag" or "predicted".
+	// By also counts each bucket's documents by "label", "tag", "predicted", "theme" or "story".
 	By string `json:"by,omitzero"`
 	// Timezone is the zone by whose clock the intervals are counted from 1970: a name such as "Europe/Paris", or an offset such as "+02:00". It is UTC if left out.
 	Timezone string `json:"timezone,omitzero"`

@@ -73,6 +73,30 @@ var latentTables = map[string][]arrow.Field{
 		{Name: "population", Type: uint64Type},
 		{Name: "vocabulary", Type: uint64Type},
 	},
+	"themes.fit": {
+		{Name: "weighting", Type: stringType},
+		{Name: "reason", Type: stringType},
+		{Name: "last_id", Type: uint64Type},
+		{Name: "sample", Type: uint64Type},
+	},
+	"themes.ids": {
+		{Name: "id", Type: uint64Type},
+	},
+	"themes.terms": {
+		{Name: "term", Type: stringType},
+		{Name: "weight", Type: arrow.PrimitiveTypes.Float32},
+	},
+	"themes.directions": {
+		{Name: "value", Type: arrow.PrimitiveTypes.Float32},
+	},
+	"themes.names": {
+		{Name: "place", Type: uint32Type},
+		{Name: "term", Type: stringType},
+		{Name: "display", Type: stringType},
+		{Name: "score", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "phrase_terms", Type: arrow.ListOf(stringType)},
+		{Name: "phrase", Type: stringType},
+	},
 	"dimensions.cuts": {
 		{Name: "weighting", Type: stringType},
 		{Name: "min_df", Type: uint64Type},

@@ -14,6 +14,8 @@ const (
 	SubjectPredictions = "predictions"
 	// SubjectAlerts carries an event when a term starts to trend.
 	SubjectAlerts = "alerts"
+	// SubjectStories carries an event when a story breaks, and when one that has is merged into another.
+	SubjectStories = "stories"
 	// SubjectScores is followed by a job's name, and carries its results as they change.
 	SubjectScores = "scores"
 	// SubjectLatest is followed by a job's name, and stores its last result.

@@ -57,7 +57,7 @@ type Trend struct {
 	Series []uint32 `json:"series,omitzero"`
 }
 
-// TrendExample is a document behind a trend.
+// TrendExample is a document behind a trend, a theme or a story.
 type TrendExample struct {
 	ID      string    `json:"id"`
 	Time    time.Time `json:"time"`
@@ -102,6 +102,9 @@ type Alert struct {
 	Where string    `json:"where,omitzero"`
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	// Story is the story that most of the recent documents are in, if one has a third of them, and Headline is its headline.
+	Story    uint64 `json:"story,omitzero"`
+	Headline string `json:"headline,omitzero"`
 }
 
 // AlertEvent is the message on alerts.

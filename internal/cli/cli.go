@@ -45,6 +45,8 @@ type commands struct {
 	Analyze  analyzeCommand  `cmd:"" group:"feed" help:"Show the terms of a text."`
 
 	Stats       statsCommand       `cmd:"" group:"ask" help:"Show a corpus's totals."`
+	Themes      themesCommand      `cmd:"" group:"ask" help:"Show the lasting subjects."`
+	Stories     storiesCommand     `cmd:"" group:"ask" help:"Show the events that most documents report."`
 	Terms       termsCommand       `cmd:"" group:"ask" help:"Rank representative terms."`
 	Categories  categoriesCommand  `cmd:"" group:"ask" help:"Show each category's size and terms."`
 	Phrases     phrasesCommand     `cmd:"" group:"ask" help:"Rank the pairs of words that go together."`

@@ -13,6 +13,8 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/stories"
+	"github.com/fqstream/fqstream/internal/query/themes"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -20,7 +22,7 @@ import (
 )
 
 type exportCommand struct {
-	Table  string      `arg:"" enum:"documents,terms,counts,document-vectors,term-vectors" help:"documents, terms, counts, document-vectors or term-vectors."`
+	Table  string      `arg:"" enum:"documents,terms,counts,themes,stories,document-vectors,term-vectors" help:"documents, terms, counts, themes, stories, document-vectors or term-vectors."`
 	Format string      `enum:",arrow,csv,jsonl" default:"" placeholder:"arrow|csv|jsonl" help:"By default the output's extension decides, and otherwise it is jsonl."`
 	Output string      `short:"o" placeholder:"FILE" help:"Write this file instead of standard output."`
 	Fresh  freshFlags  `embed:""`
@@ -114,6 +116,9 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 		}
 		return export.Vectors(vectors), nil
 	}
+	if err := c.prepare(s); err != nil {
+		return export.Table{}, err
+	}
 	scorer, err := s.reading()
 	if err != nil {
 		return export.Table{}, err
@@ -130,11 +135,11 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 			}
 			return export.Terms(scorer.Header(snapshot.Tally.AsOf), snapshot), nil
 		}
-		err = scorer.WithDocuments(ctx, store.NeedDocuments, chosen.Models(), func(all filter.Corpus) error {
+		err = scorer.WithDocuments(ctx, store.NeedDocuments, append(chosen.Models(), groupFields[c.Table]), func(all filter.Corpus) error {
 			choice, err := chosen.Choose(ctx, all)
 			if err == nil {
 				s.warn(choice.Warning())
-				table, err = c.tableOf(ctx, scorer, all.Snapshot, choice.Documents)
+				table, err = c.tableOf(ctx, scorer, all, choice.Documents)
 			}
 			return err
 		})
@@ -142,12 +147,31 @@ func (c *exportCommand) load(s *session) (export.Table, error) {
 	})
 }
 
+// groupFields holds the field of filters that each of these tables lists.
+var groupFields = map[string]string{"themes": filter.Theme, "stories": filter.Story}
+
+// prepare has a scorer make the model that the table needs, if any.
+func (c *exportCommand) prepare(s *session) (err error) {
+	request := schema.GroupsQuery{List: schema.List{Top: new(1)}, Fresh: c.Fresh.wanted(s)}
+	switch c.Table {
+	case "themes":
+		_, err = ask(s, themes.Themes, request)
+	case "stories":
+		request.Fresh = true
+		_, err = ask(s, stories.Stories, request)
+	}
+	return err
+}
+
 // tableOf returns a table of the chosen documents, which can be written once the store is shut.
-func (c *exportCommand) tableOf(ctx context.Context, scorer *query.Corpus, all *counts.Snapshot, chosen *counts.Documents) (export.Table, error) {
+func (c *exportCommand) tableOf(ctx context.Context, scorer *query.Corpus, corpus filter.Corpus, chosen *counts.Documents) (export.Table, error) {
+	all := corpus.Snapshot
 	header, snapshot := scorer.Header(all.Tally.AsOf), &counts.Snapshot{Terms: all.Terms, Documents: chosen}
 	switch c.Table {
 	case "terms":
 		return export.Terms(header, all.Only(chosen)), nil
+	case "themes", "stories":
+		return export.Groups(header, c.Table, groupFields[c.Table], chosen, corpus.Values(groupFields[c.Table])), nil
 	case "counts":
 		return export.Counts(header, snapshot), nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // filterFlags choose documents.
 type filterFlags struct {
-	Where    []whereText `placeholder:"FILTER" sep:"none" group:"filter" help:"Words, \"a phrase\", harb*, label:x, tag:x, id:x, meta.key:x or predicted:x, joined by OR, NOT and ( )."`
+	Where    []whereText `placeholder:"FILTER" sep:"none" group:"filter" help:"Words, \"a phrase\", harb*, label:x, tag:x, id:x, meta.key:x, predicted:x, theme:3 or story:41, joined by OR, NOT and ( )."`
 	Since    string      `placeholder:"TIME" group:"filter" help:"From this time on, such as 2025-03-01, or from a span such as 7d before the newest document."`
 	Until    string      `placeholder:"TIME" group:"filter" help:"Before this time, which is written as for --since."`
 	Tag      []string    `placeholder:"TAG" sep:"none" group:"filter" help:"Only the documents with this tag; repeated, with all of them."`
@@ -94,7 +94,7 @@ func (s *session) warn(warning string) {
 
 type timelineCommand struct {
 	Interval schema.Duration `placeholder:"SPAN" default:"1d" help:"The length of each interval (default 1d)."`
-	By       string          `placeholder:"label|tag|predicted" help:"Also draw each label, tag or predicted label."`
+	By       string          `placeholder:"FIELD" help:"Also draw each label, tag, predicted, theme or story."`
 	Timezone string          `placeholder:"ZONE" help:"Count the intervals by this zone's clock, such as Europe/Paris or +02:00. Default: UTC."`
 	Top      int             `placeholder:"N" default:"20" help:"How many groups --by draws (default 20); 0 draws all."`
 	Filter   filterFlags     `embed:""`

@@ -27,6 +27,7 @@ type settingFlags struct {
 	Size     map[string]int    `placeholder:"JOB=N" mapsep:"," group:"settings" help:"The length of the list that a job publishes, such as terms=500."`
 	Off      []string          `placeholder:"JOB" group:"settings" help:"Turn jobs off."`
 	On       []string          `placeholder:"JOB" group:"settings" help:"Turn jobs on."`
+	Themes   *themeCount       `placeholder:"auto|K" group:"settings" help:"The most themes to find, or auto to let the documents decide (default auto)."`
 	Model    modelFlags        `embed:""`
 	Alerts   alertFlags        `embed:""`
 }
@@ -53,6 +54,9 @@ func (f settingFlags) apply(corpus *schema.Corpus) error {
 			return usageError("--replicas is %d: give 1 to 5", *f.Replicas)
 		}
 		corpus.Storage.Replicas = *f.Replicas
+	}
+	if f.Themes != nil {
+		corpus.Themes = int(*f.Themes)
 	}
 	return cmp.Or(f.Model.apply(&corpus.Model), f.Alerts.apply(&corpus.Trends), f.applyToJobs(corpus))
 }
@@ -108,6 +112,7 @@ func changeable(corpus schema.Corpus) [][2]string {
 	pairs := [][2]string{
 		{"max-bytes", fmt.Sprintf("%s (%s)", humanize.IBytes(uint64(corpus.Storage.MaxBytes)), render.Counted(uint64(corpus.Storage.MaxBytes), "byte"))},
 		{"replicas", strconv.Itoa(corpus.Storage.Replicas)},
+		{"themes", themeCount(corpus.Themes).String()},
 	}
 	pairs = slices.Concat(pairs, modelSettings(corpus.Model), alertSettings(corpus.Trends))
 	if len(corpus.ExcludeTerms) > 0 {

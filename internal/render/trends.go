@@ -51,14 +51,18 @@ func (p *Page) listing(a schema.Alert) {
 	if a.Where == "" {
 		return
 	}
-	words := slices.Concat([]string{"fqstream", "search"}, p.Place,
-		[]string{"--where", a.Where, "--since", a.Since.Format(time.RFC3339Nano), "--until", a.Until.Format(time.RFC3339Nano)})
+	p.Line("    %s", p.searching(a.Where, "--since", a.Since.Format(time.RFC3339Nano), "--until", a.Until.Format(time.RFC3339Nano)))
+}
+
+// searching returns the command that lists what a filter chooses, quoted for a shell.
+func (p *Page) searching(where string, flags ...string) string {
+	words := slices.Concat([]string{"fqstream", "search"}, p.Place, []string{"--where", where}, flags)
 	for i, word := range words {
 		if !plainWord.MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	p.Line("    %s", strings.Join(words, " "))
+	return strings.Join(words, " ")
 }
 
 // plainWord matches what a shell takes as it is.
@@ -67,6 +71,9 @@ var plainWord = regexp.MustCompile(`^[\w.,:/+-]+$`)
 // Alert writes one alert, with its examples.
 func (p *Page) Alert(a schema.Alert) {
 	p.Line("%s  %q is trending: in %s, where %s were expected", moment(a.Time), a.Display, Counted(a.Recent, "recent document"), expected(a.Trend))
+	if a.Story != 0 {
+		p.Line("    story %d: %s", a.Story, a.Headline)
+	}
 	for _, document := range a.Examples {
 		p.Line("    %s  %s", document.ID, document.Preview)
 	}

@@ -106,11 +106,11 @@ func (h Health) inspectStreams(ctx context.Context) error {
 	return h.corpus.damaged("the broker has lost its stream %s", missing[0])
 }
 
-// missingStreams leaves out that of the batches, which lives in memory and is made again by whoever needs it.
+// missingStreams leaves out those that are made again by whoever needs them.
 func (h Health) missingStreams(ctx context.Context) ([]string, error) {
 	present, err := h.corpus.catalog.streamNames(ctx)
 	return slices.DeleteFunc(h.corpus.layout.streamNames(), func(name string) bool {
-		return name == h.corpus.Batches.stream.name || slices.Contains(present, name)
+		return h.corpus.layout.optional(name) || slices.Contains(present, name)
 	}), err
 }
 

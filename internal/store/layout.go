@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,10 @@ const (
 )
 
 // logBytes has the size of each log of events, by its subject.
-var logBytes = map[string]int64{schema.SubjectPredictions: 128 << 20, schema.SubjectAlerts: 16 << 20}
+var logBytes = map[string]int64{schema.SubjectPredictions: 128 << 20, schema.SubjectAlerts: 16 << 20, schema.SubjectStories: 16 << 20}
+
+// firstLogs are those of the first release. A corpus that it made lacks the others' streams until they are started.
+var firstLogs = []string{schema.SubjectPredictions, schema.SubjectAlerts}
 
 // layout makes and changes the streams of a corpus.
 type layout struct{ corpus *Corpus }
@@ -31,6 +35,16 @@ func (l layout) streamNames() []string {
 		names = append(names, log.stream.name)
 	}
 	return names
+}
+
+// optional reports whether a stream may be missing from a sound corpus, since whoever needs it makes it.
+func (l layout) optional(name string) bool {
+	for subject, log := range l.corpus.Logs {
+		if log.stream.name == name {
+			return !slices.Contains(firstLogs, subject)
+		}
+	}
+	return name == l.corpus.Batches.stream.name
 }
 
 func (l layout) docsConfig() jetstream.StreamConfig {
@@ -99,7 +113,7 @@ func (l layout) provision(ctx context.Context, asOf uint64) error {
 
 func (l layout) createStream(ctx context.Context, config jetstream.StreamConfig) error {
 	err := declare(ctx, l.corpus.js, config, l.corpus.js.CreateStream)
-	if hasCode(err, codeSubjectsOverlap) && l.removeLeftover(ctx, config.Subjects[0]) {
+	if hasCode(err, codeSubjectsOverlap) && l.removeLeftover(ctx, config) {
 		err = declare(ctx, l.corpus.js, config, l.corpus.js.CreateStream)
 	}
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
@@ -109,13 +123,14 @@ func (l layout) createStream(ctx context.Context, config jetstream.StreamConfig)
 }
 
 // removeLeftover deletes a stream that a slow worker made again after its corpus was dropped, unless it holds something.
-func (l layout) removeLeftover(ctx context.Context, subject string) bool {
-	name, err := l.corpus.js.StreamNameBySubject(ctx, subject)
+// It also deletes a log that an earlier release, not knowing of it, left behind when it dropped the corpus.
+func (l layout) removeLeftover(ctx context.Context, wanted jetstream.StreamConfig) bool {
+	name, err := l.corpus.js.StreamNameBySubject(ctx, wanted.Subjects[0])
 	if err != nil || !strings.HasPrefix(name, "FQ_"+l.corpus.Name()+"_") || !l.corpus.isCurrent(ctx) {
 		return false
 	}
 	info, err := (&stream{js: l.corpus.js, name: name}).info(ctx, "")
-	return err == nil && (info.State.Msgs == 0 || info.Config.Storage == jetstream.MemoryStorage) && l.corpus.js.DeleteStream(ctx, name) == nil
+	return err == nil && (info.State.Msgs == 0 || l.optional(wanted.Name)) && l.corpus.js.DeleteStream(ctx, name) == nil
 }
 
 // resize applies the storage settings to the streams, and waits until any new replicas are current.
@@ -132,7 +147,7 @@ func (l layout) resize(ctx context.Context) error {
 	for _, name := range l.streamNames() {
 		resized := &stream{js: l.corpus.js, name: name}
 		info, err := resized.info(ctx, "")
-		if errors.Is(err, jetstream.ErrStreamNotFound) && name == l.corpus.Batches.stream.name {
+		if errors.Is(err, jetstream.ErrStreamNotFound) && l.optional(name) {
 			continue
 		}
 		if err != nil {

@@ -17,6 +17,7 @@ import (
 // that the cursor covers. So if a crash loses the stream's tail, the cursor goes
 // back with it, and every event is written at least once.
 type Log struct {
+	corpus                 *Corpus
 	stream                 *stream
 	subject, cursorSubject string
 	// start is synced to disk, which the stream's own tail may not be.
@@ -26,7 +27,7 @@ type Log struct {
 
 func newLog(c *Corpus, stream *stream, subject string, maxBytes int64) *Log {
 	return &Log{
-		stream: stream, subject: c.subject(subject), cursorSubject: c.subject(subjectCursor, subject),
+		corpus: c, stream: stream, subject: c.subject(subject), cursorSubject: c.subject(subjectCursor, subject),
 		start: cell{c.state, c.subject(subjectStart, subject)}, maxBytes: maxBytes,
 	}
 }
@@ -48,6 +49,9 @@ func isCursor(data []byte) bool { return bytes.Contains(data, []byte(`"version"`
 
 // Start gives the log its first cursor, unless it has one.
 func (l *Log) Start(ctx context.Context, cursor []byte) error {
+	if err := l.provide(ctx); err != nil {
+		return err
+	}
 	stored, revision, err := l.start.read(ctx)
 	if err != nil || isCursor(stored) {
 		return err
@@ -58,9 +62,26 @@ func (l *Log) Start(ctx context.Context, cursor []byte) error {
 	return nil
 }
 
+// provide makes the log's stream, if its corpus is older than this kind of log.
+func (l *Log) provide(ctx context.Context) error {
+	if !l.corpus.layout.optional(l.stream.name) {
+		return nil
+	}
+	if _, err := l.stream.info(ctx, ""); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	if err := l.corpus.checkCurrent(ctx); err != nil {
+		return err
+	}
+	return l.corpus.layout.createStream(ctx, l.config(l.corpus.Settings().Storage.Replicas))
+}
+
 // Cursor returns the last cursor, which is empty if the log has not been started.
 func (l *Log) Cursor(ctx context.Context) ([]byte, error) {
 	cursor, revision, err := cell{l.stream, l.cursorSubject}.read(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) && l.corpus.layout.optional(l.stream.name) {
+		return nil, nil
+	}
 	if err == nil && revision == 0 {
 		cursor, _, err = l.start.read(ctx)
 	}

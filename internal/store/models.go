@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,14 +49,15 @@ func (m Models) cell(kind string) cell {
 
 // Latest returns the pointer to the latest fit of a kind. A fit to the terms of another analysis counts as none.
 func (m Models) Latest(ctx context.Context, kind string) (Model, error) {
-	model, err := m.pointer(ctx, kind)
+	model, err := m.Last(ctx, kind)
 	if model.ReindexedAt != m.corpus.Settings().ReindexedAt {
 		return Model{}, err
 	}
 	return model, err
 }
 
-func (m Models) pointer(ctx context.Context, kind string) (Model, error) {
+// Last is [Models.Latest] whatever the analysis.
+func (m Models) Last(ctx context.Context, kind string) (Model, error) {
 	data, revision, err := m.cell(kind).read(ctx)
 	var model Model
 	if err == nil && json.Unmarshal(data, &model) != nil {
@@ -83,7 +85,7 @@ func (m Models) Store(ctx context.Context, kind, settings string, of counts.Tall
 		return Model{}, err
 	}
 	for {
-		last, err := m.pointer(ctx, kind)
+		last, err := m.Last(ctx, kind)
 		if err != nil {
 			return Model{}, err
 		}
@@ -99,7 +101,7 @@ func (m Models) Store(ctx context.Context, kind, settings string, of counts.Tall
 			return Model{}, err
 		}
 		if model.revision, err = m.cell(kind).swap(ctx, last.revision, pointer); err == nil {
-			return model, m.sweep(ctx, kind, model, last.Previous)
+			return model, m.sweep(ctx, kind, []string{model.Object, model.Previous}, []string{last.Previous})
 		}
 		if !errors.Is(err, errConflict) {
 			return Model{}, err
@@ -107,8 +109,8 @@ func (m Models) Store(ctx context.Context, kind, settings string, of counts.Tall
 	}
 }
 
-// sweep removes the fit that is now two behind, and what crashed scorers left.
-func (m Models) sweep(ctx context.Context, kind string, latest Model, retired string) error {
+// sweep removes the retired objects of a kind, and what crashed scorers left, but none that is live.
+func (m Models) sweep(ctx context.Context, kind string, live, retired []string) error {
 	const abandonedAfter = 10 * time.Minute
 	objects, err := m.bucket.list(ctx)
 	if err != nil {
@@ -116,7 +118,7 @@ func (m Models) sweep(ctx context.Context, kind string, latest Model, retired st
 	}
 	for _, object := range objects {
 		abandoned := strings.HasPrefix(object.Name, kind+"-") && time.Since(object.ModTime) > abandonedAfter
-		if object.Name == latest.Object || object.Name == latest.Previous || object.Name != retired && !abandoned {
+		if slices.Contains(live, object.Name) || !slices.Contains(retired, object.Name) && !abandoned {
 			continue
 		}
 		if err := m.bucket.remove(ctx, object.Name); err != nil {

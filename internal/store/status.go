@@ -175,6 +175,9 @@ func (h Health) storage(ctx context.Context) (schema.StorageStatus, error) {
 	}
 	for stream, total := range totals {
 		info, err := stream.info(ctx, "")
+		if errors.Is(err, jetstream.ErrStreamNotFound) && c.layout.optional(stream.name) {
+			continue
+		}
 		if err != nil {
 			return schema.StorageStatus{}, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -81,6 +82,26 @@ func Counts(header schema.Header, snapshot *counts.Snapshot) Table {
 		text("id", func(c cell) string { return c.id }),
 		text("term", func(c cell) string { return snapshot.Terms.Name(c.Term).Term }),
 		integer("count", func(c cell) uint64 { return uint64(c.Count) }))
+}
+
+// Groups has a row for each document that has a theme, or a story. values gives its id.
+func Groups(header schema.Header, name, field string, documents *counts.Documents, values filter.Values) Table {
+	type member struct {
+		counts.Ref
+		group uint64
+	}
+	members := func(yield func(member) bool) {
+		var ids []string
+		for ref := range documents.All() {
+			if ids = values(ref, ids[:0]); len(ids) > 0 {
+				group, _ := strconv.ParseUint(ids[0], 10, 64) // It was written from a number.
+				if !yield(member{ref, group}) {
+					return
+				}
+			}
+		}
+	}
+	return newTable(header, map[string]string{"table": name}, members, text("id", member.ID), integer(field, func(m member) uint64 { return m.group }))
 }
 
 // Vectors has a row for each document or term, and a column for each topic.

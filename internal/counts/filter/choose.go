@@ -39,7 +39,9 @@ type Values func(ref counts.Ref, dst []string) []string
 // Model assigns the values of a field.
 type Model struct {
 	Values Values
-	// Names holds every value that it can assign.
+	// Has, if set, returns a quick test for one value, which may be an earlier name of it.
+	Has func(value string) func(counts.Ref) bool
+	// Names holds every value that it can assign. If it is nil, they are too many, and are read from the documents.
 	Names []string
 	// Warning, if not empty, is what a user should know of the model.
 	Warning string

@@ -155,7 +155,7 @@ func (c *compiler) field(n *node, sought bool) *step {
 	case strings.HasPrefix(n.field, meta):
 		s = byMeta(n)
 	default:
-		s = byModel(n.field, wanted)
+		s = byModel(n.field, c.corpus.Models[n.field], wanted)
 		if warning := c.corpus.Models[n.field].Warning; warning != "" {
 			c.note("%s", warning)
 		}
@@ -195,7 +195,11 @@ func byMeta(n *node) *step {
 	})
 }
 
-func byModel(field string, wanted counts.Wanted) *step {
+func byModel(field string, model Model, wanted counts.Wanted) *step {
+	if model.Has != nil && !wanted.Prefix {
+		has := model.Has(wanted.Name)
+		return eachRow(readsNames, func(_ *worker, ref counts.Ref) (bool, error) { return has(ref), nil })
+	}
 	return eachRow(asksModel, func(w *worker, ref counts.Ref) (bool, error) {
 		if w.assigned == nil {
 			w.assigned = map[string][][]string{}
@@ -205,7 +209,7 @@ func byModel(field string, wanted counts.Wanted) *step {
 		}
 		values := &w.assigned[field][ref.Index]
 		if *values == nil {
-			*values = w.corpus.Models[field].Values(ref, []string{})
+			*values = model.Values(ref, []string{})
 		}
 		return slices.ContainsFunc(*values, wanted.Is), nil
 	})

@@ -20,11 +20,15 @@ const (
 	meta = "meta."
 )
 
-// Predicted is the field of the labels that the classifier gives a document.
-const Predicted = "predicted"
+// The fields whose values a model assigns. [Corpus.Models] supplies them.
+const (
+	// Predicted is the labels that the classifier gives a document.
+	Predicted = "predicted"
+	Theme     = "theme"
+	Story     = "story"
+)
 
-// modelFields are the fields whose values a model assigns. [Corpus.Models] supplies them.
-var modelFields = []string{Predicted}
+var modelFields = []string{Predicted, Theme, Story}
 
 // Groupings returns the fields whose values [Corpus.Values] can list.
 func Groupings() []string { return append([]string{Label, Tag}, modelFields...) }

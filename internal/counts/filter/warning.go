@@ -83,7 +83,7 @@ type names struct {
 
 func (c Corpus) namesOf(field string) *names {
 	n := &names{seen: map[string]bool{}, documents: c.Snapshot.Documents, values: c.Values(field)}
-	if model, assigned := c.Models[field]; assigned {
+	if model := c.Models[field]; model.Names != nil {
 		n.documents = new(counts.Documents)
 		for _, name := range model.Names {
 			n.seen[name] = true

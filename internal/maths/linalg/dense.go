@@ -66,6 +66,17 @@ func (d Dense) CopyFrom(src Dense) {
 	}
 }
 
+// Transposed returns a copy of d with its rows as columns.
+func (d Dense) Transposed() Dense {
+	t := NewDense(d.Cols, d.Rows)
+	for i := range d.Rows {
+		for j, value := range d.Row(i) {
+			t.Row(j)[i] = value
+		}
+	}
+	return t
+}
+
 // ScaleColumns multiplies column j by factors[j].
 func (d Dense) ScaleColumns(factors []float32) {
 	for i := range d.Rows {

@@ -18,7 +18,7 @@ func loadPredicted(ctx context.Context, c *query.Corpus) (func(*counts.Snapshot)
 	return func(s *counts.Snapshot) filter.Model {
 		p := predictorOf(c, s, model)
 		readers := &sync.Pool{New: func() any { return p.reader() }}
-		field := filter.Model{Names: s.Categories.Labels(), Values: func(ref counts.Ref, dst []string) []string {
+		field := filter.Model{Names: append([]string{}, s.Categories.Labels()...), Values: func(ref counts.Ref, dst []string) []string {
 			r := readers.Get().(*reader)
 			defer readers.Put(r)
 			text, unread := r.stored(ref, model)

@@ -15,7 +15,9 @@ import (
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
+	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/themes"
 	"github.com/fqstream/fqstream/internal/query/timeline"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/query/trends"
@@ -29,11 +31,12 @@ var All = []query.Descriptor{
 	terms.Analyze.Describe(), terms.Terms.Describe(), terms.Documents.Describe(), terms.Compare.Describe(),
 	documents.Get.Describe(), phrases.Phrases.Describe(), timeline.Timeline.Describe(), contrast.Contrast.Describe(),
 	keyphrases.Keyphrases.Describe(),
-	trends.Trends.Describe(), trends.Alerts.Describe(),
+	stories.Stories.Describe(), trends.Trends.Describe(), trends.Alerts.Describe(),
 	categories.Categories.Describe(), categories.Classify.Describe(), categories.Predict.Describe(), categories.Predictions.Describe(),
 	categories.ReviewNext.Describe(), categories.ReviewSuspect.Describe(),
 	// The topics job starts before the dimensions job, since search needs its model.
 	topics.Topics.Describe(), topics.Dimensions.Describe(), topics.Map.Describe(), topics.Vectors.Describe(),
+	themes.Themes.Describe(),
 	search.Search.Describe(), search.Similar.Describe(), topics.Related.Describe(), topics.Weights.Describe(),
 }
 

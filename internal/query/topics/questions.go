@@ -25,7 +25,7 @@ var Topics = query.Question[schema.TopicsQuery, schema.Topics]{
 		func(t *schema.Topic) *[]schema.Loading { return &t.Terms },
 		func(t *schema.Topic) string { return strconv.FormatUint(uint64(t.ID), 10) }),
 	Score: &query.Score[schema.Topics]{
-		Defaults: query.Every(30*time.Second, 20), Settings: ownModelKey, Compute: scoreTopics, Due: refitOf(spaceName),
+		Defaults: query.Every(30*time.Second, 20), Settings: SpaceKey, Compute: scoreTopics, Due: refitOf(spaceName),
 		View: func(page *render.Page, r *schema.Topics, top int) {
 			page.TopicTable(query.First(r.Topics, top))
 			page.Reason(r.Reason)
@@ -75,7 +75,7 @@ func refitOf(kind string) func(context.Context, *query.Corpus) (time.Time, error
 }
 
 func scoreTopics(ctx context.Context, c *query.Corpus, size int) (*schema.Topics, error) {
-	model, err := query.State[state](c).space.Recent(ctx, c, spaceKind(c, query.InBackground))
+	model, err := RecentSpace(ctx, c)
 	var topics *schema.Topics
 	if err == nil {
 		topics, err = topicsOf(ctx, c, model, schema.TopicsQuery{List: schema.List{Top: &size}})

@@ -56,8 +56,6 @@ func modelKey(o lsi.Options) string {
 	return fmt.Sprintf("%s rule=%s rank=%d max-rank=%d", matrixKey(o.Scheme), o.Rank.Rule, o.Rank.Fixed, o.MaxRank)
 }
 
-func ownModelKey(settings schema.Corpus) string { return modelKey(ownOptions(settings)) }
-
 // ownOptions leaves an error in the stored settings for the fit to report.
 func ownOptions(settings schema.Corpus) lsi.Options {
 	options, _ := Options(settings.Model)
@@ -114,13 +112,21 @@ func spaceKind(c *query.Corpus, how query.Urgency) query.ModelKind[Model] {
 		}
 		return model, err
 	}
-	return query.ModelKind[Model]{Name: spaceName, Settings: ownModelKey, Need: store.NeedDocuments, Fit: refit, Encode: (*Model).Encode, Decode: Decode}
+	return query.ModelKind[Model]{Name: spaceName, Settings: SpaceKey, Need: store.NeedDocuments, Fit: refit, Encode: (*Model).Encode, Decode: Decode}
 }
 
 // currentSpace returns the corpus's own model of at least the counts that are committed now.
 func currentSpace(ctx context.Context, c *query.Corpus, how query.Urgency) (*query.Fitted[Model], error) {
 	return query.State[state](c).space.Current(ctx, c, spaceKind(c, how), how)
 }
+
+// RecentSpace returns the corpus's own model for a job, which refits it only if enough has changed.
+func RecentSpace(ctx context.Context, c *query.Corpus) (*query.Fitted[Model], error) {
+	return query.State[state](c).space.Recent(ctx, c, spaceKind(c, query.InBackground))
+}
+
+// SpaceKey names the settings that the corpus's own model depends on.
+func SpaceKey(settings schema.Corpus) string { return modelKey(ownOptions(settings)) }
 
 func fit(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, tag string, how Use, options lsi.Options, workers int) (*Model, error) {
 	if how >= ToDescribe && tag == "" {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -123,6 +124,9 @@ func publishAlerts(ctx context.Context, c *query.Corpus, examples int) error {
 	if quiet && state.Time-p.stored.Time < max(period, time.Hour).Microseconds() {
 		p.reached = next
 		return nil
+	}
+	if err := stories.NameAlerts(ctx, c, alerts); err != nil {
+		return err
 	}
 	events, err := unsent(alerts, alertLog.Decode(tail.Uncovered), c.Header(next.AsOf), period)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
@@ -19,7 +20,7 @@ var Trends = query.Question[schema.TrendsQuery, schema.Trends]{
 	Name: schema.JobTrends, Summary: "Rising terms", Example: `{"recent":"3d"}`, Answer: answerTrends,
 	Bytes: func(s *counts.Snapshot, q schema.TrendsQuery) int {
 		const trendBytes = 768 // with its series and examples, but not their meta
-		return (trendBytes + examplesPerTerm*min(s.Documents.MostCopyBytes(), exampleMetaBytes)) * query.Listed(q.List, s.Tally.Terms)
+		return (trendBytes + examplesPerTerm*min(s.Documents.MostCopyBytes(), query.ExampleMetaBytes)) * query.Listed(q.List, s.Tally.Terms)
 	},
 	List: query.Chosen[schema.Trends](func(reply *schema.Trends) query.List[schema.Trends] {
 		if reply.Alerts != nil {
@@ -58,7 +59,7 @@ func answerTrends(ctx context.Context, c *query.Corpus, q schema.TrendsQuery) (*
 		return nil, err
 	}
 	f := unlabelled.WithTag(q.Tag).WithLabel(q.Category)
-	return query.FromChosen(ctx, c, store.NeedDocuments, f, func(corpus filter.Corpus, choice *filter.Choice) (*schema.Trends, error) {
+	reply, err := query.FromChosen(ctx, c, store.NeedDocuments, f, func(corpus filter.Corpus, choice *filter.Choice) (*schema.Trends, error) {
 		if err := query.CheckCategory(ctx, corpus, choice, q.Tag, q.Category); err != nil {
 			return nil, err
 		}
@@ -76,6 +77,10 @@ func answerTrends(ctx context.Context, c *query.Corpus, q schema.TrendsQuery) (*
 		scope := Scope{Hidden: query.Excluded(all.Terms, analyzer, c.Hidden(q.ExcludeTerms)), Where: f.Where(), Period: new(f.Period(all.Tally.Watermark))}
 		return report(only, scope, c.Settings(), q)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return reply, stories.NameAlerts(ctx, c, reply.Alerts)
 }
 
 func answerAlerts(ctx context.Context, c *query.Corpus, q schema.List) (*schema.Alerts, error) {

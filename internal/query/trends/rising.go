@@ -8,6 +8,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -91,7 +92,7 @@ func (t *table) illustrate(s *counts.Snapshot, ids []uint32, watermark int64, re
 	}
 	for i, refs := range newest {
 		for _, ref := range slices.Backward(refs) {
-			trends[i].Examples = append(trends[i].Examples, exampleOf(ref))
+			trends[i].Examples = append(trends[i].Examples, query.ExampleOf(ref))
 		}
 	}
 	return trends, series

@@ -12,6 +12,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/filter"
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -218,7 +219,7 @@ func (w *walk) addExamples(wanting map[uint32]*schema.Alert) {
 	for at := w.entered - 1; len(wanting) > 0; at-- {
 		for _, posting := range w.read(w.documents[at]) {
 			if alert := wanting[posting.Term]; alert != nil {
-				alert.Examples = append(alert.Examples, exampleOf(w.documents[at]))
+				alert.Examples = append(alert.Examples, query.ExampleOf(w.documents[at]))
 				if len(alert.Examples) == min(w.examples, int(alert.Recent)) {
 					delete(wanting, posting.Term)
 				}

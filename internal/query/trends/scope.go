@@ -40,15 +40,3 @@ func byAge(a, b counts.Ref) int {
 }
 
 func timeOf(microseconds int64) time.Time { return time.UnixMicro(microseconds).UTC() }
-
-// exampleMetaBytes keeps a list of trends within a message, whatever the documents carry.
-const exampleMetaBytes = 1 << 10
-
-func exampleOf(ref counts.Ref) schema.TrendExample {
-	document := ref.Document()
-	example := schema.TrendExample{ID: document.ID, Time: timeOf(document.Time), Preview: document.Preview}
-	if document.Meta != "" && len(document.Meta) <= exampleMetaBytes {
-		example.Meta = []byte(document.Meta)
-	}
-	return example
-}
