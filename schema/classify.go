@@ -100,6 +100,9 @@ type Prediction struct {
 	Keywords []string `json:"keywords"`
 	// Keyphrases are left out if the corpus keeps no text, or has turned that job off.
 	Keyphrases []Keyphrase `json:"keyphrases,omitzero"`
+	// Theme and Story are left out if the document has none.
+	Theme uint64 `json:"theme,omitzero"`
+	Story uint64 `json:"story,omitzero"`
 	// Labels are the document's own.
 	Labels []string `json:"labels"`
 	Verdict

@@ -3,10 +3,13 @@ package cli
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/query/phrases"
+	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/themes"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -38,7 +41,12 @@ type report struct {
 	CategoriesAsOf uint64            `json:"categories_as_of"`
 	// Phrases is there if the corpus keeps them.
 	Phrases []schema.Phrase `json:"phrases,omitempty"`
+	// Themes holds them all, and Stories the largest.
+	Themes  []schema.Theme `json:"themes"`
+	Stories []schema.Story `json:"stories"`
 	latentReport
+
+	themes *schema.Themes
 }
 
 func (c *runCommand) Run(a *app) error {
@@ -117,15 +125,37 @@ func (c *runCommand) gather(s *session) (report, error) {
 		return report{}, err
 	}
 	latent, err := gatherLatent(s, c.List.list(), c.Exclude.ExcludeTerms)
+	if err != nil {
+		return report{}, err
+	}
+	request := schema.GroupsQuery{List: c.List.list(), Fresh: true, ExcludeTerms: c.Exclude.ExcludeTerms}
+	events, err := ask(s, stories.Stories, request)
+	if err != nil {
+		return report{}, err
+	}
+	request.Top = new(0)
+	subjects, err := ask(s, themes.Themes, request)
+	if schema.HasCode(err, schema.CodeTooLarge) {
+		subjects = &schema.Themes{Fit: schema.Fit{Reason: err.Error()}}
+	} else if err != nil {
+		return report{}, err
+	}
 	return report{
+		Themes: subjects.Themes, Stories: events.Stories, themes: subjects,
 		Header: ranked.Header, Stats: stats, Terms: ranked.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf,
 		Phrases: phrases.Terms, latentReport: latent,
-	}, err
+	}, nil
 }
 
 func (c *runCommand) write(page *render.Page, r report) {
 	const wordsPerCategory = 8
 	page.Summary(r.Stats)
+	page.Heading("Themes")
+	page.ThemeTable(r.themes)
+	if len(r.Stories) > 0 && r.Stories[0].Documents > 1 {
+		page.Heading("Stories")
+		page.StoryTable(slices.DeleteFunc(r.Stories, func(s schema.Story) bool { return s.Documents == 1 }))
+	}
 	page.Heading("Representative terms")
 	page.Terms(&schema.Terms{Measure: schema.MeasureTFKLI, Terms: r.Terms}, "documents")
 	if len(r.Phrases) > 0 {

@@ -9,8 +9,8 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// Themes writes a line for each theme, and below it the terms that its name leaves out.
-func (p *Page) Themes(t *schema.Themes) {
+// ThemeTable writes a line for each theme, with some terms that its name leaves out.
+func (p *Page) ThemeTable(t *schema.Themes) {
 	if len(t.Themes) == 0 {
 		p.Line("No themes: %s.", t.Reason)
 		return
@@ -26,6 +26,13 @@ func (p *Page) Themes(t *schema.Themes) {
 		rows[i] = withTimeline([]string{id(theme.ID), Count(theme.Documents), theme.Name, strings.Join(more[:min(len(more), 5)], ", ")}, theme.Timeline)
 	}
 	p.Table(withSeries([]Column{Number("theme"), Number("documents"), Text("name"), Text("also")}, t.Series, t.Themes[0].Timeline), rows)
+}
+
+// Themes is [Page.ThemeTable] with what a reader should know of the model.
+func (p *Page) Themes(t *schema.Themes) {
+	if p.ThemeTable(t); len(t.Themes) == 0 {
+		return
+	}
 	p.write("")
 	if t.Unassigned > 0 {
 		p.Line("%s of %s fit no theme.", Count(t.Unassigned), Counted(t.Documents, "document"))
@@ -37,20 +44,25 @@ func (p *Page) Themes(t *schema.Themes) {
 	p.Line("To read one: %s", p.searching("theme:"+id(t.Themes[0].ID)))
 }
 
-// Stories writes a line for each story.
+// StoryTable writes a line for each story.
+func (p *Page) StoryTable(stories []schema.Story) {
+	rows := make([][]string, len(stories))
+	for i, story := range stories {
+		rows[i] = []string{id(story.ID), Count(story.Documents), story.First.Format("2006-01-02 15:04"), lasting(story.Last.Sub(story.First)), story.Headline}
+	}
+	p.Table([]Column{Number("story"), Number("documents"), Text("began"), Number("lasted"), Text("headline")}, rows)
+}
+
+// Stories is [Page.StoryTable] with the totals.
 func (p *Page) Stories(s *schema.Stories) {
 	if len(s.Stories) == 0 {
 		p.Line("No stories: %s.", s.Reason)
 		return
 	}
-	rows := make([][]string, len(s.Stories))
-	for i, story := range s.Stories {
-		rows[i] = []string{id(story.ID), Count(story.Documents), story.First.Format("2006-01-02 15:04"), lasting(story.Last.Sub(story.First)), story.Headline}
-	}
-	p.Table([]Column{Number("story"), Number("documents"), Text("began"), Number("lasted"), Text("headline")}, rows)
+	p.StoryTable(s.Stories)
 	p.write("")
 	p.Reason(s.Reason)
-	p.Line("%s in %s. To read one: %s", stories(s.Total), Counted(s.Documents, "document"), p.searching("story:"+id(s.Stories[0].ID)))
+	p.Line("%s in %s. To read one: %s", storyCount(s.Total), Counted(s.Documents, "document"), p.searching("story:"+id(s.Stories[0].ID)))
 }
 
 // StoryEvent writes that a story has broken or merged.
@@ -68,7 +80,7 @@ func (p *Page) StoryEvent(e *schema.StoryEvent) {
 
 func id(n uint64) string { return strconv.FormatUint(n, 10) }
 
-func stories(n int) string {
+func storyCount(n int) string {
 	if n == 1 {
 		return "1 story"
 	}

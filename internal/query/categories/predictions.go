@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/query/keyphrases"
+	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -64,10 +64,15 @@ func runPredictions(ctx context.Context, c *query.Corpus, keywords int) error {
 	if err != nil || snapshot.Tally.AsOf <= cursor.AsOf {
 		return err
 	}
+	if stories.On(c.Settings()) {
+		if _, err := stories.Current(ctx, c); err != nil {
+			return err
+		}
+	}
 	var made []schema.Prediction
 	flush := func() error {
 		defer func() { made = made[:0] }()
-		events, err := make([][]byte, len(made)), keyphrases.Add(ctx, c, snapshot, made)
+		events, err := make([][]byte, len(made)), enrich(ctx, c, snapshot, made)
 		for i := 0; i < len(made) && err == nil; i++ {
 			events[i], err = Event(made[i], c.MessageBytes())
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/query/keyphrases"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -148,6 +147,6 @@ func answerPredict(ctx context.Context, c *query.Corpus, q schema.PredictQuery) 
 		for i := range predictions {
 			predictions[i].Header = c.Header(p.Snapshot.Tally.AsOf)
 		}
-		return &schema.Predictions{Predictions: predictions}, cmp.Or(err, keyphrases.Add(ctx, c, corpus.Snapshot, predictions))
+		return &schema.Predictions{Predictions: predictions}, cmp.Or(err, enrich(ctx, c, corpus.Snapshot, predictions))
 	})
 }

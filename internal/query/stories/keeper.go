@@ -30,8 +30,8 @@ type keeper struct {
 	follower           *follower
 }
 
-// latest returns the stored ledger.
-func latest(ctx context.Context, c *query.Corpus) (*Ledger, error) {
+// Latest returns the stored ledger.
+func Latest(ctx context.Context, c *query.Corpus) (*Ledger, error) {
 	k := query.State[keeper](c)
 	if err := k.reading.Take(ctx); err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func Current(ctx context.Context, c *query.Corpus) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ledger, err := latest(ctx, c); err != nil || ledger.journal.Rows >= manifest.Tally.NextRow {
+	if ledger, err := Latest(ctx, c); err != nil || ledger.journal.Rows >= manifest.Tally.NextRow {
 		return ledger, err
 	}
 	k := query.State[keeper](c)
@@ -84,7 +84,7 @@ func Current(ctx context.Context, c *query.Corpus) (*Ledger, error) {
 	}
 	defer k.assigning.Give()
 	for {
-		ledger, err := latest(ctx, c)
+		ledger, err := Latest(ctx, c)
 		if err != nil || ledger.journal.Rows >= manifest.Tally.NextRow {
 			return ledger, err
 		}
@@ -121,7 +121,7 @@ func (k *keeper) advance(ctx context.Context, c *query.Corpus, ledger *Ledger) e
 		if err != nil {
 			return err
 		}
-		if ledger, err = latest(ctx, c); err != nil || !ledger.journal.Same(written) {
+		if ledger, err = Latest(ctx, c); err != nil || !ledger.journal.Same(written) {
 			return err
 		}
 	}
@@ -132,7 +132,7 @@ func (k *keeper) advance(ctx context.Context, c *query.Corpus, ledger *Ledger) e
 func recent(ctx context.Context, c *query.Corpus) (ledger *Ledger, lacks string, err error) {
 	manifest, err := c.Counts.Manifest(ctx)
 	if err == nil {
-		ledger, err = latest(ctx, c)
+		ledger, err = Latest(ctx, c)
 	}
 	if err != nil {
 		return nil, "", err

@@ -43,7 +43,7 @@ func On(settings schema.Corpus) bool { return !settings.Jobs[schema.JobStories].
 
 // loadField writes nothing, so that it also serves a command that reads the store for itself.
 func loadField(ctx context.Context, c *query.Corpus) (func(*counts.Snapshot) filter.Model, error) {
-	ledger, err := latest(ctx, c)
+	ledger, err := Latest(ctx, c)
 	var warning string
 	if err == nil && c.Service && On(c.Settings()) {
 		ledger, warning, err = recent(ctx, c)
