@@ -25,6 +25,7 @@ func TestSlowAutoIsAccurateOnPublicCollections(t *testing.T) {
 		{"reuters/r52-", "en", 2568, 0.95},
 		{"reuters/", "en", 3019, 0.88},
 		{"ja/", "ja", 1472, 0.955},
+		{"banking77/", "en", 3080, 0.905},
 	} {
 		t.Run(tc.prefix, func(t *testing.T) {
 			t.Parallel()

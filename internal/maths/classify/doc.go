@@ -5,6 +5,7 @@
 // §4) and for born. A [Model] is what [Fit] learns from the labelled documents
 // themselves, now and then. A [Classifier] joins the newest counts to a model
 // that may be older, or missing. An [Evaluation] compares answers with the truth.
+// A model may have an [Aid] that reads the wording of short texts, and one that has learnt from unlabelled documents.
 //
 // In formulas, f_ij is the count of term i in category j, and f_wi, f_cj and F
 // are its sums by term, by category and in all. M is the number of terms in the

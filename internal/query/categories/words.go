@@ -47,7 +47,7 @@ func (a *Analyzers) with(use func(*analysis.Analyzer)) (err error) {
 }
 
 // sourceOf returns a snapshot's source, whose texts can be read while ctx lasts.
-// A fit is slow, so its reader fetches every text at first use, before any can be retired.
+// A slow one serves one goroutine, and fetches every text at first use, before any can be retired.
 func sourceOf(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, slow bool) Source {
 	settings, kept := c.Settings(), query.State[state](c)
 	kept.made.Do(func() {
@@ -69,6 +69,9 @@ func sourceOf(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, s
 			text, _, err := texts.Find(ctx, ref)
 			return text, err
 		}
+	}
+	if slow {
+		source.Texts = sync.OnceValue(source.Texts)
 	}
 	return source
 }
