@@ -18,6 +18,7 @@ from typing import TypedDict
 class Document(TypedDict, total=False):
     id: str
     title: str
+    story: str
     text: str
     labels: list[str]
     time: str
