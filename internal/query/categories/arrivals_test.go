@@ -65,7 +65,7 @@ func TestNoDocumentIsScoredAfterItIsLearnt(t *testing.T) {
 
 func TestOneLargeBatchTeachesAsItGoes(t *testing.T) {
 	f := follow(newCorpus(t))
-	f.commit(stories("a", 200, 4)...)
+	f.commit(reports("a", 200, 4)...)
 	predictions := f.run(nil)
 	// The first has no answer, and the next three are each the first of their category.
 	if got := f.cursor.Accuracy(); predictions[0].Reason != "no-labels" || got.Documents != 199 || got.Accuracy != 196.0/199 {
@@ -98,7 +98,7 @@ func TestDriftShowsInTheRecentAccuracy(t *testing.T) {
 
 func TestADocumentSentAgainIsNoTest(t *testing.T) {
 	for _, fitted := range []bool{false, true} {
-		c, edits := newCorpus(t), stories("a", 40, 2)
+		c, edits := newCorpus(t), reports("a", 40, 2)
 		c.commit(edits...)
 		var model *Model
 		f := follow(c)
@@ -125,7 +125,7 @@ func TestAReusedIDDoesNotMisleadTheOlderCounts(t *testing.T) {
 
 func TestANewCategoryIsPredictedInItsOwnCommit(t *testing.T) {
 	c := newCorpus(t)
-	c.commit(stories("a", 90, 3)...)
+	c.commit(reports("a", 90, 3)...)
 	model, f := c.fit(nil), follow(c)
 	c.commit(doc("first", "oak elm common1", "trees"), doc("next", "oak oak elm common2"))
 	got := f.run(model)
@@ -179,7 +179,7 @@ func TestEveryLiveArrivalIsPredictedThroughCrashes(t *testing.T) {
 
 func TestUnlabelledCommitsRebuildNothing(t *testing.T) {
 	c := newCorpus(t)
-	c.commit(stories("a", 20, 2)...)
+	c.commit(reports("a", 20, 2)...)
 	model := c.fit(nil)
 	before := New(c.source(), model, nil)
 	if after := New(c.sourceOf(c.commit(doc("u", "novel words"))), model, before); after.classifier != before.classifier {

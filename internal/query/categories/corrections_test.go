@@ -17,7 +17,7 @@ func TestACorrectionTakesEffectBeforeTheNextFit(t *testing.T) {
 		"one label fewer": {[]string{"c0", "c2"}, []string{"c2"}},
 	} {
 		c := newCorpus(t)
-		c.commit(append(stories("a", 120, 4), doc("x", text, tc.was...), doc("both", "c1-1 c3-1", "c1", "c3"))...)
+		c.commit(append(reports("a", 120, 4), doc("x", text, tc.was...), doc("both", "c1-1 c3-1", "c1", "c3"))...)
 		model := c.fit(nil)
 		svm := c.classify(model, "svm", text).Scores
 		c.commit(relabel("x", tc.now...))
@@ -27,7 +27,7 @@ func TestACorrectionTakesEffectBeforeTheNextFit(t *testing.T) {
 		if got := c.classify(model, "svm", text).Scores; tc.was != nil && !slices.Equal(got, svm) {
 			t.Errorf("%s: svm scores %v, and scored %v", name, got, svm)
 		}
-		for _, story := range stories("b", 40, 4) {
+		for _, story := range reports("b", 40, 4) {
 			if got := c.classify(model, "auto", *story.Text).Predicted; got[0] != story.Labels[0] {
 				t.Errorf("%s: a story of %v is now taken for %v", name, story.Labels, got)
 			}
@@ -37,7 +37,7 @@ func TestACorrectionTakesEffectBeforeTheNextFit(t *testing.T) {
 
 func TestAnArrivalIsNotScoredByItsOwnCorrection(t *testing.T) {
 	c := newCorpus(t)
-	c.commit(stories("a", 40, 2)...)
+	c.commit(reports("a", 40, 2)...)
 	model, f := c.fit(nil), follow(c)
 	f.last = nil
 	c.commit(doc("x", "c0-1 c0-2 c0-3"), relabel("x", "c1"))
@@ -70,7 +70,7 @@ func TestConfidenceIsCalibratedWithTooManyCategoriesToFit(t *testing.T) {
 func TestLabelsGivenLaterCountInTheRunningAccuracy(t *testing.T) {
 	for _, restarts := range []bool{false, true} {
 		c := newCorpus(t)
-		c.commit(append(stories("a", 40, 2), doc("x", "c0-1 c0-2"), doc("y", "c1-1 c1-2"), doc("z", "c0-3 c0-4", "c0"))...)
+		c.commit(append(reports("a", 40, 2), doc("x", "c0-1 c0-2"), doc("y", "c1-1 c1-2"), doc("z", "c0-3 c0-4", "c0"))...)
 		model, f := c.fit(nil), follow(c)
 		// One is confirmed, one is given another label than was predicted, one is corrected, and one is left as it was.
 		for _, edit := range []testbed.Edit{relabel("x", "c0"), relabel("y", "c0"), relabel("z", "c1"), relabel("a0", "c0")} {

@@ -92,8 +92,8 @@ func doc(id, text string, labels ...string) testbed.Edit {
 
 func relabel(id string, labels ...string) testbed.Edit { return testbed.Edit{ID: id, Relabel: &labels} }
 
-// stories returns documents whose words tell their category, one of these many.
-func stories(prefix string, count, categories int) []testbed.Edit {
+// reports returns documents whose words tell their category, one of these many.
+func reports(prefix string, count, categories int) []testbed.Edit {
 	random, edits := rand.New(rand.NewPCG(1, uint64(count))), make([]testbed.Edit, count)
 	for i := range edits {
 		var text strings.Builder

@@ -22,7 +22,7 @@ func reloaded(t *testing.T, model *Model) *Model {
 
 func TestAModelSurvivesStorage(t *testing.T) {
 	c := newCorpus(t)
-	c.commit(append(stories("a", 90, 3), doc("both", "c0-1 c1-1", "c0", "c1"), doc("odd", "x", "", "a.b *>\n"))...)
+	c.commit(append(reports("a", 90, 3), doc("both", "c0-1 c1-1", "c0", "c1"), doc("odd", "x", "", "a.b *>\n"))...)
 	model := c.fit(nil)
 	model.fit.Changes, model.fit.Weighted.Pruned = 7, true
 	if loaded := reloaded(t, model); !reflect.DeepEqual(loaded, model) {
@@ -37,7 +37,7 @@ func TestAModelSurvivesStorage(t *testing.T) {
 
 func TestADamagedModelIsRefused(t *testing.T) {
 	c := newCorpus(t)
-	c.commit(stories("a", 6, 2)...)
+	c.commit(reports("a", 6, 2)...)
 	model := c.fit(nil)
 	data, err := model.Encode()
 	testbed.Must(t, err)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestNextListsUncertainDocumentsThatAreUnlikeEachOther(t *testing.T) {
-	c, edits := newCorpus(t), stories("a", 80, 4)
+	c, edits := newCorpus(t), reports("a", 80, 4)
 	for i := range 8 {
 		edits = append(edits, doc(fmt.Sprint("first", i), "c0-1 c1-1"), doc(fmt.Sprint("second", i), "c2-1 c3-1"))
 	}
@@ -32,7 +32,7 @@ func TestNextListsUncertainDocumentsThatAreUnlikeEachOther(t *testing.T) {
 
 // Each wrong document has many words of its own, so a model that had learnt from it would agree with it.
 func TestSuspectsAreJudgedByModelsThatLackThem(t *testing.T) {
-	c, edits := newCorpus(t), stories("a", 90, 3)
+	c, edits := newCorpus(t), reports("a", 90, 3)
 	for i := range 3 {
 		text := fmt.Sprintf("c%d-1 c%[1]d-2", i)
 		for word := range 20 {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestALargeCorpusIsSampledAndKeepsItsRareCategories(t *testing.T) {
-	c, edits := newCorpus(t), stories("a", 4000, 3)
+	c, edits := newCorpus(t), reports("a", 4000, 3)
 	for i := range 600 {
 		edits = append(edits, doc(fmt.Sprint("both", i), "c0-1 c0-2 c1-1 c1-2", "c0", "c1"))
 	}
@@ -54,9 +54,9 @@ func TestCountsAlonePredictSeveralLabels(t *testing.T) {
 
 func TestARefitWaitsUntilEnoughLabelsHaveChanged(t *testing.T) {
 	c, fitted := newCorpus(t), time.Unix(1e9, 0)
-	c.commit(stories("a", 200, 2)...)
+	c.commit(reports("a", 200, 2)...)
 	model := c.fit(nil)
-	if due := model.refitAt(fitted, c.commit(stories("b", 3, 2)...)); !due.After(fitted) {
+	if due := model.refitAt(fitted, c.commit(reports("b", 3, 2)...)); !due.After(fitted) {
 		t.Errorf("3 more than 200 are due at %v", due)
 	}
 	if due := model.refitAt(fitted, c.commit(testbed.Edit{ID: "a0", Delete: true})); !due.Equal(fitted) {

@@ -34,7 +34,7 @@ func TestDocumentsAreAnsweredInOrder(t *testing.T) {
 
 func TestBadRequestsSayWhatIsWrong(t *testing.T) {
 	c := newCorpus(t)
-	c.commit(stories("a", 200, 200)...)
+	c.commit(reports("a", 200, 200)...)
 	text, good := new("x"), json.RawMessage(`{"text":"x"}`)
 	for want, q := range map[string]schema.ClassifyQuery{
 		`either "text"`:           {},
@@ -71,7 +71,7 @@ func TestEveryMethodAnswersOddTextsOrSaysWhyNot(t *testing.T) {
 
 func TestMemoryFollowsTheCountsAtFiveThousandCategories(t *testing.T) {
 	c := newCorpus(t)
-	terms := c.commit(stories("a", 5000, 5000)...).Tally.Terms
+	terms := c.commit(reports("a", 5000, 5000)...).Tally.Terms
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	model := c.fit(nil)
