@@ -96,13 +96,13 @@ func newExam(now, last *Predictor, cursor *Cursor, tests []counts.Ref) *exam {
 			model = p.Model
 		}
 	}
-	if last == nil || last.Snapshot.Tally.NextRow != cursor.Row || len(tests) > stepAfter(last.Snapshot.Categories) {
+	if last == nil || last.Tally.NextRow != cursor.Row || len(tests) > stepAfter(last.Categories) {
 		e.teach(e.now.Categories, nil, tests, model)
 		return e
 	}
 	// The previous commit's counts are ready made.
 	e.student, e.step, e.earlier = New(last.Source, model, last), len(tests), map[string]counts.Ref{}
-	for ref := range labelled(e.now.Documents.RemovedSince(last.Snapshot.Documents)) {
+	for ref := range labelled(e.now.Documents.RemovedSince(last.Documents)) {
 		e.earlier[ref.ID()] = ref
 	}
 	return e
@@ -127,13 +127,13 @@ func (e *exam) teach(categories counts.Categories, added, removed []counts.Ref, 
 // next predicts the next document, and records whether that was right.
 func (e *exam) next(ref counts.Ref) schema.Verdict {
 	if e.asked == e.step {
-		e.teach(e.student.Snapshot.Categories, e.unseen[:e.asked], nil, e.student.Model)
+		e.teach(e.student.Categories, e.unseen[:e.asked], nil, e.student.Model)
 		e.unseen, e.asked = e.unseen[e.asked:], 0
 	}
 	e.asked++
 	id, labels, model := ref.ID(), ref.Labels(nil), e.student.Model
 	text, unread := e.now.stored(ref, model)
-	if then := e.student.Snapshot.Terms; then != e.now.Terms {
+	if then := e.student.Terms; then != e.now.Terms {
 		// An id that has passed to a new term must not bring the old one's counts.
 		text.Postings = slices.DeleteFunc(text.Postings, func(p bag.Posting) bool { return !holds(then, p.Term, e.now.Terms.Name(p.Term).Term) })
 	}

@@ -34,7 +34,7 @@ func New(source Source, model *Model, last *Predictor) *Predictor {
 // newBefore is [New], but heeds only the corrections before a row.
 func newBefore(row uint64, source Source, model *Model, last *Predictor) *Predictor {
 	p := &Predictor{Source: source, Model: model}
-	if last == nil || !sameTable(last.Snapshot.Categories, source.Categories) {
+	if last == nil || !sameTable(last.Categories, source.Categories) {
 		p.counts = classify.NewCounts(source.Categories)
 	} else if p.counts = last.counts; last.Model == model {
 		p.classifier = last.classifier
@@ -55,7 +55,7 @@ func (p *Predictor) hiding(c *query.Corpus) (*Predictor, error) {
 		return nil, err
 	}
 	hiding := *p
-	hiding.hidden = query.Excluded(p.Snapshot.Terms, analyzer, c.Hidden(nil))
+	hiding.hidden = query.Excluded(p.Terms, analyzer, c.Hidden(nil))
 	return &hiding, nil
 }
 
@@ -93,10 +93,10 @@ func (p *Predictor) describe(document *counts.Document, text []bag.Posting, keyw
 	if len(p.hidden) > 0 {
 		text = slices.DeleteFunc(slices.Clone(text), func(posting bag.Posting) bool { return p.hidden[posting.Term] })
 	}
-	terms, scores := p.Snapshot.Terms, make([]float64, len(text))
+	terms, scores := p.Terms, make([]float64, len(text))
 	for i, posting := range text {
 		count := uint64(posting.Count)
-		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums(posting.Term).Frequency, uint64(document.Tokens), p.Snapshot.Tally.Tokens)
+		scores[i] = float64(count) * aizawa.CellInformation(count, terms.Sums(posting.Term).Frequency, uint64(document.Tokens), p.Tally.Tokens)
 	}
 	for _, i := range topk.Of(scores, keywords, func(i int) string { return terms.Name(text[i].Term).Term }) {
 		prediction.Keywords = append(prediction.Keywords, terms.Name(text[i].Term).Display)

@@ -65,7 +65,7 @@ func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer
 	if err != nil {
 		return nil, err
 	}
-	switch limit := BatchSize(options.Top, len(p.Snapshot.Categories)); {
+	switch limit := BatchSize(options.Top, len(p.Categories)); {
 	case (q.Text == nil) == (q.Documents == nil):
 		return nil, schema.Errorf(schema.CodeBadRequest, `give either "text" or "documents"`)
 	case len(q.Documents) > limit:
@@ -75,7 +75,7 @@ func (p *Predictor) Classify(q schema.ClassifyQuery, analyzer *analysis.Analyzer
 	if options.Method.Fitted() {
 		reply.ModelAsOf = p.modelAsOf()
 	}
-	if reply.MixtureWeight = q.MixtureWeight; UsesMixture(q) && q.MixtureWeight == nil && len(p.Snapshot.Categories) > 0 {
+	if reply.MixtureWeight = q.MixtureWeight; UsesMixture(q) && q.MixtureWeight == nil && len(p.Categories) > 0 {
 		reply.MixtureWeight = new(p.counts.MixtureWeight())
 	}
 	if q.Smoothing != "" && !options.Method.Smoothed() {
@@ -130,7 +130,7 @@ func (r *reading) classify(line document.Line) (result schema.Classification, er
 	}
 	if e := a.Explanation; e != nil {
 		result.Explanation = &schema.Explanation{Label: e.Label}
-		if len(r.Snapshot.Categories) > 1 {
+		if len(r.Categories) > 1 {
 			result.Explanation.Rival = &e.Rival
 		}
 		for _, evidence := range e.Terms {
@@ -152,7 +152,7 @@ func (r *reading) postings(line document.Line) []bag.Posting {
 	r.tokens, _ = r.analyzer.Scan(r.tokens, line.Text)
 	r.ids, r.text = r.ids[:0], r.text[:0]
 	for _, token := range r.tokens {
-		if id, known := r.Snapshot.Terms.ID(r.analyzer.Term(token.Term)); known {
+		if id, known := r.Terms.ID(r.analyzer.Term(token.Term)); known {
 			r.ids = append(r.ids, id)
 		}
 	}
