@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"hash/maphash"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/text/analysis"
@@ -21,8 +21,6 @@ const (
 	// shownFiles and shownSamples keep the report on a large folder short.
 	shownFiles   = 20
 	shownSamples = 20
-	// rememberedIDs bounds the memory spent on finding ids that repeat.
-	rememberedIDs = 1 << 20
 )
 
 // dryRun is what a feed would do.
@@ -59,9 +57,7 @@ type rehearsal struct {
 	rejections rejections
 	accepted   int
 	samples    []sample
-	ids        map[uint64]bool
-	seed       maphash.Seed
-	repeated   int
+	doubts     *feed.Doubts
 }
 
 func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
@@ -70,7 +66,7 @@ func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
 		return err
 	}
 	r := &rehearsal{parser: document.NewParser(settings.Limits), analyzer: analyzer, rejections: rejections{status: a.status}}
-	r.gauge, r.ids, r.seed = analysis.NewGauge(settings), map[uint64]bool{}, maphash.MakeSeed()
+	r.gauge, r.doubts = analysis.NewGauge(settings), feed.NewDoubts()
 	whole := input.Size() >= 0
 	stopBar := a.status.Bytes("reading", input.Size(), input.BytesRead)
 	read := make(chan error, 1)
@@ -92,10 +88,11 @@ func (a *app) rehearse(settings schema.Corpus, input *source.Source) error {
 		return err
 	}
 	result := dryRun{
-		fed:   fed{Header: schema.Header{Version: schema.MessageVersion}, Accepted: r.accepted, Rejected: rejected},
-		Whole: whole, Repeated: r.repeated, Files: input.Layouts(), Documents: r.samples,
+		fed:   fed{Header: schema.Header{Version: schema.MessageVersion}, Accepted: r.accepted, Rejected: rejected, Replaced: r.doubts.Repeated},
+		Whole: whole, Repeated: r.doubts.Repeated, Files: input.Layouts(), Documents: r.samples,
 	}
 	show(a, result, func(d dryRun) { d.write(a.page) })
+	a.warnOfInput(input, r.doubts)
 	return result.err()
 }
 
@@ -113,13 +110,7 @@ func (r *rehearsal) record(record source.Record) error {
 		return nil
 	}
 	r.accepted++
-	if line.Op == document.Put && line.ID != "" {
-		if id := maphash.String(r.seed, line.ID); r.ids[id] {
-			r.repeated++
-		} else if len(r.ids) < rememberedIDs {
-			r.ids[id] = true
-		}
-	}
+	r.doubts.See(&line)
 	if n := len(r.samples); n < shownSamples && (n < samplesPerFile || r.samples[n-samplesPerFile].File != record.File) {
 		r.samples = append(r.samples, r.sampleOf(record, line))
 	}
@@ -159,10 +150,6 @@ func (d dryRun) write(page *render.Page) {
 		page.Pairs(s.pairs())
 	}
 	page.Line("")
-	if d.Repeated > 0 {
-		page.Line("%s would replace an earlier one with the same id. If the ids are not unique, use --id-field or --ignore-field.",
-			render.Counted(d.Repeated, "document"))
-	}
 	outcome := "A feed would accept %s and reject %s."
 	if !d.Whole {
 		outcome = "A pipe is read only at its start, of which a feed would accept %s and reject %s."

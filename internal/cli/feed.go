@@ -42,6 +42,8 @@ type fed struct {
 	schema.Header
 	Accepted int `json:"accepted"`
 	Rejected int `json:"rejected"`
+	// Replaced counts the records that replaced a document, of this feed or an earlier one.
+	Replaced int `json:"replaced"`
 	labelMishaps
 }
 
@@ -115,7 +117,8 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source, labels labelF
 		time.AfterFunc(broker.Grace, func() { stopPublishing(context.Cause(s.ctx)) })
 	})()
 	f := &feeding{feeder: feed.NewFeeder(publishing, corpus), rejections: rejections{status: s.status}}
-	f.feeder.KeepLabels = labels.KeepLabels
+	doubts := feed.NewDoubts()
+	f.feeder.KeepLabels, f.feeder.SetsClock, f.feeder.Doubts = labels.KeepLabels, before.Tally.NextRow == 0, doubts
 	size := input.Size()
 	if size < 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 		size = 0 // No bar, which would draw over what is being typed.
@@ -142,6 +145,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source, labels labelF
 		return fed{}, &partialFeed{cause: cmp.Or(err, readErr), confirmed: progress.Lines, last: last, inDoubt: err != nil}
 	}
 
+	s.warnOfInput(input, doubts)
 	defer s.status.Spin("counting")()
 	after, err := corpus.Counts.Committed(s.ctx, progress.LastSeq)
 	if err != nil {
@@ -151,8 +155,29 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source, labels labelF
 	if oversized := after.Tally.OversizedTerms - before.Tally.OversizedTerms; oversized > 0 {
 		s.status.Note("Left out %s longer than %d bytes.", render.Counted(oversized, "term"), corpus.Settings().Limits.TermBytes)
 	}
+	if doubts.Dated > 0 && after.Tally.Clock == schema.ClockArrival && corpus.Settings().Counting.Clock == "" {
+		s.status.Note("Ignored the time of %s, since this corpus's first document had none. To use times, feed a new corpus with --clock document.",
+			render.Counted(doubts.Dated, "document"))
+	}
+	accepted := progress.Lines - rejected
+	// The tally also counts what other producers sent meanwhile, and an aggregator of the first release keeps none.
+	replaced := int(after.Tally.Replaced - min(before.Tally.Replaced, after.Tally.Replaced))
 	mishaps := s.noteLabelMishaps(before.Tally, after.Tally)
-	return fed{Header: corpus.Header(after.Tally.AsOf), labelMishaps: mishaps, Accepted: progress.Lines - rejected, Rejected: rejected}, nil
+	return fed{Header: corpus.Header(after.Tally.AsOf), labelMishaps: mishaps, Accepted: accepted, Rejected: rejected, Replaced: min(replaced, accepted)}, nil
+}
+
+// warnOfInput says what may be amiss in files that have been read.
+func (a *app) warnOfInput(input *source.Source, doubts *feed.Doubts) {
+	var warnings []string
+	for _, layout := range input.Layouts() {
+		warnings = append(warnings, layout.Warnings...)
+	}
+	if hidden := len(warnings) - shownFiles; hidden > 0 {
+		warnings = append(warnings[:shownFiles], fmt.Sprintf("… and %s more; --dry-run --json lists them all.", render.Count(hidden)))
+	}
+	for _, warning := range append(warnings, doubts.Warnings()...) {
+		a.status.Note("%s", warning)
+	}
 }
 
 func (f *feeding) record(record source.Record) error {

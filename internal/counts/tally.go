@@ -17,6 +17,8 @@ type Tally struct {
 	Late           uint64 `json:"late"`
 	OversizedTerms uint64 `json:"oversized_terms"`
 	Gaps           uint64 `json:"gaps"`
+	// Replaced counts the documents that came with the id of a live one.
+	Replaced uint64 `json:"replaced,omitzero"`
 	// These are as in [schema.Stats].
 	ErasedLabels       uint64 `json:"erased_labels,omitzero"`
 	UnknownRelabels    uint64 `json:"unknown_relabels,omitzero"`

@@ -20,6 +20,10 @@ type Feeder struct {
 	*Publisher
 	// KeepLabels gives "keep_labels" to each document that has an id and no labels.
 	KeepLabels bool
+	// SetsClock says that the corpus is empty, so that the first document will choose its clock and watermark.
+	SetsClock bool
+	// Doubts, if it is set, sees each valid line.
+	Doubts *Doubts
 
 	// fence stops an aggregator that would ignore "keep_labels". It acts once.
 	fence    func() error
@@ -63,6 +67,19 @@ func (f *Feeder) check(record source.Record) (line []byte, keepsLabels bool, err
 	parsed, err := f.checker.Check(record.Data, time.Now())
 	if err != nil {
 		return nil, false, err
+	}
+	if f.Doubts != nil {
+		f.Doubts.See(&parsed)
+	}
+	if f.SetsClock && parsed.Op == document.Put {
+		f.SetsClock = false
+		// Left undated, it would make the file's dates count for nothing, or make them all late.
+		if first := record.FirstTime; parsed.Time == document.NoTime && !first.IsZero() {
+			dated := document.AppendWithTime(nil, record.Data, first)
+			if reparsed, err := f.checker.Check(dated, time.Now()); err == nil {
+				record.Data, parsed = dated, reparsed
+			}
+		}
 	}
 	line = record.Data
 	if f.KeepLabels && parsed.CanKeepLabels() {

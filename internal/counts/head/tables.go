@@ -134,6 +134,9 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	}
 	t.expire()
 	replaced := t.remove(line.ID)
+	if replaced.ID != "" {
+		t.tally.Replaced++
+	}
 	added.Labels = t.labelsAfter(&replaced, line)
 	if t.isLate(added.Time) {
 		t.tally.Late++

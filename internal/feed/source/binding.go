@@ -30,6 +30,11 @@ type binding struct {
 	named bool
 }
 
+// takesMany reports whether the field gathers several values.
+func (b binding) takesMany() bool {
+	return b.field == fieldText || b.field == fieldLabels || b.field == fieldTags
+}
+
 func (o Options) bind() ([]binding, error) {
 	// A default name is dropped if --ignore-field gives it, or if --text-field does: that column would count twice.
 	var taken []string

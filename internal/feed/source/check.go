@@ -4,6 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/text/document"
 )
 
 // A regular file's start is checked before it is fed. The start ends at whichever of these limits comes first.
@@ -27,10 +31,47 @@ type evidence struct {
 	hasDocument, hasText, hasTime bool
 	// blankRows counts a table's documents with neither text nor title, and filledRows its others.
 	blankRows, filledRows int
-	// dayAndMonth is set by a date such as 25/04/2025, since an ambiguous one such as 03/04/2025 may follow.
-	dayAndMonth bool
+	firstTime             time.Time
 	// These are the first faults of their kinds, with their places.
 	noText, badTime, badEncoding error
+}
+
+// checkStart reads the start of a regular file, and returns the mistake that it shows.
+func (s *Source) checkStart(f *file) (r *reading, err error) {
+	// If the dates leave their order open, a second pass stops at the first that needs it.
+	for _, settling := range []bool{true, false} {
+		r = s.newReading(f, document.DefaultLimits, nil)
+		r.checking, r.settling = true, settling
+		if err := s.readFile(f, r, new(atomic.Int64)); err != nil && !errors.Is(err, errEnough) {
+			return nil, err
+		}
+		if f.times = r.times; !r.times.MetYearLast() || r.times.IsSettled() {
+			break
+		}
+	}
+	if err := r.verdict(); err != nil {
+		return nil, err
+	}
+	if r.evidence.isBlank() {
+		return nil, r.stop(r.layout.HeaderLine, fmt.Errorf("the column %s is empty in every row: name the text's column with --text-field; the unused ones are %s",
+			r.textNames(), quoteAll(r.layout.Unused)))
+	}
+	r.warnOfTitlesAlone()
+	f.layout, f.firstTime = r.layout, r.evidence.firstTime
+	return r, nil
+}
+
+// warnOfTitlesAlone notices JSON whose text is probably under another name.
+func (r *reading) warnOfTitlesAlone() {
+	if e := &r.evidence; e.hasDocument && !e.hasText && len(e.names) > 0 && len(r.layout.Unused) > 0 {
+		r.file.warnings = []string{fmt.Sprintf("%s: its first records have a title and no %s; if the text is in %s, name that with --text-field",
+			r.layout.File, r.textNames(), quoteAll(r.layout.Unused))}
+	}
+}
+
+// awaitsTime reports whether the file has a field of times that has been empty so far.
+func (r *reading) awaitsTime() bool {
+	return !r.evidence.hasTime && slices.ContainsFunc(r.layout.Fields, func(m Mapping) bool { return m.Field == fieldTime })
 }
 
 // weigh adds a record to the evidence. A stream cannot wait for more, so its first document decides.
@@ -40,7 +81,7 @@ func (r *reading) weigh(line, size int, reason error) error {
 	switch {
 	case errors.Is(reason, errNoText) && e.noText == nil:
 		e.noText = r.stop(line, reason)
-	case errors.Is(reason, errBadTime) && e.badTime == nil:
+	case errors.Is(reason, document.ErrBadTime) && e.badTime == nil:
 		e.badTime = r.stop(line, reason)
 	case errors.Is(reason, errEncoding) && e.badEncoding == nil && r.layout.Format != FormatJSONLines:
 		e.badEncoding = r.stop(line, reason)
@@ -62,7 +103,7 @@ func (r *reading) weigh(line, size int, reason error) error {
 	if err := r.verdict(); err != nil {
 		return err
 	}
-	if _, missing := r.missingField(); missing || e.dayAndMonth || e.isBlank() {
+	if _, missing := r.missingField(); missing || r.times.MetYearLast() || e.isBlank() || r.awaitsTime() {
 		return nil // Only the rest of the file can tell.
 	}
 	return errEnough
@@ -78,7 +119,7 @@ func (r *reading) verdict() error {
 		return e.badEncoding
 	case e.noText != nil && !e.hasText:
 		return e.noText
-	case !e.hasTime:
+	case !e.hasTime && !r.times.MetYearLast():
 		return e.badTime
 	}
 	return nil

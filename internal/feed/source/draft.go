@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -33,7 +34,9 @@ func (r *reading) set(b binding, value string) (err error) {
 	case fieldID:
 		d.id = value
 	case fieldText:
-		d.texts = append(d.texts, value)
+		if value != "" || len(d.texts) == 0 {
+			d.texts = append(slices.DeleteFunc(d.texts, func(text string) bool { return text == "" }), value)
+		}
 	case fieldTitle:
 		d.title = value
 	case fieldLabels:
@@ -48,11 +51,15 @@ func (r *reading) set(b binding, value string) (err error) {
 	return err
 }
 
+// appendNames adds the labels or tags that one cell holds.
 func (r *reading) appendNames(names []string, value string) []string {
-	if r.LabelSeparator == "" {
-		return append(names, listOf(value)...)
+	items := slices.Values([]string{value})
+	if listed, isList := splitList(value); isList {
+		items = slices.Values(listed)
+	} else if r.LabelSeparator != "" {
+		items = strings.SplitSeq(value, r.LabelSeparator)
 	}
-	for name := range strings.SplitSeq(value, r.LabelSeparator) {
+	for name := range items {
 		if len(names) > r.limits.Labels {
 			break // That is enough for the parser to refuse the line.
 		}
@@ -62,16 +69,19 @@ func (r *reading) appendNames(names []string, value string) []string {
 }
 
 func (r *reading) canonicalTime(value string) (string, error) {
-	if value = trim(value); isNoTime(value) {
-		return "", nil
-	}
-	parsed, dayAndMonth, err := r.times.parse(value)
-	if err != nil {
+	parsed, dated, err := r.readTime(value)
+	if !dated {
 		return "", err
 	}
-	r.evidence.hasTime = true
-	r.evidence.dayAndMonth = r.evidence.dayAndMonth || dayAndMonth
 	return parsed.UTC().Format(time.RFC3339Nano), nil
+}
+
+// readTime also keeps the file's first time.
+func (r *reading) readTime(value string) (parsed time.Time, dated bool, err error) {
+	if parsed, dated, err = r.times.Read(trim(value)); dated && !r.evidence.hasTime {
+		r.evidence.hasTime, r.evidence.firstTime = true, parsed
+	}
+	return parsed, dated, err
 }
 
 // emitDraft hands over the draft, which was read from raw, unless there is a reason to reject it.

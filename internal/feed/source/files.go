@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/fqstream/fqstream/internal/text/document"
 )
 
 const stdinPath = "-"
@@ -22,6 +25,10 @@ type file struct {
 	// refused is the reason for not reading a file of a folder.
 	refused error
 	layout  Layout
+	// The check of its start leaves the order of its dates in times, and finds the other two.
+	times     document.TimeReader
+	firstTime time.Time
+	warnings  []string
 }
 
 var formatsByName = map[string]string{

@@ -28,6 +28,9 @@ func tableFormat(separator rune) string {
 // findHeader reads up to the first row that names the text column, and leaves
 // rows set to the separator that makes it so. A table with no rows gives io.EOF.
 func (r *reading) findHeader(rows *rowReader) ([]string, error) {
+	if r.NoHeader {
+		return r.numberFirstRow(rows)
+	}
 	candidates := separators
 	if r.delimiter != 0 {
 		candidates = []rune{r.delimiter}
@@ -73,8 +76,29 @@ search:
 	}
 	likeliest := cmp.Or(guess.best, &shapedRows{line: 1})
 	return nil, r.stop(likeliest.line, cmp.Or(likeliest.fault, fmt.Errorf(
-		"no header names the column %s: name the text's column with --text-field, or the separator with --delimiter; this row has %s",
+		"no header names the column %s: name the text's column with --text-field, or the separator with --delimiter; this row has %s; if there is no header, give --no-header",
 		r.textNames(), quoteAll(likeliest.first))))
+}
+
+// numberFirstRow makes a header for a table that has none. With no names to show the separator, the format gives it.
+func (r *reading) numberFirstRow(rows *rowReader) ([]string, error) {
+	separator := cmp.Or(r.delimiter, ',')
+	if r.delimiter == 0 && r.layout.Format == FormatTSV {
+		separator = '\t'
+	}
+	r.layout.Format, r.layout.Separator = tableFormat(separator), string(separator)
+	rows.useSeparator(separator)
+	for {
+		switch cells, err := rows.next(); {
+		case errors.Is(err, io.EOF):
+			return nil, err
+		case err != nil:
+			return nil, r.stop(rows.line, err)
+		case !isEmptyRow(cells):
+			rows.rewind()
+			return numbered(len(cells)), nil
+		}
+	}
 }
 
 // headerGuess finds the row to show when none names the text column: the first
@@ -146,39 +170,4 @@ func (rows *rowReader) skipLine() {
 func (rows *rowReader) isAtEnd() bool {
 	_, err := rows.next()
 	return errors.Is(err, io.EOF)
-}
-
-// column is a binding's place in a row.
-type column struct {
-	binding
-	index int
-}
-
-// bindColumns finds the columns that feed a document, and notes them in the layout.
-func (r *reading) bindColumns(header []string) ([]column, error) {
-	keys := make([]string, len(header))
-	for i, name := range header {
-		keys[i] = fold(name)
-	}
-	var columns []column
-	for _, b := range r.bindings {
-		index := slices.Index(keys, b.key)
-		if index < 0 {
-			if b.named {
-				return nil, fmt.Errorf("the header has no column %q: correct %s; the columns are %s", b.name, b.flag, quoteAll(header))
-			}
-			continue
-		}
-		if again := slices.Index(keys[index+1:], b.key); again >= 0 {
-			return nil, fmt.Errorf("columns %d and %d are both named %q: rename one, or choose another with %s", index+1, index+again+2, b.name, b.flag)
-		}
-		columns = append(columns, column{b, index})
-		r.layout.use(b.field, trim(header[index]))
-	}
-	for index, name := range header {
-		if keys[index] != "" && !slices.ContainsFunc(columns, func(c column) bool { return c.index == index }) {
-			r.layout.Unused = addName(r.layout.Unused, trim(name))
-		}
-	}
-	return columns, nil
 }

@@ -1,9 +1,11 @@
 package source
 
 import (
-	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fqstream/fqstream/internal/text/document"
 )
@@ -16,7 +18,7 @@ const (
 	noDocument shape = iota
 	// asProducersSend can be passed on untouched.
 	asProducersSend
-	// needsMapping spells a key or a time in a way that only the mapper reads.
+	// needsMapping spells a key, a list or a date in a way that only the mapper reads.
 	needsMapping
 )
 
@@ -37,9 +39,13 @@ func (m *objectMapper) inspect(line []byte) (_ shape, advice error) {
 		if fed := parsedKeys[field.name]; fed != "" {
 			m.layout.use(fed, field.name)
 		}
+		m.evidence.hasText = m.evidence.hasText || field.key == fieldText
+		if field.name == fieldTime && !m.evidence.hasTime {
+			m.noteTime(field.value)
+		}
 	}
 	switch {
-	case !slices.ContainsFunc(m.members, func(field member) bool { return field.key == fieldText }):
+	case !slices.ContainsFunc(m.members, func(field member) bool { return field.key == fieldText || field.key == fieldTitle }):
 		if !m.isEdit() {
 			// It does not wrap errNoText: such a line never fails its file.
 			advice = fmt.Errorf(`the line has no "text": add it, or %s; the fields are %s`, errNoText.Error(), quoteAll(namesOf(m.members)))
@@ -52,23 +58,24 @@ func (m *objectMapper) inspect(line []byte) (_ shape, advice error) {
 }
 
 func (m *objectMapper) onlyMapperReads(field member) bool {
-	if field.name == fieldTime {
-		return m.onlyMapperReadsTime(field)
+	switch parsedKeys[field.name] {
+	case fieldTime:
+		return m.times.MetYearLast() // A line alone cannot settle the order of day and month.
+	case fieldLabels, fieldTags:
+		_, isList := splitList(scalar(field.value))
+		return field.value.Kind() == '"' && isList
+	case "":
+		return m.isBound(field) &&
+			!slices.ContainsFunc(m.members, func(other member) bool { return other.name == field.key && parsedKeys[other.name] != "" })
 	}
-	return parsedKeys[field.name] == "" && m.isBound(field) &&
-		!slices.ContainsFunc(m.members, func(other member) bool { return other.name == field.key && parsedKeys[other.name] != "" })
+	return false
 }
 
-// onlyMapperReadsTime reports whether the mapper recognizes a time that the document parser
-// refuses. A time that neither recognizes is a fault of its line, and says nothing of the file.
-func (m *objectMapper) onlyMapperReadsTime(field member) bool {
-	if kind := field.value.Kind(); kind != '"' && kind != '0' {
-		return false
+// noteTime keeps the file's first time, as the document parser will read it.
+func (m *objectMapper) noteTime(value jsontext.Value) {
+	if value.Kind() == '"' {
+		_, _, _ = m.readTime(scalar(value)) // The parser will refuse a bad one.
+	} else if microseconds, valid := document.ParseTime(string(value)); valid {
+		m.evidence.hasTime, m.evidence.firstTime = true, time.UnixMicro(microseconds)
 	}
-	written, _, err := m.times.parse(trim(scalar(field.value)))
-	if err != nil {
-		return errors.Is(err, errTwoWays)
-	}
-	_, err = document.NewParser(m.limits).Parse(fmt.Appendf(nil, `{"text":"","time":%s}`, []byte(field.value)), written)
-	return err != nil
 }

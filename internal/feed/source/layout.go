@@ -26,6 +26,8 @@ type Layout struct {
 	Fields []Mapping `json:"fields,omitzero"`
 	// Unused are the columns or top-level fields that feed nothing.
 	Unused []string `json:"unused,omitzero"`
+	// Warnings say what may have been misread. They are complete once the file has been read.
+	Warnings []string `json:"warnings,omitzero"`
 }
 
 // Mapping says that the column or JSON field From feeds a document's Field.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fqstream/fqstream/internal/text/document"
 )
 
 var (
@@ -69,6 +71,9 @@ func (m *objectMapper) fill(object []byte) error {
 		}
 	}
 	m.evidence.hasText = m.evidence.hasText || len(d.texts) > 0
+	if len(d.texts) == 0 && d.title != "" {
+		d.texts = append(d.texts, "")
+	}
 	if len(d.texts) == 0 && !isEdit && fault == nil {
 		return fmt.Errorf("the record has no text in %s: %w; the fields are %s", m.textNames(), errNoText, quoteAll(namesOf(m.members)))
 	}
@@ -112,7 +117,7 @@ func (m *objectMapper) fillField(b binding) (err error) {
 		m.fillMeta(b.name)
 		return nil
 	}
-	takesList := b.field == fieldText || b.field == fieldLabels || b.field == fieldTags
+	takesList := b.takesMany()
 	// Texts are not gathered from an array of objects, which would make a whole export one document.
 	if len(m.values) > 1 && (!takesList || b.field == fieldText) {
 		return fmt.Errorf("%q has %d values: name a field with one in %s, or if they are separate documents, take their array out of the object around it",
@@ -120,6 +125,11 @@ func (m *objectMapper) fillField(b binding) (err error) {
 	}
 	for _, value := range m.values {
 		elements := []member{{value: value}}
+		if value.Kind() == '[' && b.field == fieldText {
+			if text, ok := document.JoinPieces(value); ok {
+				return m.set(b, text)
+			}
+		}
 		if value.Kind() == '[' && takesList {
 			if elements, err = m.split(nil, value); err != nil {
 				return err

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+
+	"github.com/fqstream/fqstream/internal/text/document"
 )
 
 // The formats that [Options.Format] and [Layout.Format] can name.
@@ -36,6 +38,7 @@ type Options struct {
 
 	LabelSeparator string `group:"files" placeholder:"TEXT" help:"Split a cell of labels or tags at this text, such as '|'."`
 	Delimiter      string `group:"files" placeholder:"CHAR" help:"Separator of a table's cells: one character, or tab. By default the header shows it."`
+	NoHeader       bool   `group:"files" help:"Read a table that has no header. Its columns are named 1, 2 and so on."`
 	NoQuotes       bool   `group:"files" help:"Take quotation marks in a table as ordinary text."`
 	Timezone       string `group:"files" placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Paris or +02:00. Default: UTC."`
 	TimeFormat     string `group:"files" placeholder:"FORMAT" help:"How times are written, in strftime form (%d/%m/%Y), or excel for a spreadsheet's day numbers."`
@@ -54,7 +57,7 @@ type settings struct {
 	bindings  []binding
 	delimiter rune              // 0 if the header decides
 	charset   encoding.Encoding // nil for UTF-8
-	times     timeParser
+	times     document.TimeReader
 }
 
 func (o Options) resolve() (*settings, error) {
@@ -80,7 +83,7 @@ func (o Options) resolve() (*settings, error) {
 	if s.charset, err = findCharset(o.Encoding); err != nil {
 		return nil, err
 	}
-	if s.times, err = newTimeParser(o.TimeFormat, o.Timezone); err != nil {
+	if s.times, err = document.NewTimeReader(o.TimeFormat, o.Timezone); err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -17,8 +17,11 @@ type reading struct {
 	limits schema.Limits
 	// handle is nil in the pass that only checks the file's start.
 	handle func(Record) error
-	layout Layout
-	draft  draft
+	// times has learnt from the file's dates. While settling, an ambiguous one waits for later ones.
+	times    document.TimeReader
+	settling bool
+	layout   Layout
+	draft    draft
 
 	// checking is set while the records are evidence on whether the flags suit the file.
 	checking bool
@@ -27,8 +30,8 @@ type reading struct {
 }
 
 func (s *Source) newReading(f *file, limits schema.Limits, handle func(Record) error) *reading {
-	r := &reading{settings: s.settings, file: f, limits: limits, handle: handle, layout: f.layout, found: s.found}
-	r.layout.Fields, r.layout.Unused = nil, nil
+	r := &reading{settings: s.settings, file: f, limits: limits, handle: handle, times: f.times, layout: f.layout, found: s.found}
+	r.layout.Fields, r.layout.Unused, r.layout.Warnings = nil, nil, nil
 	return r
 }
 
@@ -53,7 +56,7 @@ func (r *reading) read(raw io.Reader) error {
 	case r.layout.Format == FormatJSONLines:
 		return r.readJSONLines(text)
 	case isTable(r.layout.Format):
-		return r.readTable(text)
+		return r.readCSV(text)
 	case startsBinary(text):
 		return r.refuseFile(nil, errBinary)
 	case r.layout.Format == FormatJSON:
@@ -65,7 +68,7 @@ func (r *reading) read(raw io.Reader) error {
 // emit hands over a record, or the reason for rejecting it.
 func (r *reading) emit(line int, data []byte, reason error) error {
 	if reason != nil {
-		if errors.Is(reason, errTwoWays) {
+		if errors.Is(reason, document.ErrTwoWays) && (!r.settling || !r.times.MetYearLast()) {
 			// An ambiguous date stops the whole file. Its other dates have the same form,
 			// and keeping only those that happen to be unambiguous would skew the corpus.
 			return r.stop(line, reason)
@@ -77,7 +80,7 @@ func (r *reading) emit(line int, data []byte, reason error) error {
 			return err
 		}
 	}
-	return r.handle(Record{File: r.layout.File, Line: line, Data: data, Err: reason})
+	return r.handle(Record{File: r.layout.File, Line: line, Data: data, Err: reason, FirstTime: r.file.firstTime})
 }
 
 // refuseFile rejects a file of a folder, and stops at one that the user named.

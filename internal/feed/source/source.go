@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
-	"github.com/fqstream/fqstream/internal/text/document"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -25,6 +25,8 @@ type Record struct {
 	Data []byte
 	// Err is the reason for rejecting the record. Its neighbours still count.
 	Err error
+	// FirstTime is the first time that its file gives, if that is known.
+	FirstTime time.Time
 }
 
 // Source is a list of files.
@@ -76,7 +78,7 @@ func Open(paths []string, stdin io.Reader, options Options) (*Source, error) {
 // prepare sets what a file's path and the flags decide: its format, its label, and whether it is refused.
 func (s *Source) prepare(f *file) (err error) {
 	f.layout = Layout{File: f.path, Format: s.settings.formatOf(f), Encoding: s.settings.Encoding}
-	if f.path == stdinPath {
+	if f.times = s.settings.times; f.path == stdinPath {
 		f.layout.File = "standard input"
 	}
 	if reason := unsupported(f.path); reason != nil && (f.inFolder || s.settings.Format == "") {
@@ -121,19 +123,11 @@ func (s *Source) checkStarts() error {
 		if f.stream || f.refused != nil {
 			continue
 		}
-		r := s.newReading(f, document.DefaultLimits, nil)
-		r.checking = true
-		if err := s.readFile(f, r, new(atomic.Int64)); err != nil && !errors.Is(err, errEnough) {
+		r, err := s.checkStart(f)
+		if err != nil {
 			return err
 		}
-		if err := r.verdict(); err != nil {
-			return err
-		}
-		if r.evidence.isBlank() {
-			return r.stop(r.layout.HeaderLine, fmt.Errorf("the column %s is empty in every row: name the text's column with --text-field; the unused ones are %s",
-				r.textNames(), quoteAll(r.layout.Unused)))
-		}
-		if f.layout = r.layout; firstMapped == nil && r.evidence.objects > 0 {
+		if firstMapped == nil && r.evidence.objects > 0 {
 			firstMapped = r
 		}
 	}
@@ -199,8 +193,10 @@ func (s *Source) eachOf(f *file, limits schema.Limits, handle func(Record) error
 	r.checking = f.stream
 	err := s.readFile(f, r, &s.read)
 	if f.stream {
+		r.warnOfTitlesAlone()
 		f.layout = r.layout
 	}
+	f.layout.Warnings = slices.Concat(f.warnings, r.layout.Warnings)
 	return err
 }
 

@@ -21,6 +21,8 @@ type fileCase struct {
 	want []string
 	// refused is part of the error from Open.
 	refused string
+	// warning is the start of the file's warnings, which it must otherwise lack.
+	warning string
 }
 
 const testDocumentBytes = 200
@@ -102,6 +104,9 @@ func runCases(t *testing.T, cases []fileCase) {
 				t.Fatal(err)
 			}
 			expectRecords(t, got, c.want)
+			if warned := strings.Join(s.Layouts()[0].Warnings, "\n"); !strings.HasPrefix(warned, c.warning) || c.warning == "" && warned != "" {
+				t.Errorf("got the warning %q, want %q", warned, c.warning)
+			}
 		})
 	}
 }

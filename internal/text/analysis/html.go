@@ -14,13 +14,14 @@ func (a *Analyzer) Visible(text []byte) []byte {
 	if !a.stripHTML || !bytes.ContainsAny(text, "<&") {
 		return text
 	}
-	return stripHTML(text)
+	return StripHTML(text)
 }
 
 // blockBreak is a blank line, which no phrase crosses.
 const blockBreak = "\n\n"
 
-func stripHTML(markup []byte) []byte {
+// StripHTML returns the text that a browser would show, with a blank line between blocks.
+func StripHTML(markup []byte) []byte {
 	visible := make([]byte, 0, len(markup))
 	tokenizer := html.NewTokenizer(bytes.NewReader(markup))
 	tokenizer.AllowCDATA(true) // Feeds wrap their text in it.

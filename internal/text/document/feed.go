@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -34,6 +35,18 @@ func (l *Line) CanKeepLabels() bool {
 // AppendKeepingLabels appends data, a line that [Line.CanKeepLabels], with "keep_labels" in it.
 func AppendKeepingLabels(dst, data []byte) []byte {
 	return append(append(dst, `{"keep_labels":true,`...), data[1:]...)
+}
+
+// AppendWithTime appends data, a valid line that may have "time": null, with a time in it.
+func AppendWithTime(dst, data []byte, at time.Time) []byte {
+	var members map[string]jsontext.Value
+	lenient := jsontext.AllowInvalidUTF8(true)
+	if json.Unmarshal(data, &members, lenient) != nil {
+		return append(dst, data...)
+	}
+	members["time"] = strconv.AppendQuote(nil, at.UTC().Format(time.RFC3339Nano))
+	line, _ := json.Marshal(members, lenient) // Its values have just been read.
+	return append(dst, line...)
 }
 
 // Refusal is a line that `feed` refused. It travels as a stand-in for that line,

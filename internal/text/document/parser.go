@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -220,79 +219,8 @@ func chooseOp(line *Line, has fields) error {
 		*line = Line{Op: Delete, ID: line.ID, Time: NoTime}
 	case has.relabel:
 		*line = Line{Op: Relabel, ID: line.ID, Labels: has.newLabels, Time: NoTime}
-	case !has.text:
+	case !has.text && !has.title:
 		return errors.New(`the line has no "text": add it, even if empty`)
 	}
 	return nil
-}
-
-func (p *Parser) readText(dst []byte, key string, value jsontext.Value) ([]byte, error) {
-	if value.Kind() != '"' {
-		return dst, wrongType(key, value, "a string")
-	}
-	if p.skipsText {
-		return dst, nil
-	}
-	return unquote(dst, value), nil
-}
-
-// name reads an id, label or tag: a string, or a number as written.
-func (p *Parser) name(key string, value jsontext.Value) (string, error) {
-	name := []byte(value)
-	switch value.Kind() {
-	case '"':
-		p.scratch = unquote(p.scratch[:0], value)
-		name = p.scratch
-	case '0':
-	default:
-		return "", wrongType(key, value, "a string or a number")
-	}
-	if len(name) > p.limits.NameBytes {
-		return "", fmt.Errorf("%q holds %d bytes, over the limit of %d: shorten it", key, len(name), p.limits.NameBytes)
-	}
-	return string(name), nil
-}
-
-// names adds one name, or an array of them, to a set.
-func (p *Parser) names(set []string, key string, value jsontext.Value) ([]string, error) {
-	add := func(item jsontext.Value) error {
-		name, err := p.name(key, item)
-		if err == nil && !slices.Contains(set, name) {
-			set = append(set, name)
-		}
-		return err
-	}
-	if value.Kind() != '[' {
-		err := add(value)
-		return set, err
-	}
-	count := len(set)
-	for item := range items(value) {
-		if count++; count > p.limits.Labels {
-			return nil, fmt.Errorf("%q has more than the limit of %d items: send fewer", key, p.limits.Labels)
-		}
-		if err := add(item); err != nil {
-			return nil, err
-		}
-	}
-	return set, nil
-}
-
-func (p *Parser) meta(value jsontext.Value) (string, error) {
-	if len(value) > p.limits.MetaBytes {
-		return "", fmt.Errorf(`"meta" holds %d bytes, over the limit of %d: keep a key to the data in it instead`, len(value), p.limits.MetaBytes)
-	}
-	compact := value.Clone()
-	if err := compact.Format(jsontext.AllowInvalidUTF8(true)); err != nil {
-		return "", fmt.Errorf(`"meta" is not valid JSON: %w`, err)
-	}
-	return string(compact), nil
-}
-
-var kindNames = map[jsontext.Kind]string{
-	'"': "a string", '0': "a number", 't': "a boolean", 'f': "a boolean", 'n': "null", '[': "an array", '{': "an object",
-}
-
-func wrongType(key string, value jsontext.Value, want string) error {
-	return fmt.Errorf("%q holds %s: give %s", key, kindNames[value.Kind()], want)
 }

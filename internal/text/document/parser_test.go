@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -54,6 +56,13 @@ var goodLines = [][2]string{
 	{`{"text":"","time":1000000000}`, "put time=2001-09-09T01:46:40Z"},
 	{`{"text":"","time":1000000000250}`, "put time=2001-09-09T01:46:40.25Z"},
 	{`{"text":"","time":""}`, "put"},
+	{`{"text":"","time":100}`, "put time=1970-01-01T00:01:40Z"},
+	{`{"text":"","time":1000000000250000}`, "put time=2001-09-09T01:46:40.25Z"},
+	{`{"title":"T","text":null}`, "put title=T"},
+	{`{"text":["ca",{"type":"bold","text":"fé"}," shut"]}`, "put text=café shut"},
+	{`{"text":["oak","elm"]}`, "put text=oak\n\nelm"},
+	{`{"text":"","label":true,"labels":[" e\u0301 ","é"]}`, "put labels=true|é"},
+	{`{"id":"x","relabel":["y "," ",false]}`, "relabel id=x labels=y|false"},
 	// Each of these is exactly at a limit.
 	{`{"text":"","time":"2025-03-02T12:00:00Z"}`, "put time=2025-03-02T12:00:00Z"},
 	{`{"text":"","id":"éééé","tags":[1,2,3],"x":[[["[["]]]}`, "put id=éééé tags=1|2|3"},
@@ -72,6 +81,7 @@ var badLines = [][2]string{
 	{`{"text":"a","text":"b"}`, `"text" appears twice`},
 	{`{"id":"x","body":"a"}`, `no "text"`},
 	{`{"text":null}`, `no "text"`},
+	{`{"text":["a",{"url":"b"}]}`, `"text" holds an array`},
 	{`{"text":5}`, `"text" holds a number`},
 	{`{"text":"","id":{}}`, `"id" holds an object`},
 	{`{"text":"","labels":["a",["b"]]}`, `"labels" holds an array`},
@@ -152,12 +162,12 @@ func FuzzParse(f *testing.F) {
 		if line.Op != Put {
 			return
 		}
-		if want["text"] != string(line.Text) || line.Meta != "" && !json.Valid([]byte(line.Meta)) {
+		if text, plain := want["text"].(string); plain && text != string(line.Text) || line.Meta != "" && !json.Valid([]byte(line.Meta)) {
 			t.Fatalf("read %q as %s", data, summary(line))
 		}
 		labels, _ := want["labels"].([]any)
 		for _, label := range labels {
-			if name := fmt.Sprint(label); name != "" && !slices.Contains(line.Labels, name) {
+			if name := norm.NFC.String(strings.TrimSpace(fmt.Sprint(label))); name != "" && !slices.Contains(line.Labels, name) {
 				t.Fatalf("read %q without the label %q", data, name)
 			}
 		}
