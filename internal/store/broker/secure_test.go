@@ -10,6 +10,7 @@ import (
 	"errors"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/documents"
+	"github.com/fqstream/fqstream/internal/query/keyphrases"
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/stage"
@@ -130,6 +134,40 @@ func TestSecuredExampleCarriesThePipeline(t *testing.T) {
 	}
 	_, err = corpus.Reindex(t.Context(), testbed.Folding(true), nil)
 	testbed.Must(t, err)
+}
+
+// Every question is tried, so that a new one that quotes texts is noticed.
+func TestSecuredExampleQuotesNoTextToTheViewer(t *testing.T) {
+	s := startSecured(t)
+	env, err := stage.NewEnv(s.connect(t, "worker"), zerolog.Nop())
+	testbed.Must(t, err)
+	testbed.Corpus(t, env, testbed.Settings(t, "news"))
+	stages, err := embedded.StartStages(env)
+	testbed.Must(t, err)
+	defer func() { testbed.Must(t, stages.Stop(nil)) }()
+	// The secret is past the preview, and is of stop words so that no list of terms has it.
+	const secret = "were not to be had"
+	text := strings.Repeat("A storm shut the harbour. ", 10) + "Ferry fares " + secret
+	_, err = s.connect(t, "producer").Request("fq.news.docs", []byte(`{"id":"n001","text":"`+text+`"}`), time.Minute)
+	testbed.Must(t, err)
+
+	subscriber, viewer := s.connect(t, "subscriber"), s.connect(t, "viewer")
+	quoting := []string{keyphrases.Keyphrases.Name}
+	for _, question := range questions.All {
+		reply, err := subscriber.Request("fq.news.query."+question.Name, []byte(question.Example), time.Minute)
+		if testbed.Must(t, err); strings.Contains(string(reply.Data), secret) {
+			quoting = append(quoting, question.Name)
+		}
+	}
+	if !slices.Contains(quoting, "get") || !slices.Contains(quoting, "search") {
+		t.Errorf("only %q quote the text", quoting)
+	}
+	for _, name := range quoting {
+		question := query.Question[schema.Query, schema.Header]{Name: name}
+		if _, err := remote.Ask(t.Context(), viewer, "news", question, schema.Query{}); !errors.Is(err, nats.ErrPermissionViolation) {
+			t.Errorf("the viewer's %s query gave %v", name, err)
+		}
+	}
 }
 
 func TestSecuredExampleLetsScorersPassQueriesOn(t *testing.T) {
