@@ -128,6 +128,7 @@ func TestALikelySlipGetsAWarning(t *testing.T) {
 		`predicted:biling`:  `did you mean "billing"?`,
 		`stomr`:             `no document has the word "stomr" (did you mean`,
 		`storm or card`:     `write AND, OR and NOT in capitals`,
+		`storm || card`:     `the operators are AND, OR and NOT`,
 		`ferries*`:          `its term is "ferri"`,
 		`card label:travel`: ``, // Both exist, though never together.
 	} {

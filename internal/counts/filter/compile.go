@@ -41,6 +41,8 @@ func compile(root *node, choice *Choice) (*step, error) {
 	dropped, remedy := fmt.Sprintf("%.100q", strings.Join(c.dropped, " ")), "put a stop word in quotes to look for it"
 	if slices.ContainsFunc(c.dropped, func(word string) bool { return word == "and" || word == "or" || word == "not" }) {
 		remedy = "write AND, OR and NOT in capitals, or " + remedy
+	} else if slices.ContainsFunc(c.dropped, func(word string) bool { return word != "" && strings.Trim(word, "&|!") == "" }) {
+		remedy = "the operators are AND, OR and NOT"
 	}
 	if compiled == nil {
 		return nil, schema.Errorf(schema.CodeBadRequest, "the filter has only stop words and punctuation, %s: %s", dropped, remedy)

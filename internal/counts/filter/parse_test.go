@@ -46,7 +46,7 @@ var times = strings.Repeat
 func nested(depth int) string { return times("(", depth) + "oil" + times(")", depth) }
 
 func TestAWrongPeriodIsRefused(t *testing.T) {
-	for _, keys := range []schema.Filter{{Since: "yesterday"}, {Until: "-7d"}, {Since: "2025-03-02", Until: "2025-03-01"}, {Since: "1d", Until: "7d"}} {
+	for _, keys := range []schema.Filter{{Since: "yesterday"}, {Since: "3M"}, {Until: "-7d"}, {Since: "2025-03-02", Until: "2025-03-01"}, {Since: "1d", Until: "7d"}} {
 		if _, err := filter.New(keys); !schema.HasCode(err, schema.CodeBadRequest) {
 			t.Errorf("%+v gives %v", keys, err)
 		}

@@ -71,6 +71,9 @@ func parseBound(key, text string) (bound, error) {
 	if at, valid := document.ParseTime(text); valid {
 		return bound{absolute, at, strings.Trim(text, "0123456789") == ""}, nil
 	}
+	if strings.HasSuffix(text, "M") { // Elasticsearch and Grafana mean months by it, and a span would read it as minutes.
+		return bound{}, schema.Errorf(schema.CodeBadRequest, "%s is %.60q, and a span has no months: write 30d for days, or 30m for minutes", key, text)
+	}
 	var span schema.Duration
 	if span.UnmarshalText([]byte(text)) != nil || span < 0 {
 		return bound{}, schema.Errorf(schema.CodeBadRequest,
