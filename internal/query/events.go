@@ -60,7 +60,7 @@ func (l Log[C, E]) Cursor(ctx context.Context, c *Corpus) (*C, error) {
 // is served and not just as ctx does, so that a scorer that hands the corpus over leaves no event to be repeated.
 func (l Log[C, E]) Append(ctx context.Context, c *Corpus, after *store.Tail, events [][]byte, cursor *C) error {
 	data, err := Encode(cursor)
-	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
+	if err = cmp.Or(err, context.Cause(ctx), c.checkUnaltered(ctx)); err == nil {
 		err = c.Logs[l.Subject].Append(c.Alive, after, events, data)
 	}
 	if err == nil {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -55,7 +56,7 @@ func Every(period time.Duration, size int) schema.Job {
 func (q Question[Q, R]) Publish(ctx context.Context, c *Corpus, size int) error {
 	for {
 		result, err := q.Score.Compute(ctx, c, size)
-		if err != nil {
+		if err = cmp.Or(err, c.checkUnaltered(ctx)); err != nil {
 			return err
 		}
 		data, _, err := q.Pages(result).Page(0, min(PageBytes, c.MessageBytes()), func(header *schema.Header, _ int) { header.Truncated = true })

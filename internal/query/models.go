@@ -91,7 +91,10 @@ func (s *ModelSlot[M]) Current(ctx context.Context, c *Corpus, kind ModelKind[M]
 	}
 	failure := c.Heavy(ctx, how, func(workers int) error {
 		if !settled() { // The work that this waited for may have been the same fit.
-			latest, err = s.refit(ctx, c, kind, workers)
+			err = c.Guard(ctx, func(ctx context.Context) (err error) {
+				latest, err = s.refit(ctx, c, kind, workers)
+				return err
+			})
 		}
 		return err
 	})
@@ -118,7 +121,7 @@ func (s *ModelSlot[M]) refit(ctx context.Context, c *Corpus, kind ModelKind[M], 
 		return nil, err
 	}
 	data, err := kind.Encode(model)
-	if err != nil {
+	if err = cmp.Or(err, c.checkUnaltered(ctx)); err != nil {
 		return nil, err
 	}
 	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), snapshot.Tally, data)

@@ -84,7 +84,11 @@ func (q Question[Q, R]) handle(ctx context.Context, c *Corpus, body []byte) (Pag
 		}
 		defer func() { share.estimate = nil }() // A share outlives its request.
 	}
-	reply, err := q.Answer(ctx, c, request)
+	var reply *R
+	err = c.Guard(ctx, func(ctx context.Context) (err error) {
+		reply, err = q.Answer(ctx, c, request)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -180,7 +180,7 @@ func (r *runner) noteDue(ctx context.Context) (err error) {
 
 // run takes work that is too large for done, since only another commit or other settings can change that.
 func (r *runner) run(ctx context.Context, size int) error {
-	err := guard.Run(func() error { return r.Run(ctx, r.corpus, size) })
+	err := r.corpus.Guard(ctx, func(ctx context.Context) error { return r.Run(ctx, r.corpus, size) })
 	if !schema.HasCode(err, schema.CodeTooLarge) {
 		r.refusal = ""
 		return err
