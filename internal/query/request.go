@@ -132,6 +132,9 @@ func describe(goType reflect.Type) string {
 	if goType == nil {
 		return "another value"
 	}
+	if goType == reflect.TypeFor[schema.Duration]() {
+		return `a span of time, such as "30s", "1h" or "7d"`
+	}
 	switch goType.Kind() {
 	case reflect.Bool:
 		return "true or false"

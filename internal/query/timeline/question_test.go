@@ -53,4 +53,7 @@ func TestTimelinesByHand(t *testing.T) {
 			t.Errorf("%s gives %d %.200s, and should give %d", request, status, reply, want)
 		}
 	}
+	if _, reply := s.Call(http.MethodPost, site.Path+"timeline", `{"interval":3600}`); !strings.Contains(string(reply), "give a span of time") {
+		t.Errorf("an interval without a unit gives %s", reply)
+	}
 }
