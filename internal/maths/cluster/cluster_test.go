@@ -76,6 +76,20 @@ func TestABridgeMergesTwoStoriesUnderTheKnownID(t *testing.T) {
 	}
 }
 
+func TestLargeStoriesMergeOnlyIfMoreAlike(t *testing.T) {
+	// The two stories share one term of five, which is a cosine of 0.2: enough to merge, and too little to join.
+	for size, want := range map[uint64]int{3: 1, 100: 0} {
+		tracker := NewTracker(nil)
+		for range size {
+			tracker.Put(flat(1, 0, 1, 2, 3, 4, 5), 1)
+			tracker.Put(flat(2, 0, 5, 6, 7, 8, 9), 2)
+		}
+		if _, merges := tracker.Add(flat(3, 0, 1, 2, 3, 4, 5)); len(merges) != want {
+			t.Errorf("with %d reports each the merges are %v", size, merges)
+		}
+	}
+}
+
 func TestCentroidsKeepTheirLengthsThroughMerges(t *testing.T) {
 	random, tracker, merged := rand.New(rand.NewPCG(3, 4)), NewTracker(nil), 0
 	for id := range uint64(2000) {

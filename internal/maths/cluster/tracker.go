@@ -12,6 +12,8 @@ const (
 	halfLifeDays, leastFade = 4, 0.2
 	// A story looks for another to merge with each time that it has grown by this factor.
 	mergeGrowth = 1.25
+	// Once both stories have settledSize reports, each doubling of the smaller adds cautionStep of mergeAt to what a merge takes.
+	settledSize, cautionStep = 8, 0.4
 	// commonShare is the share of the stories that a term is in when it counts for half.
 	commonShare = 0.03
 	// newestHolders bounds the stories that one term is compared with, and so the cost of a report.
@@ -141,7 +143,7 @@ func (t *Tracker) nearest(to *story, floor float64) (best int32, found bool) {
 		if s == to || dot*dot < floor*floor*s.square*to.square {
 			continue
 		}
-		if likeness := dot / math.Sqrt(s.square*to.square) * fade(s, to); likeness >= floor {
+		if likeness := dot / math.Sqrt(s.square*to.square) * fade(s, to) / caution(s, to); likeness >= floor {
 			best, floor, found = at, likeness, true
 		}
 	}
@@ -154,6 +156,12 @@ func (t *Tracker) nearest(to *story, floor float64) (best int32, found bool) {
 func fade(a, b *story) float64 {
 	gap, variance := a.day-b.day, a.scatter/float64(a.size)+b.scatter/float64(b.size)
 	return leastFade + (1-leastFade)*math.Exp2(-math.Sqrt(gap*gap+4*variance)/halfLifeDays)
+}
+
+// caution is the factor by which two large stories must be more alike than two small ones. The centroid of many reports is
+// rid of their own words, so any two in one field are fairly near, and each merge would bring the next until one story held all.
+func caution(a, b *story) float64 {
+	return 1 + cautionStep*math.Log2(max(1, float64(min(a.size, b.size))/settledSize))
 }
 
 func (t *Tracker) outlives(a, b *story) bool {
