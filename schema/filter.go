@@ -45,6 +45,8 @@ type Timeline struct {
 type Group struct {
 	Name      string `json:"name"`
 	Documents int    `json:"documents"`
+	// Display is what people call a group whose Name is an id: a theme's name.
+	Display string `json:"display,omitzero"`
 }
 
 // Bucket is one interval of a timeline.

@@ -82,6 +82,9 @@ func (p *Page) groups(t *schema.Timeline, layout string) {
 			series[at/joined] += uint32(b.Groups[group.Name])
 		}
 		rows[i] = []string{label(group.Name), Count(group.Documents), sparkline(series)}
+		if group.Display != "" {
+			rows[i][0] += ": " + group.Display
+		}
 	}
 	title := fmt.Sprintf("from %s, %s to a mark", t.Buckets[0].Start.Format(layout), t.Interval*schema.Duration(joined))
 	p.Table([]Column{Text("group"), Number("documents"), Text(title)}, rows)

@@ -43,6 +43,8 @@ type Model struct {
 	Has func(value string) func(counts.Ref) bool
 	// Names holds every value that it can assign. If it is nil, they are too many, and are read from the documents.
 	Names []string
+	// Displays holds what people call the values that are ids.
+	Displays map[string]string
 	// Warning, if not empty, is what a user should know of the model.
 	Warning string
 }

@@ -37,27 +37,33 @@ func (f *follower) stale(documents uint64) bool {
 	return f.held > min(documents, memoryRows)*3/2+slack || documents > f.weighedAmong*3/2+slack
 }
 
-// following returns a follower that is where a ledger ends: last brought up to there, or else a new one.
-func following(last *follower, ledger *Ledger, s *counts.Snapshot) *follower {
-	f, end := last, ledger.journal.Rows
-	// If another scorer has gone on meanwhile, its merges are not in the tracker.
-	if f == nil || f.next != end || f.stale(s.Tally.Documents) {
-		f = &follower{next: end, weighedAmong: s.Tally.Documents, broken: map[uint64]bool{}, reports: map[uint64][]uint64{}}
-		f.tracker = cluster.NewTracker(func(id uint64) bool { return f.broken[id] })
-		for ref := range s.Documents.From(end - min(end, memoryRows)) {
-			if ref.Row() >= end+memoryRows { // From here on, only a relabel could be of an earlier document.
-				break
+// newFollower returns a follower that is where a ledger ends.
+func newFollower(ledger *Ledger, s *counts.Snapshot) *follower {
+	end := ledger.journal.Rows
+	f := &follower{next: end, weighedAmong: s.Tally.Documents, broken: map[uint64]bool{}, reports: map[uint64][]uint64{}}
+	f.tracker = cluster.NewTracker(func(id uint64) bool { return f.broken[id] })
+	for ref := range s.Documents.From(end - min(end, memoryRows)) {
+		if ref.Row() >= end+memoryRows { // From here on, only a relabel could be of an earlier document.
+			break
+		}
+		if id := ledger.Of(ref); id != 0 && ref.Written()+memoryRows >= end {
+			if ledger.hasBroken(id) {
+				f.broken[id] = true
 			}
-			if id := ledger.Of(ref); id != 0 && ref.Written()+memoryRows >= end {
-				if ledger.hasBroken(id) {
-					f.broken[id] = true
-				}
-				f.tracker.Put(f.report(ref, s), id)
-				f.note(id, ref)
-			}
+			f.tracker.Put(f.report(ref, s), id)
+			f.note(id, ref)
 		}
 	}
 	return f
+}
+
+// noteRelabels finds the rows to which relabels have moved reports that were seen before.
+func (f *follower) noteRelabels(ledger *Ledger, documents *counts.Documents) {
+	for ref := range documents.From(f.next) {
+		if id := ledger.Of(ref); len(f.reports[id]) > 0 {
+			f.note(id, ref)
+		}
+	}
 }
 
 func (f *follower) report(ref counts.Ref, s *counts.Snapshot) cluster.Report {

@@ -109,7 +109,12 @@ func (k *keeper) advance(ctx context.Context, c *query.Corpus, ledger *Ledger) e
 		if len(refs) > stepDocuments {
 			step, reached = refs[:stepDocuments], counts.Tally{AsOf: ledger.journal.AsOf, NextRow: refs[stepDocuments].Written()}
 		}
-		refs, k.follower = refs[len(step):], following(k.follower, ledger, snapshot)
+		// If another scorer has gone on meanwhile, its merges are not in the tracker.
+		if refs = refs[len(step):]; k.follower == nil || k.follower.next != ledger.journal.Rows {
+			k.follower = newFollower(ledger, snapshot)
+		} else {
+			k.follower.noteRelabels(ledger, snapshot.Documents)
+		}
 		written, err := c.Models.Extend(ctx, journalKind, ledger.journal, store.Addition{
 			Data: k.follower.assign(step, reached.NextRow, snapshot, breakingRule(c.Settings().Trends)), Reached: reached,
 			Shrink: func(whole []byte) []byte { return shrink(whole, snapshot.Documents) },
@@ -123,6 +128,10 @@ func (k *keeper) advance(ctx context.Context, c *query.Corpus, ledger *Ledger) e
 		}
 		if ledger, err = Latest(ctx, c); err != nil || !ledger.journal.Same(written) {
 			return err
+		}
+		// Before the step, a new follower would lack the documents that it replaces, and their stories would begin and break again.
+		if k.follower.stale(snapshot.Tally.Documents) {
+			k.follower = newFollower(ledger, snapshot)
 		}
 	}
 	return nil

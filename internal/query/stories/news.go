@@ -60,24 +60,16 @@ func publishNews(ctx context.Context, c *query.Corpus, examples int) error {
 	if err = cmp.Or(err, requestErr); err != nil || cursor == nil {
 		return err
 	}
-	type key struct {
-		event string
-		story uint64
-	}
-	sent := map[key]bool{}
-	for _, event := range storyLog.Decode(tail.Uncovered) {
-		sent[key{event.Event, event.ID}] = true
-	}
 	var events [][]byte
 	err = c.WithDocuments(ctx, store.NeedDocuments, nil, func(corpus filter.Corpus) error {
 		d, err := newDescriber(c, corpus, request)
 		if err != nil {
 			return err
 		}
-		found, err := d.events(ctx, ledger, ledger.since(cursor.Row))
+		found, err := d.events(ctx, ledger, ledger.since(cursor.Row), storyLog.Decode(tail.Uncovered))
 		events = nil
 		for _, event := range found {
-			if err == nil && !sent[key{event.Event, event.ID}] {
+			if err == nil {
 				var data []byte
 				event.Header = c.Header(corpus.Snapshot.Tally.AsOf)
 				data, err = query.Encode(event)
@@ -92,8 +84,18 @@ func publishNews(ctx context.Context, c *query.Corpus, examples int) error {
 	return storyLog.Append(ctx, c, tail, events, &newsCursor{cursorVersion, ledger.journal.AsOf, max(ledger.journal.Rows, cursor.Row)})
 }
 
-// events describes some news, in the order of its times. A story that broke and merged before anyone heard of it gives none.
-func (d describer) events(ctx context.Context, ledger *Ledger, news []record) (events []schema.StoryEvent, err error) {
+// events describes some news in the order of its times, but for what was sent before a crash.
+// A story that broke and merged before anyone heard of it gives none.
+func (d describer) events(ctx context.Context, ledger *Ledger, news []record, sent []schema.StoryEvent) (events []schema.StoryEvent, err error) {
+	type key struct {
+		merged bool
+		story  uint64
+	}
+	told := map[key]bool{}
+	for _, event := range sent {
+		told[key{event.Event == schema.StoryMerged, event.ID}] = true
+	}
+	news = slices.DeleteFunc(slices.Clone(news), func(r record) bool { return told[key{r.kind == merged, r.story}] })
 	ids, untold := make([]uint64, len(news)), map[uint64]bool{}
 	for i, r := range news {
 		if ids[i] = ledger.Current(r.story); r.kind == broke {

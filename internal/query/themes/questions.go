@@ -90,6 +90,7 @@ func (m *Model) Assigner(s *counts.Snapshot) func(counts.Ref) uint64 {
 
 func loadField(ctx context.Context, c *query.Corpus) (func(*counts.Snapshot) filter.Model, error) {
 	fitted, err := Latest(ctx, c)
+	request, requestErr := groups.Check(c, schema.GroupsQuery{})
 	return func(s *counts.Snapshot) filter.Model {
 		same := func(id uint64) uint64 { return id }
 		if fitted == nil {
@@ -98,11 +99,14 @@ func loadField(ctx context.Context, c *query.Corpus) (func(*counts.Snapshot) fil
 			return field
 		}
 		field := groups.Field(fitted.Fit.assign(s).of, same)
+		field.Displays = map[string]string{}
 		for _, t := range fitted.Fit.themes {
-			field.Names = append(field.Names, strconv.FormatUint(t.id, 10))
+			id := strconv.FormatUint(t.id, 10)
+			field.Names = append(field.Names, id)
+			field.Displays[id], _ = t.shown(visible(s, request))
 		}
 		return field
-	}, err
+	}, cmp.Or(err, requestErr)
 }
 
 func score(ctx context.Context, c *query.Corpus, size int) (*schema.Themes, error) {
@@ -147,6 +151,14 @@ func list(ctx context.Context, c *query.Corpus, fitted *query.Fitted[Model], req
 	})
 }
 
+// visible accepts the terms that a snapshot still has, and that a request does not hide.
+func visible(s *counts.Snapshot, request groups.Request) func(term string) bool {
+	return func(term string) bool {
+		_, held := s.Terms.ID(term)
+		return held && !request.Hidden[term]
+	}
+}
+
 // list counts each theme's chosen documents, and leaves out the themes that have none.
 func (m *Model) list(s *counts.Snapshot, chosen *counts.Documents, request groups.Request) *schema.Themes {
 	axis, assigned := groups.AxisOf(chosen), m.assign(s)
@@ -154,10 +166,7 @@ func (m *Model) list(s *counts.Snapshot, chosen *counts.Documents, request group
 	themes, typical := make([]schema.Theme, len(m.themes)), make([]*topk.List, len(m.themes))
 	for i, t := range m.themes {
 		themes[i], typical[i] = schema.Theme{ID: t.id, Timeline: axis.Timeline(), Examples: []schema.TrendExample{}}, topk.New(max(request.Examples, 1), nil)
-		themes[i].Name, themes[i].Terms = t.shown(func(term string) bool {
-			_, held := s.Terms.ID(term)
-			return held && !request.Hidden[term]
-		})
+		themes[i].Name, themes[i].Terms = t.shown(visible(s, request))
 	}
 	for _, part := range chosen.Parts() {
 		list := assigned.bySegment[part.Segment]

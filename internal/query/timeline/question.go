@@ -68,7 +68,11 @@ func answer(ctx context.Context, c *query.Corpus, q schema.TimelineQuery) (*sche
 		if !slices.Contains(f.Models(), q.By) { // Otherwise the filter gives this warning.
 			reply.Warning = corpus.Models[q.By].Warning
 		}
-		return reply, t.group(ctx, reply, choice.Documents, corpus.Values(q.By), top)
+		err := t.group(ctx, reply, choice.Documents, corpus.Values(q.By), top)
+		for i, group := range reply.Groups {
+			reply.Groups[i].Display = corpus.Models[q.By].Displays[group.Name]
+		}
+		return reply, err
 	}, q.By)
 }
 

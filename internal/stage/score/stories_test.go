@@ -1,6 +1,7 @@
 package score_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -134,6 +135,40 @@ func TestOneEventGivesOneEventAndCopiesGiveNone(t *testing.T) {
 	predictions := s.predictedThrough(last)
 	if at := slices.Index(idsOf(predictions), "quake19"); predictions[at].Story != quake {
 		t.Errorf("a report of story %d is predicted as %+v", quake, predictions[at])
+	}
+}
+
+func TestRelabelledReportsCountTowardBreaking(t *testing.T) {
+	s := tickets(t, schema.JobStories, schema.JobBreaking)
+	s.addProcess()
+	askTickets(s, terms.Stats, schema.Query{})
+	s.send(append(reports("other", 0, 4), reports("quake", 0, 4)...)...)
+	s.storiesByEvent()
+	s.send(`{"id":"quake0","relabel":["seen"]}`, `{"id":"quake1","relabel":["seen"]}`)
+	s.storiesByEvent()
+	s.send(report("quake4", "quake"))
+	s.storiesByEvent()
+	s.send(reports("flood", 0, 5)...)
+	if events := s.storyEvents("flood"); len(events) != 2 || events[0].Documents != 5 {
+		t.Errorf("the events are %+v", events)
+	}
+}
+
+func TestAFileThatIsFedAgainKeepsItsStoriesAndIsNoNews(t *testing.T) {
+	s := tickets(t, schema.JobStories, schema.JobBreaking)
+	s.addProcess()
+	askTickets(s, terms.Stats, schema.Query{})
+	var first uint64
+	for _, size := range []int{20, 20, 20, 60, 60} {
+		s.send(reports("quake", 0, size)...)
+		story := s.storiesByEvent()["quake"]
+		if first = cmp.Or(first, story.ID); story.ID != first || story.Documents != size {
+			t.Fatalf("story %d has become %d, with %d of %d documents", first, story.ID, story.Documents, size)
+		}
+	}
+	s.send(reports("flood", 0, 5)...)
+	if events := s.storyEvents("flood"); len(events) != 2 {
+		t.Errorf("the events are %+v", events)
 	}
 }
 
