@@ -18,6 +18,21 @@ type Status struct {
 	Lag       []Lag         `json:"lag"`
 	Models    []ModelStatus `json:"models"`
 	Storage   StorageStatus `json:"storage"`
+	// Sources are the news feeds that are followed into the corpus.
+	Sources []SourceStatus `json:"sources,omitempty"`
+}
+
+// SourceStatus is how the polls of a followed feed are going.
+type SourceStatus struct {
+	// URL has no password, nor the value of a parameter such as api_key.
+	URL string `json:"url"`
+	// LastSuccess is absent if there has been none.
+	LastSuccess time.Time `json:"last_success,omitzero"`
+	// NextPoll is in the past if nothing follows the feed now.
+	NextPoll time.Time `json:"next_poll"`
+	// Failures counts the failed polls in a row, and Error is the reason for the last.
+	Failures int    `json:"failures,omitzero"`
+	Error    string `json:"error,omitzero"`
 }
 
 // Worker is one stage in one process. It is listed for a few seconds after it dies.

@@ -23,10 +23,12 @@ import (
 )
 
 type feedCommand struct {
-	DryRun bool        `help:"Show how the files are read, and which records would be rejected; publish nothing."`
-	Labels labelFlags  `embed:""`
-	Input  inputFlags  `embed:""`
-	Corpus corpusFlags `embed:""`
+	Paths     []string       `arg:"" optional:"" name:"path" help:"Files or folders of JSON Lines, JSON, CSV, TSV, text, RSS, Atom, mail, .xlsx or Parquet; - is standard input."`
+	DryRun    bool           `help:"Show how the files are read, and which records would be rejected; publish nothing."`
+	Following followFlags    `embed:""`
+	Labels    labelFlags     `embed:""`
+	Files     source.Options `embed:""`
+	Corpus    corpusFlags    `embed:""`
 }
 
 func (feedCommand) Help() string {
@@ -34,6 +36,7 @@ func (feedCommand) Help() string {
 
     fqstream feed news.jsonl.gz
     fqstream feed --dry-run tickets.csv --text-field body --time-field opened
+    fqstream feed --follow https://example.org/news.rss --poll 10m
     tail -f feed.jsonl | fqstream feed --corpus live -`
 }
 
@@ -59,7 +62,13 @@ func (c *feedCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	input, err := c.Input.open(a)
+	if (len(c.Paths) == 0) == (len(c.Following.Follow) == 0) {
+		return usageError("give either paths to read, with - for standard input, or --follow URL")
+	}
+	if len(c.Paths) == 0 {
+		return c.follow(a, settings)
+	}
+	input, err := inputFlags{c.Paths, c.Files}.open(a)
 	if err != nil {
 		return err
 	}
@@ -304,7 +313,7 @@ func (c *rejectedCommand) Run(a *app) error {
 
 // inputFlags name the documents that a command reads, and say how to read them.
 type inputFlags struct {
-	Paths []string       `arg:"" name:"path" help:"Files or folders of JSON Lines, JSON, CSV, TSV or text, gzipped or not; - is standard input."`
+	Paths []string       `arg:"" name:"path" help:"Files or folders of JSON Lines, JSON, CSV, TSV, text, RSS, Atom, mail, .xlsx or Parquet; - is standard input."`
 	Files source.Options `embed:""`
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
@@ -26,6 +27,7 @@ type serveCommand struct {
 	AllowHost []string    `placeholder:"NAME" help:"Answer HTTP under this host name too. Without --token, only localhost and IP addresses are answered."`
 	Demo      bool        `help:"Replay the example stories as a live feed, into the corpus \"demo\" of a temporary store."`
 	Wait      bool        `help:"With --nats, wait for a broker that is not running yet, instead of failing."`
+	Following followFlags `embed:""`
 	Corpus    corpusFlags `embed:""`
 }
 
@@ -34,6 +36,7 @@ func (serveCommand) Help() string {
 
     fqstream serve
     fqstream serve --demo
+    fqstream serve --follow https://example.org/news.rss
     fqstream serve --corpus tickets --language de --listen 127.0.0.1:14222`
 }
 
@@ -54,6 +57,10 @@ func (c *serveCommand) serve(a *app) error {
 		err = c.checkExposure(a, "--listen", c.Listen)
 	}
 	if err = cmp.Or(err, c.checkExposure(a, "--http", c.HTTP)); err != nil {
+		return err
+	}
+	feeds, err := c.Following.feeds(source.Options{})
+	if err != nil {
 		return err
 	}
 	listener, err := web.Listen(c.HTTP)
@@ -80,6 +87,12 @@ func (c *serveCommand) serve(a *app) error {
 	group, ctx := errgroup.WithContext(a.ctx)
 	if c.Demo {
 		group.Go(func() error { return replayExample(ctx, corpus) })
+	}
+	if len(feeds) > 0 && err == nil {
+		group.Go(func() error {
+			c.Following.followInService(ctx, corpus, feeds, log)
+			return nil
+		})
 	}
 	log.Info().Str("broker", address).Str("http", "http://"+listener.Addr().String()).Str("corpus", settings.Name).Msg("ready")
 	host, _, _ := net.SplitHostPort(c.HTTP) // checkExposure has read it.

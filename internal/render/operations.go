@@ -36,6 +36,8 @@ func (p *Page) Health(status *schema.Status) {
 	}
 	p.tableOrNone([]Column{Text("model"), Number("as of"), Number("age")}, rows)
 
+	p.sources(status.Sources)
+
 	p.Heading("Storage")
 	storage := status.Storage
 	p.Pairs([][2]string{
@@ -46,6 +48,26 @@ func (p *Page) Health(status *schema.Status) {
 		{"results", humanize.IBytes(storage.ResultsBytes)},
 		{"replicas", strconv.Itoa(storage.Replicas)},
 	})
+}
+
+func (p *Page) sources(sources []schema.SourceStatus) {
+	if len(sources) == 0 {
+		return
+	}
+	p.Heading("Followed feeds")
+	for _, source := range sources {
+		success, next := "never", "in "+Seconds(time.Until(source.NextPoll).Seconds())
+		if !source.LastSuccess.IsZero() {
+			success = Seconds(time.Since(source.LastSuccess).Seconds()) + " ago"
+		}
+		if overdue := time.Since(source.NextPoll); overdue > 0 {
+			next = "overdue by " + Seconds(overdue.Seconds())
+		}
+		p.Line("%s: last success %s; next poll %s.", source.URL, success, next)
+		if source.Error != "" {
+			p.Line("  %s in a row: %s", Counted(source.Failures, "failure"), source.Error)
+		}
+	}
 }
 
 func (p *Page) tableOrNone(columns []Column, rows [][]string) {

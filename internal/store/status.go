@@ -50,6 +50,9 @@ func (h Health) Status(ctx context.Context) (*schema.Status, error) {
 	if status.Models, err = h.modelAges(ctx); err != nil {
 		return nil, err
 	}
+	if status.Sources, err = h.corpus.Sources().statuses(ctx); err != nil {
+		return nil, err
+	}
 	status.Storage, err = h.storage(ctx)
 	return status, err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -15,9 +14,7 @@ import (
 // csvTable is a table of separated text, in which a stray separator or quote can move cells or rows.
 type csvTable struct {
 	table
-	rows *rowReader
-	// firstWidth is how many cells the first row under the header has.
-	firstWidth       int
+	rows             *rowReader
 	short, swallowed suspects
 }
 
@@ -47,7 +44,7 @@ func (r *reading) readCSV(text *bufio.Reader) error {
 	header, err := r.findHeader(t.rows)
 	switch {
 	case err != nil && hasZeros:
-		return r.refuseFile(nil, errBinary)
+		return r.refuseFile(errBinary)
 	case errors.Is(err, io.EOF):
 		return nil
 	case err != nil:
@@ -100,11 +97,8 @@ func (t *csvTable) emitRow(cells []string) error {
 	if t.skips(cells) {
 		return nil
 	}
-	if t.firstWidth == 0 {
-		t.firstWidth = len(cells)
-		if isEmptyRow(t.header[1:]) && !t.NoHeader && t.isWiderHeader(cells) {
-			return t.stop(t.rows.line, fmt.Errorf("both this row and line %d could be the header: remove the title, or give --delimiter if this row is text", t.layout.HeaderLine))
-		}
+	if err := t.checkFirstRow(t.rows.line, cells, len(t.header) == 1 && t.delimiter == 0); err != nil {
+		return err
 	}
 	err := t.checkEncoding(t.rows.raw)
 	if err == nil {
@@ -152,15 +146,4 @@ func (t *csvTable) swallowsRows() bool {
 		}
 	}
 	return true
-}
-
-// isWiderHeader reports whether the header was in truth a title that spells the text column's name.
-func (t *csvTable) isWiderHeader(cells []string) bool {
-	if len(t.header) > 1 { // A spreadsheet pads a title to the table's width.
-		return t.namesText(cells) && !isEmptyRow(cells[1:])
-	}
-	return t.delimiter == 0 && slices.ContainsFunc(separators, func(separator rune) bool {
-		parts := strings.Split(cells[0], string(separator))
-		return len(parts) > 1 && t.namesText(parts)
-	})
 }

@@ -22,6 +22,8 @@ type file struct {
 	// stream marks what can be read only once, and so cannot be checked ahead.
 	stream   bool
 	inFolder bool
+	// content is set for what was fetched, and is not on disk.
+	content []byte
 	// refused is the reason for not reading a file of a folder.
 	refused error
 	layout  Layout
@@ -29,50 +31,6 @@ type file struct {
 	times     document.TimeReader
 	firstTime time.Time
 	warnings  []string
-}
-
-var formatsByName = map[string]string{
-	"jsonl": FormatJSONLines, "ndjson": FormatJSONLines, "jsonlines": FormatJSONLines, "json": FormatJSON,
-	"csv": FormatCSV, "tsv": FormatTSV, "tab": FormatTSV, "text": FormatText, "txt": FormatText,
-}
-
-func isTable(format string) bool { return format == FormatCSV || format == FormatTSV }
-
-// extension returns a path's extension in lower case, without the dot or a final .gz.
-func extension(path string) string {
-	return strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")), ".")
-}
-
-func (s *settings) formatOf(f *file) string {
-	byExtension := formatsByName[extension(f.path)]
-	switch {
-	case s.Format != "":
-		return s.Format
-	case byExtension != "":
-		return byExtension
-	case s.Lines:
-		return FormatText
-	case s.delimiter != 0 && !f.inFolder:
-		return FormatCSV
-	case f.stream:
-		return FormatJSONLines
-	}
-	return FormatText
-}
-
-// unsupported returns what to do with a file of a well-known kind that no reader takes.
-func unsupported(path string) error {
-	switch kind := extension(path); kind {
-	case "xlsx", "xlsm", "xlsb", "xls", "ods", "numbers":
-		return fmt.Errorf("a .%s workbook cannot be read: save the sheet as CSV UTF-8", kind)
-	case "pdf", "doc", "docx", "odt", "rtf", "pptx":
-		return fmt.Errorf("a .%s document cannot be read: save it as plain text", kind)
-	case "zip", "tar", "tgz", "7z", "bz2", "xz", "zst":
-		return fmt.Errorf("a .%s archive cannot be read: unpack it first", kind)
-	case "parquet", "arrow", "feather", "sqlite":
-		return fmt.Errorf("a .%s table cannot be read: export it as CSV or JSON Lines", kind)
-	}
-	return nil
 }
 
 // list returns the files that a path stands for.

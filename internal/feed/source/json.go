@@ -23,6 +23,9 @@ func isSpreadJSON(start []byte) bool {
 
 // readJSON reads an array of objects, or objects one after another.
 func (r *reading) readJSON(text *bufio.Reader) error {
+	if startsBinary(text) {
+		return r.refuseFile(errBinary)
+	}
 	if first, _, _ := bytes.Cut(document.Trim(arrived(text)), newline); bytes.HasPrefix(first, []byte("{")) && isOneValue(first) {
 		// The first object fits on one line, so read by lines: a broken one then spoils no other.
 		return r.mapJSONLines(text)
@@ -56,6 +59,10 @@ func (r *reading) mapJSONLines(text *bufio.Reader) error {
 // readJSONLines passes lines through untouched, unless a flag maps them or the first
 // document needs mapping. Lines before that document are inspected, so that a rejection can suggest a flag.
 func (r *reading) readJSONLines(text *bufio.Reader) error {
+	if r.Format == "" && isSpreadJSON(arrived(text)) {
+		r.layout.Format = FormatJSON
+		return r.readJSON(text)
+	}
 	if r.mapsFields() || r.FolderLabels {
 		return r.mapJSONLines(text)
 	}

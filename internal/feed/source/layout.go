@@ -16,7 +16,8 @@ type Layout struct {
 	// Encoding is the one that the options name.
 	Encoding string `json:"encoding,omitzero"`
 	// Lines says that each line of a text file is a document.
-	Lines bool `json:"lines,omitzero"`
+	Lines bool   `json:"lines,omitzero"`
+	Sheet string `json:"sheet,omitzero"`
 	// Separator is empty for a table of one column.
 	Separator string `json:"separator,omitzero"`
 	// HeaderLine counts from 1.
@@ -66,6 +67,7 @@ func (l Layout) Describe() []string {
 		{l.Encoding != "", l.Encoding},
 		{l.Lines, "a document a line"},
 		{l.Format == FormatText && !l.Lines, "one document"},
+		{l.Sheet != "", fmt.Sprintf("sheet %q", l.Sheet)},
 		{l.Separator != "", fmt.Sprintf("separated by %q", l.Separator)},
 		{l.HeaderLine > 0, fmt.Sprintf("header on line %d", l.HeaderLine)},
 		{l.Label != "", fmt.Sprintf("labelled %q", l.Label)},

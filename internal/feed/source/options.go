@@ -12,18 +12,9 @@ import (
 	"github.com/fqstream/fqstream/internal/text/document"
 )
 
-// The formats that [Options.Format] and [Layout.Format] can name.
-const (
-	FormatJSONLines = "jsonl"
-	FormatJSON      = "json"
-	FormatCSV       = "csv"
-	FormatTSV       = "tsv"
-	FormatText      = "text"
-)
-
 // Options says how to read files. The zero value reads each by its extension.
 type Options struct {
-	Format       string `group:"files" placeholder:"FORMAT" help:"Read every file as jsonl, json, csv, tsv or text. By default the extension decides, and a pipe is jsonl."`
+	Format       string `group:"files" placeholder:"FORMAT" help:"Read every file as jsonl, json, csv, tsv, text, rss, mail, xlsx or parquet. By default the extension decides, and a pipe is jsonl."`
 	Lines        bool   `group:"files" help:"Take each line of a text file or pipe as a document."`
 	FolderLabels bool   `group:"files" help:"Label each document with the name of its file's folder."`
 
@@ -38,6 +29,7 @@ type Options struct {
 
 	LabelSeparator string `group:"files" placeholder:"TEXT" help:"Split a cell of labels or tags at this text, such as '|'."`
 	Delimiter      string `group:"files" placeholder:"CHAR" help:"Separator of a table's cells: one character, or tab. By default the header shows it."`
+	Sheet          string `group:"files" placeholder:"NAME" help:"Sheet of a workbook. Default: the first."`
 	NoHeader       bool   `group:"files" help:"Read a table that has no header. Its columns are named 1, 2 and so on."`
 	NoQuotes       bool   `group:"files" help:"Take quotation marks in a table as ordinary text."`
 	Timezone       string `group:"files" placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Paris or +02:00. Default: UTC."`
@@ -62,10 +54,10 @@ type settings struct {
 
 func (o Options) resolve() (*settings, error) {
 	s := &settings{Options: o}
-	s.Format = formatsByName[strings.ToLower(o.Format)]
+	s.Format = findFormat(strings.ToLower(o.Format)).name
 	switch {
 	case o.Format != "" && s.Format == "":
-		return nil, fmt.Errorf("unknown --format %q: use jsonl, json, csv, tsv or text", o.Format)
+		return nil, fmt.Errorf("unknown --format %q: use one of %s", o.Format, formatNames())
 	case o.Lines && s.Format != "" && s.Format != FormatText:
 		return nil, fmt.Errorf("--lines reads plain text, not --format %s: leave one out", s.Format)
 	case (o.Delimiter != "" || o.NoQuotes) && s.Format != "" && !isTable(s.Format):

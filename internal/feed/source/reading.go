@@ -47,22 +47,12 @@ func (r *reading) read(raw io.Reader) error {
 	if r.layout.Gzip = zipped; zipped {
 		size = bufferBytes
 	}
-	decoded := decode(plain, r.charset) // It repeats its first error.
-	text := bufio.NewReaderSize(&lineFeeds{input: decoded}, size)
-	if r.layout.Format == FormatJSONLines && r.Format == "" && isSpreadJSON(arrived(text)) {
-		r.layout.Format = FormatJSON
+	charset := r.charset
+	if r.layout.Format == FormatMail {
+		charset = nil // Each of its parts declares its own.
 	}
-	switch {
-	case r.layout.Format == FormatJSONLines:
-		return r.readJSONLines(text)
-	case isTable(r.layout.Format):
-		return r.readCSV(text)
-	case startsBinary(text):
-		return r.refuseFile(nil, errBinary)
-	case r.layout.Format == FormatJSON:
-		return r.readJSON(text)
-	}
-	return r.readText(text)
+	text := bufio.NewReaderSize(&lineFeeds{input: decode(plain, charset)}, size) // The decoder repeats its first error.
+	return findFormat(r.layout.Format).readText(r, text)
 }
 
 // emit hands over a record, or the reason for rejecting it.
@@ -84,15 +74,16 @@ func (r *reading) emit(line int, data []byte, reason error) error {
 }
 
 // refuseFile rejects a file of a folder, and stops at one that the user named.
-func (r *reading) refuseFile(start []byte, reason error) error {
+func (r *reading) refuseFile(reason error) error {
 	if !r.file.inFolder {
 		return fmt.Errorf("%s: %w", r.layout.File, reason)
 	}
 	r.layout = Layout{File: r.layout.File, Refused: reason.Error()}
 	if r.handle == nil {
+		r.file.refused = reason
 		return nil
 	}
-	return r.emit(1, start, reason)
+	return r.emit(1, nil, reason)
 }
 
 // stop returns the error that ends the reading at a line.

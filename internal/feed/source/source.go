@@ -4,11 +4,14 @@
 package source
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,18 +48,29 @@ type Source struct {
 // start of every regular file, so that a mistake in the last is found before
 // the first is fed. It does not touch stdin or any other pipe.
 func Open(paths []string, stdin io.Reader, options Options) (*Source, error) {
+	var files []*file
+	for _, path := range paths {
+		listed, err := list(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, listed...)
+	}
+	return open(files, stdin, options)
+}
+
+// Fetched is like [Open] for content that is in memory, and is RSS or Atom unless the options say otherwise.
+func Fetched(name string, content []byte, options Options) (*Source, error) {
+	options.Format = cmp.Or(options.Format, FormatNews)
+	return open([]*file{{path: name, size: int64(len(content)), content: append([]byte{}, content...)}}, nil, options)
+}
+
+func open(files []*file, stdin io.Reader, options Options) (*Source, error) {
 	settings, err := options.resolve()
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{settings: settings, stdin: stdin, found: map[binding]bool{}}
-	for _, path := range paths {
-		files, err := list(path)
-		if err != nil {
-			return nil, err
-		}
-		s.files = append(s.files, files...)
-	}
+	s := &Source{settings: settings, files: files, stdin: stdin, found: map[binding]bool{}}
 	for _, f := range s.files {
 		if err := s.prepare(f); err != nil {
 			return nil, err
@@ -187,6 +201,7 @@ func (s *Source) Preview(limits schema.Limits, count int, handle func(Record) er
 
 func (s *Source) eachOf(f *file, limits schema.Limits, handle func(Record) error) error {
 	if f.refused != nil {
+		s.read.Add(f.size)
 		return handle(Record{File: f.path, Line: 1, Err: f.refused})
 	}
 	r := s.newReading(f, limits, handle)
@@ -201,6 +216,16 @@ func (s *Source) eachOf(f *file, limits schema.Limits, handle func(Record) error
 }
 
 func (s *Source) readFile(f *file, r *reading, count *atomic.Int64) error {
+	if read := findFormat(f.layout.Format).readFile; read != nil {
+		if f.stream || f.content != nil || strings.HasSuffix(strings.ToLower(f.path), ".gz") {
+			return r.refuseFile(fmt.Errorf("%s is read only from a file that is not gzipped: save or unpack it first", f.layout.Format))
+		}
+		defer count.Add(f.size)
+		return read(r)
+	}
+	if f.content != nil {
+		return r.read(&countingReader{bytes.NewReader(f.content), count})
+	}
 	if f.path == stdinPath {
 		return r.read(&countingReader{s.stdin, count})
 	}

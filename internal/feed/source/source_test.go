@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/fqstream/fqstream/internal/text/document"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // fileCase is a file and what reading it gives.
@@ -23,6 +24,7 @@ type fileCase struct {
 	refused string
 	// warning is the start of the file's warnings, which it must otherwise lack.
 	warning string
+	roomy   bool
 }
 
 const testDocumentBytes = 200
@@ -55,6 +57,10 @@ func describe(record Record) string {
 func readAll(s *Source) (got []string, err error) {
 	limits := document.DefaultLimits
 	limits.DocumentBytes, limits.Depth = testDocumentBytes, 5
+	return readWithin(s, limits)
+}
+
+func readWithin(s *Source, limits schema.Limits) (got []string, err error) {
 	err = s.Each(limits, func(record Record) error {
 		got = append(got, describe(record))
 		return nil
@@ -99,7 +105,11 @@ func runCases(t *testing.T, cases []fileCase) {
 				return
 			}
 			s := mustOpen(t, c.options, c.path)
-			got, err := readAll(s)
+			read := readAll
+			if c.roomy {
+				read = func(s *Source) ([]string, error) { return readWithin(s, document.DefaultLimits) }
+			}
+			got, err := read(s)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -120,7 +130,7 @@ func TestTextFiles(t *testing.T) {
 		{name: "invalid UTF-8", path: "a.txt", content: "oak\ncaf\xe9", refused: `a.txt, line 2: the text is not valid UTF-8 at byte 0xe9 after "caf"`},
 		{name: "wrong encoding", path: "a.txt", content: "a\x81", options: Options{Encoding: "shift_jis"}, refused: "not valid shift_jis"},
 		{name: "binary", path: "a.bin", content: "a\x00b", refused: "a.bin: the file is binary"},
-		{name: "workbook", path: "a.XLSX", content: "PK", refused: "save the sheet as CSV"},
+		{name: "workbook", path: "a.XLSX", content: "PK", refused: "no whole .xlsx workbook"},
 		{name: "table as txt", path: "a.txt", content: "id\tText\n1\toak\n", refused: "give --format tsv"},
 		{name: "rotated", path: "a.jsonl.1", content: `{"text":"oak"}`, refused: "give --format jsonl"},
 		{name: "fields of text", path: "a.dat", content: "note\noak", options: Options{TextField: []string{"note"}}, refused: "give --format"},
@@ -175,7 +185,7 @@ func TestLayoutsAndPreview(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	for want, options := range map[string]Options{
-		`unknown --format "xml"`:   {Format: "xml"},
+		`unknown --format "pdf"`:   {Format: "pdf"},
 		"--lines reads plain text": {Format: "csv", Lines: true},
 		"are for tables":           {Format: "json", Delimiter: ";"},
 		"text has no fields":       {Format: "text", IDField: "key"},

@@ -12,6 +12,8 @@ type table struct {
 	*reading
 	header  []string
 	columns []column
+	// firstWidth is how many cells the first row under the header has.
+	firstWidth int
 }
 
 // column is a binding's place in a row.
@@ -83,6 +85,22 @@ func (t *table) fill(cells []string) error {
 // skips reports whether a row is no record.
 func (t *table) skips(cells []string) bool {
 	return isEmptyRow(cells) || !t.NoHeader && t.repeatsHeader(cells) || t.isAnnotation(cells)
+}
+
+// checkFirstRow stops if the header was in truth a title that spells the text column's name.
+// Such a title hides the separator of a CSV file, so the row under it is still unsplit.
+func (t *table) checkFirstRow(line int, cells []string, unsplit bool) error {
+	if t.firstWidth > 0 {
+		return nil
+	}
+	if t.firstWidth = len(cells); t.NoHeader || !isEmptyRow(t.header[1:]) {
+		return nil
+	}
+	isHeader := func(cells []string) bool { return t.namesText(cells) && !isEmptyRow(cells[1:]) }
+	if isHeader(cells) || unsplit && slices.ContainsFunc(separators, func(s rune) bool { return isHeader(strings.Split(cells[0], string(s))) }) {
+		return t.stop(line, fmt.Errorf("both this row and line %d could be the header: remove the title, or give --delimiter if this row is text", t.layout.HeaderLine))
+	}
+	return nil
 }
 
 // repeatsHeader finds the headers inside exports that were joined with cat.

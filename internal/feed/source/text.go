@@ -14,11 +14,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fqstream/fqstream/internal/feed/records"
 	"github.com/fqstream/fqstream/internal/text/document"
 )
 
 // readText reads a file as one document, or as one a line.
 func (r *reading) readText(text *bufio.Reader) error {
+	if startsBinary(text) {
+		return r.refuseFile(errBinary)
+	}
 	if r.Format == "" && !r.Lines && !r.file.inFolder {
 		if format := disguisedFormat(arrived(text)); format != "" {
 			return r.stop(1, fmt.Errorf("the file begins like %s, but its extension makes it one document: give --format %s, or --format text",
@@ -26,7 +30,7 @@ func (r *reading) readText(text *bufio.Reader) error {
 		}
 	}
 	if !utf8.ValidString(r.file.path) {
-		return r.refuseFile(nil, errors.New("the path, which becomes the id, is not valid UTF-8: rename the file"))
+		return r.refuseFile(errors.New("the path, which becomes the id, is not valid UTF-8: rename the file"))
 	}
 	// A pipe's path is not used as an id, or the next feed through that path would replace these documents.
 	id := ""
@@ -79,11 +83,17 @@ func (r *reading) checkText(line []byte) error {
 var newline = []byte("\n")
 
 // disguisedFormat returns the format of documents that a text's first line shows, if any.
-// Spreadsheets save tables as .txt, and log rotation turns a.jsonl into a.jsonl.1.
+// Spreadsheets save tables as .txt, log rotation turns a.jsonl into a.jsonl.1, and mailboxes often have no extension.
 func disguisedFormat(start []byte) string {
 	line, _, _ := bytes.Cut(document.Trim(start), newline)
 	if bytes.HasPrefix(line, []byte(`{"`)) {
 		return FormatJSONLines
+	}
+	if records.IsMailbox(start) {
+		return FormatMail
+	}
+	if records.IsNews(start) {
+		return FormatNews
 	}
 	for _, separator := range separators {
 		cells := strings.Split(string(line), string(separator))

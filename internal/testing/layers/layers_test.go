@@ -26,7 +26,7 @@ var mayImport = map[string]string{
 	"store":   "schema guard text counts nats",
 	"query":   "schema guard text counts maths metrics render store",
 	"remote":  "schema counts/columnar store query nats",
-	"feed":    "schema text store",
+	"feed":    "schema guard text store",
 	"stage":   "schema guard text counts metrics store query nats",
 	"web":     "schema text metrics store query remote feed stage nats",
 	"cli":     "schema examples text counts maths render store query remote feed stage web nats",
