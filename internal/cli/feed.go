@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -40,6 +41,14 @@ func (feedCommand) Help() string {
     tail -f feed.jsonl | fqstream feed --corpus live -`
 }
 
+// Validate is called by the parser.
+func (c *feedCommand) Validate() error {
+	if (len(c.Paths) == 0) == (len(c.Following.Follow) == 0) {
+		return errors.New("give either paths to read, with - for standard input, or --follow URL")
+	}
+	return nil
+}
+
 // fed is the outcome of a feed.
 type fed struct {
 	schema.Header
@@ -61,9 +70,6 @@ func (c *feedCommand) Run(a *app) error {
 	settings, err := c.Corpus.newCorpus(a.corpusName())
 	if err != nil {
 		return err
-	}
-	if (len(c.Paths) == 0) == (len(c.Following.Follow) == 0) {
-		return usageError("give either paths to read, with - for standard input, or --follow URL")
 	}
 	if len(c.Paths) == 0 {
 		return c.follow(a, settings)
