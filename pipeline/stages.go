@@ -31,7 +31,7 @@ func Aggregate(ctx context.Context, conn *nats.Conn) error { return run(ctx, con
 // Score answers queries and publishes scores. Run any number: they share the corpora out.
 func Score(ctx context.Context, conn *nats.Conn) error {
 	return run(ctx, conn, func(ctx context.Context, env stage.Env) error {
-		env.Copies = stage.Copies(ctx)
+		env.Copies, env.WebhookHosts = stage.Copies(ctx), stage.WebhookHosts(ctx)
 		return score.Run(ctx, env, nil)
 	})
 }

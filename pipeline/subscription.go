@@ -33,6 +33,7 @@ var (
 	PredictionEvents = Subject[schema.Prediction]{schema.SubjectPredictions}
 	AlertEvents      = Subject[schema.AlertEvent]{schema.SubjectAlerts}
 	StoryEvents      = Subject[schema.StoryEvent]{schema.SubjectStories}
+	MonitorEvents    = Subject[schema.MonitorEvent]{schema.SubjectMonitors}
 	RejectionEvents  = Subject[schema.Rejection]{schema.SubjectRejected}
 )
 

@@ -90,7 +90,7 @@ type Storage struct {
 }
 
 // The names of the scorers' jobs. Each publishes on the subject scores.<name>,
-// except the last three, which publish on predictions, alerts and stories.
+// except the last four, which publish on predictions, alerts, stories and monitors.
 const (
 	JobTerms       = "terms"
 	JobCategories  = "categories"
@@ -103,6 +103,7 @@ const (
 	JobPredictions = "predictions"
 	JobAlerts      = "alerts"
 	JobBreaking    = "breaking"
+	JobMonitors    = "monitors"
 )
 
 // Job says how often a job runs and how much it publishes.

@@ -18,6 +18,8 @@ type Status struct {
 	Lag       []Lag         `json:"lag"`
 	Models    []ModelStatus `json:"models"`
 	Storage   StorageStatus `json:"storage"`
+	// Monitors is left out if the corpus has none.
+	Monitors *MonitorsStatus `json:"monitors,omitzero"`
 	// Sources are the news feeds that are followed into the corpus.
 	Sources []SourceStatus `json:"sources,omitempty"`
 }

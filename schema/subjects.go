@@ -16,6 +16,8 @@ const (
 	SubjectAlerts = "alerts"
 	// SubjectStories carries an event when a story breaks, and when one that has is merged into another.
 	SubjectStories = "stories"
+	// SubjectMonitors carries the events of a corpus's monitors.
+	SubjectMonitors = "monitors"
 	// SubjectScores is followed by a job's name, and carries its results as they change.
 	SubjectScores = "scores"
 	// SubjectLatest is followed by a job's name, and stores its last result.

@@ -49,6 +49,8 @@ type Trend struct {
 	Recent uint32 `json:"recent"`
 	// Expected is what Recent would be if the term were spread evenly over both periods.
 	Expected float64 `json:"expected"`
+	// Usual is what Recent would be at the term's share of the past alone. The first release's alerts lack it.
+	Usual *float64 `json:"usual,omitzero"`
 	// Evidence is in nats: chance alone gives such a rise with a probability below exp(−Evidence).
 	Evidence float64 `json:"evidence"`
 	// Examples are recent documents that hold the term, the newest first.

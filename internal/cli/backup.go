@@ -33,7 +33,7 @@ type backupCommand struct {
 }
 
 func (backupCommand) Help() string {
-	return `The copy has the settings and the counts, with everything confirmed before the command began. An earlier backup of the same name is replaced only once the new one is whole.
+	return `The copy has the settings, the monitors with their secrets, and the counts, with everything confirmed before the command began. An earlier backup of the same name is replaced only once the new one is whole.
 
     fqstream backup --corpus news news.backup
     fqstream backup --corpus news - | gzip > news.backup.gz`
@@ -140,6 +140,9 @@ func (c *restoreCommand) Run(a *app) error {
 	})
 	if err == nil {
 		show(a, result, func(result copied) { a.page.Line("Restored %s.", result) })
+	}
+	if err == nil && len(file.Monitors) > 0 {
+		a.status.Note("Note: its monitors are paused. `fqstream monitor resume --all` has them watch again.")
 	}
 	return err
 }

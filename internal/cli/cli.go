@@ -65,6 +65,7 @@ type commands struct {
 	Related     relatedCommand     `cmd:"" group:"ask" help:"Find the terms nearest to one."`
 	Trends      trendsCommand      `cmd:"" group:"ask" help:"Show the terms that are rising."`
 	Alerts      alertsCommand      `cmd:"" group:"ask" help:"List the latest alerts that a running service published."`
+	Monitor     monitorCommand     `cmd:"" group:"ask" help:"Be told when a filter matches, spikes or falls silent."`
 	Eval        evalCommand        `cmd:"" group:"ask" help:"Measure quality on your own test data."`
 	Watch       watchCommand       `cmd:"" group:"ask" help:"Follow scores as they change."`
 

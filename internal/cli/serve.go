@@ -21,14 +21,15 @@ import (
 )
 
 type serveCommand struct {
-	Listen    string      `placeholder:"HOST:PORT" default:"127.0.0.1:4222" help:"Where the broker listens (default 127.0.0.1:4222)."`
-	HTTP      string      `placeholder:"HOST:PORT" default:"127.0.0.1:8080" help:"Where HTTP is served (default 127.0.0.1:8080)."`
-	Insecure  bool        `help:"Listen beyond loopback with no --token, so that anyone who can connect may read and write."`
-	AllowHost []string    `placeholder:"NAME" help:"Answer HTTP under this host name too. Without --token, only localhost and IP addresses are answered."`
-	Demo      bool        `help:"Replay the example stories as a live feed, into the corpus \"demo\" of a temporary store."`
-	Wait      bool        `help:"With --nats, wait for a broker that is not running yet, instead of failing."`
-	Following followFlags `embed:""`
-	Corpus    corpusFlags `embed:""`
+	Listen    string       `placeholder:"HOST:PORT" default:"127.0.0.1:4222" help:"Where the broker listens (default 127.0.0.1:4222)."`
+	HTTP      string       `placeholder:"HOST:PORT" default:"127.0.0.1:8080" help:"Where HTTP is served (default 127.0.0.1:8080)."`
+	Insecure  bool         `help:"Listen beyond loopback with no --token, so that anyone who can connect may read and write."`
+	AllowHost []string     `placeholder:"NAME" help:"Answer HTTP under this host name too. Without --token, only localhost and IP addresses are answered."`
+	Demo      bool         `help:"Replay the example stories as a live feed, into the corpus \"demo\" of a temporary store."`
+	Wait      bool         `help:"With --nats, wait for a broker that is not running yet, instead of failing."`
+	Following followFlags  `embed:""`
+	Webhooks  webhookFlags `embed:""`
+	Corpus    corpusFlags  `embed:""`
 }
 
 func (serveCommand) Help() string {
@@ -56,7 +57,7 @@ func (c *serveCommand) serve(a *app) error {
 	if err == nil && a.Remote.URL == "" {
 		err = c.checkExposure(a, "--listen", c.Listen)
 	}
-	if err = cmp.Or(err, c.checkExposure(a, "--http", c.HTTP)); err != nil {
+	if err = cmp.Or(err, c.checkExposure(a, "--http", c.HTTP), c.Webhooks.check()); err != nil {
 		return err
 	}
 	feeds, err := c.Following.feeds(source.Options{})
@@ -115,12 +116,16 @@ func (c *serveCommand) checkExposure(a *app, flag, address string) error {
 // connect starts the broker and the stages, or under --nats only connects.
 func (c *serveCommand) connect(a *app, log zerolog.Logger) (conn *nats.Conn, address string, stop func(), err error) {
 	if a.Remote.URL != "" {
+		if len(c.Webhooks.WebhookHosts) > 0 {
+			log.Warn().Msg("under --nats this process posts nothing: give --webhook-hosts to the scorers")
+		}
 		conn, err = connect(a.ctx, a.Remote, c.Wait, log)
 		return conn, a.Remote.Redacted(), conn.Close, err
 	}
 	// A short command may be about to let the store go.
 	const poll, patience = 100 * time.Millisecond, 5 * time.Second
 	options := embedded.Options{Options: broker.Options{Dir: a.dataDir(), Listen: c.Listen, Token: a.Remote.Token, Log: log}, Cache: a.cache(log)}
+	options.WebhookHosts = c.Webhooks.WebhookHosts
 	for began := time.Now(); ; {
 		started, err := embedded.Start(options)
 		if err == nil {

@@ -35,6 +35,8 @@ type workerFlags struct {
 
 type scoreFlags struct {
 	Copies int `placeholder:"N" default:"1" help:"Have at least N scorers hold each corpus, and share its queries and jobs. The highest that any scorer gives counts."`
+
+	Webhooks webhookFlags `embed:""`
 }
 
 // Worker runs one stage as a program until a signal comes, and returns its exit status.
@@ -49,10 +51,13 @@ func Worker(name, description string, work func(context.Context, *nats.Conn) err
 		if score.Copies < 1 {
 			return usageError("--copies is %d: give 1 or more", score.Copies)
 		}
+		if err := score.Webhooks.check(); err != nil {
+			return err
+		}
 		flags.Remote.URL = cmp.Or(flags.Remote.URL, nats.DefaultURL)
 		log := newLogger(status, flags.LogLevel, zerolog.InfoLevel)
 		ctx = store.WithCache(log.WithContext(ctx), flags.Local.open(workerCacheDir(), log))
-		err := flags.run(stage.WithCopies(ctx, score.Copies), work)
+		err := flags.run(stage.WithWebhookHosts(stage.WithCopies(ctx, score.Copies), score.Webhooks.WebhookHosts), work)
 		if ctx.Err() != nil {
 			log.Info().Msg("stopped")
 			return nil

@@ -26,6 +26,9 @@ func (s RowSet) Add(index int) { s[index/64] |= 1 << (index % 64) }
 // Remove takes a row out, which is allowed during [RowSet.All].
 func (s RowSet) Remove(index int) { s[index/64] &^= 1 << (index % 64) }
 
+// Has reports whether a row is in the set.
+func (s RowSet) Has(index int) bool { return s[index/64]&(1<<(index%64)) != 0 }
+
 // Keep leaves the rows that another set of the segment has too.
 func (s RowSet) Keep(other RowSet) {
 	for i := range s {

@@ -61,6 +61,9 @@ func (r Ref) Row() uint64 { return r.Segment.rows[r.Index] }
 // Written returns [Document.Written].
 func (r Ref) Written() uint64 { return r.Segment.written[r.Index] }
 
+// Seq returns [Document.Seq].
+func (r Ref) Seq() uint64 { return r.Segment.seqs[r.Index] }
+
 // Time returns [Document.Time].
 func (r Ref) Time() int64 { return r.Segment.times[r.Index] }
 

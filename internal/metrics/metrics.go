@@ -26,6 +26,12 @@ var (
 	AsOf     = promauto.With(Registry).NewGaugeVec(
 		prometheus.GaugeOpts{Namespace: "fqstream", Name: "as_of", Help: "The stream sequence of the aggregator's last commit."},
 		[]string{"corpus"})
+
+	WebhookPosts   = counter("webhook_posts_total", "Posts to webhooks, which were delivered or failed.", "outcome")
+	WebhookLost    = counter("webhook_lost_total", "Events that their log dropped before a webhook had delivered them.")
+	WebhookBacklog = promauto.With(Registry).NewGaugeVec(
+		prometheus.GaugeOpts{Namespace: "fqstream", Name: "webhook_backlog", Help: "Events that wait to be posted to a monitor's webhook."},
+		[]string{"corpus", "monitor"})
 )
 
 func counter(name, help string, labels ...string) *prometheus.CounterVec {

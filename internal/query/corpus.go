@@ -28,6 +28,8 @@ type Corpus struct {
 	Service bool
 	// Fields holds the fields of filters that models supply.
 	Fields []Field
+	// WebhookHosts lists where the operator lets monitors post.
+	WebhookHosts []string
 
 	heavy Turn
 	// awaited counts the queries that wait for the heavy turn.

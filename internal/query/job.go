@@ -28,6 +28,9 @@ type Job struct {
 	Run func(ctx context.Context, c *Corpus, size int) error
 	// Position returns the as_of that the job has dealt with, whichever scorer ran it.
 	Position func(context.Context, *Corpus) (uint64, error)
+	// Standing is set instead of Position for a job that also goes by the clock. It says whether there is
+	// work, and Run then lasts for as long as there is.
+	Standing func(context.Context, *Corpus) (bool, error)
 	// Due, if set, returns when to run again though nothing more is committed, or the zero time if there is no need.
 	Due func(context.Context, *Corpus) (time.Time, error)
 }

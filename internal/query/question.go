@@ -64,7 +64,7 @@ func (q Question[Q, R]) Describe() Descriptor {
 
 func (q Question[Q, R]) handle(ctx context.Context, c *Corpus, body []byte) (Pages, error) {
 	var request Q
-	err := decode(body, &request)
+	err := Decode(body, &request)
 	if err == nil {
 		err = checkTexts(analysis.NewGauge(c.Settings()), body)
 	}

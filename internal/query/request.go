@@ -107,8 +107,8 @@ func checkTexts(gauge analysis.Gauge, body []byte) error {
 	}
 }
 
-// decode refuses unknown keys, since a misspelt one would silently change the answer.
-func decode[Q any](body []byte, request *Q) error {
+// Decode reads a request. It refuses unknown keys, since a misspelt one would silently change the answer.
+func Decode[Q any](body []byte, request *Q) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil
 	}

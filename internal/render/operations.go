@@ -37,6 +37,9 @@ func (p *Page) Health(status *schema.Status) {
 	p.tableOrNone([]Column{Text("model"), Number("as of"), Number("age")}, rows)
 
 	p.sources(status.Sources)
+	if status.Monitors != nil {
+		p.monitorsStatus(status.Monitors)
+	}
 
 	p.Heading("Storage")
 	storage := status.Storage

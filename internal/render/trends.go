@@ -28,18 +28,18 @@ func (p *Page) Trends(trends *schema.Trends) {
 	scale := Scale(trends.Terms, func(t schema.Trend) float64 { return t.Score })
 	rows := make([][]string, len(trends.Terms))
 	for i, t := range trends.Terms {
-		rows[i] = []string{Count(i + 1), t.Display, Count(t.Recent), expected(t), scale(t.Score), sparkline(t.Series), example(t)}
+		rows[i] = []string{Count(i + 1), t.Display, Count(t.Recent), usual(t), expected(t), scale(t.Score), sparkline(t.Series), example(t)}
 	}
-	p.Table([]Column{Number("#"), Text("term"), Number("recent"), Number("expected"), Number("score"), Text("history"), Text("example")}, rows)
+	p.Table([]Column{Number("#"), Text("term"), Number("recent"), Number("usual"), Number("expected"), Number("score"), Text("history"), Text("example")}, rows)
 }
 
 // Alerts writes a list of alerts, each with the command that lists its documents.
 func (p *Page) Alerts(alerts []schema.Alert) {
 	rows := make([][]string, len(alerts))
 	for i, a := range alerts {
-		rows[i] = []string{moment(a.Time), a.Display, Count(a.Recent), expected(a.Trend), example(a.Trend)}
+		rows[i] = []string{moment(a.Time), a.Display, Count(a.Recent), usual(a.Trend), expected(a.Trend), example(a.Trend)}
 	}
-	for i, line := range p.aligned([]Column{Text("time"), Text("term"), Number("recent"), Number("expected"), Text("example")}, rows) {
+	for i, line := range p.aligned([]Column{Text("time"), Text("term"), Number("recent"), Number("usual"), Number("expected"), Text("example")}, rows) {
 		if p.write(line); i > 0 {
 			p.listing(alerts[i-1])
 		}
@@ -70,7 +70,11 @@ var plainWord = regexp.MustCompile(`^[\w.,:/+-]+$`)
 
 // Alert writes one alert, with its examples.
 func (p *Page) Alert(a schema.Alert) {
-	p.Line("%s  %q is trending: in %s, where %s were expected", moment(a.Time), a.Display, Counted(a.Recent, "recent document"), expected(a.Trend))
+	against := expected(a.Trend) + " were expected"
+	if a.Usual != nil {
+		against += " and " + usual(a.Trend) + " are usual"
+	}
+	p.Line("%s  %q is trending: in %s, where %s", moment(a.Time), a.Display, Counted(a.Recent, "recent document"), against)
 	if a.Story != 0 {
 		p.Line("    story %d: %s", a.Story, a.Headline)
 	}
@@ -83,6 +87,13 @@ func (p *Page) Alert(a schema.Alert) {
 func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func expected(t schema.Trend) string { return fmt.Sprintf("%.1f", t.Expected) }
+
+func usual(t schema.Trend) string {
+	if t.Usual == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.1f", *t.Usual)
+}
 
 func example(t schema.Trend) string {
 	if len(t.Examples) == 0 {

@@ -165,3 +165,16 @@ func Copies(ctx context.Context) int {
 	copies, _ := ctx.Value(copiesKey{}).(int)
 	return copies
 }
+
+type webhookHostsKey struct{}
+
+// WithWebhookHosts is [WithCopies] for [Env.WebhookHosts].
+func WithWebhookHosts(ctx context.Context, hosts []string) context.Context {
+	return context.WithValue(ctx, webhookHostsKey{}, hosts)
+}
+
+// WebhookHosts returns what [WithWebhookHosts] was given, or none.
+func WebhookHosts(ctx context.Context) []string {
+	hosts, _ := ctx.Value(webhookHostsKey{}).([]string)
+	return hosts
+}

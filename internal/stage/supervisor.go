@@ -29,6 +29,8 @@ type Env struct {
 	ID string
 	// Copies is the least number of scorers that this one wants each corpus to be held by. It is 0 in the other stages.
 	Copies int
+	// WebhookHosts lists where a scorer lets monitors post.
+	WebhookHosts []string
 	// Unattended, if set, reports that nobody can be listening for scores: the
 	// process is a short command, and runs only the work that it is asked for.
 	Unattended func() bool
@@ -63,7 +65,7 @@ func Run(ctx context.Context, env Env, name string, stage Stage) error {
 	presence, err := env.Catalog.Presence(schema.Worker{
 		Stage: name, ID: env.ID, Host: host, PID: os.Getpid(), Started: time.Now().UTC(),
 		Copies: env.Copies,
-	})
+	}, env.WebhookHosts...)
 	if err != nil {
 		return err
 	}

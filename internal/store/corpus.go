@@ -22,6 +22,7 @@ const (
 	subjectCursor    = "cursor"
 	subjectStart     = "start"
 	subjectModel     = "model"
+	subjectMonitor   = "monitor"
 	subjectApplied   = "applied"
 	subjectCommitted = "committed"
 )
@@ -36,6 +37,7 @@ type Corpus struct {
 	Results  Results
 	Rejected Rejected
 	Health   Health
+	Monitors Monitors
 	// Logs holds the logs of events, by subject.
 	Logs map[string]*Log
 
@@ -66,7 +68,7 @@ func (c *Catalog) corpus(found entry) *Corpus {
 	corpus.Docs = Docs{corpus, named("DOCS"), &stream{js: c.js, name: prefix + "DOCS", direct: true}}
 	corpus.Batches, corpus.Rejected = Batches{corpus, named("COUNTS")}, Rejected{corpus, named("REJECTED")}
 	corpus.Counts, corpus.Models, corpus.Results = Counts{corpus}, Models{corpus, newBucket(c.js, prefix+"MODELS")}, Results{corpus}
-	corpus.Health, corpus.layout = Health{corpus}, layout{corpus}
+	corpus.Health, corpus.Monitors, corpus.layout = Health{corpus}, Monitors{corpus, named("STANDING")}, layout{corpus}
 	for subject, maxBytes := range logBytes {
 		corpus.Logs[subject] = newLog(corpus, named(strings.ToUpper(subject)), subject, maxBytes)
 	}

@@ -20,7 +20,9 @@ const (
 )
 
 // logBytes has the size of each log of events, by its subject.
-var logBytes = map[string]int64{schema.SubjectPredictions: 128 << 20, schema.SubjectAlerts: 16 << 20, schema.SubjectStories: 16 << 20}
+var logBytes = map[string]int64{
+	schema.SubjectPredictions: 128 << 20, schema.SubjectAlerts: 16 << 20, schema.SubjectStories: 16 << 20, schema.SubjectMonitors: 128 << 20,
+}
 
 // firstLogs are those of the first release. A corpus that it made lacks the others' streams until they are started.
 var firstLogs = []string{schema.SubjectPredictions, schema.SubjectAlerts}
@@ -34,7 +36,7 @@ func (l layout) streamNames() []string {
 	for _, log := range c.Logs {
 		names = append(names, log.stream.name)
 	}
-	return names
+	return append(names, c.Monitors.stream.name)
 }
 
 // optional reports whether a stream may be missing from a sound corpus, since whoever needs it makes it.
@@ -44,7 +46,18 @@ func (l layout) optional(name string) bool {
 			return !slices.Contains(firstLogs, subject)
 		}
 	}
-	return name == l.corpus.Batches.stream.name
+	return name == l.corpus.Batches.stream.name || name == l.corpus.Monitors.stream.name
+}
+
+// provide makes an optional stream, if it is missing.
+func (l layout) provide(ctx context.Context, config jetstream.StreamConfig) error {
+	if _, err := (&stream{js: l.corpus.js, name: config.Name}).info(ctx, ""); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	if err := l.corpus.checkCurrent(ctx); err != nil {
+		return err
+	}
+	return l.createStream(ctx, config)
 }
 
 func (l layout) docsConfig() jetstream.StreamConfig {
@@ -100,8 +113,10 @@ func (l layout) provision(ctx context.Context, asOf uint64) error {
 		return err
 	}
 	configs := []jetstream.StreamConfig{l.countsConfig(), l.stateConfig(), l.rejectedConfig()}
-	for _, log := range l.corpus.Logs {
-		configs = append(configs, log.config(replicas))
+	for subject, log := range l.corpus.Logs {
+		if subject != schema.SubjectMonitors { // It comes with the first monitor.
+			configs = append(configs, log.config(replicas))
+		}
 	}
 	for _, config := range append(configs, docs) {
 		if err := l.createStream(ctx, config); err != nil {

@@ -67,13 +67,7 @@ func (l *Log) provide(ctx context.Context) error {
 	if !l.corpus.layout.optional(l.stream.name) {
 		return nil
 	}
-	if _, err := l.stream.info(ctx, ""); !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return err
-	}
-	if err := l.corpus.checkCurrent(ctx); err != nil {
-		return err
-	}
-	return l.corpus.layout.createStream(ctx, l.config(l.corpus.Settings().Storage.Replicas))
+	return l.corpus.layout.provide(ctx, l.config(l.corpus.Settings().Storage.Replicas))
 }
 
 // Cursor returns the last cursor, which is empty if the log has not been started.

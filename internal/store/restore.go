@@ -27,9 +27,9 @@ func (m Manifest) Objects() []string {
 	return slices.Concat(texts, m.Segments, m.TermParts)
 }
 
-// Restore makes a new incarnation with these settings and contents, whose docs
+// Restore makes a new incarnation with these settings, contents and monitors, whose docs
 // stream begins after the manifest's as_of. Nobody sees it until it is whole.
-func (c *Catalog) Restore(ctx context.Context, settings schema.Corpus, contents Contents) (*Corpus, error) {
+func (c *Catalog) Restore(ctx context.Context, settings schema.Corpus, contents Contents, monitors ...*Monitor) (*Corpus, error) {
 	settings.Version, settings.Incarnation = schema.CorpusVersion, NewID()
 	restoring := entry{Corpus: c.withDefaults(settings)}
 	corpus := c.corpus(restoring)
@@ -38,7 +38,12 @@ func (c *Catalog) Restore(ctx context.Context, settings schema.Corpus, contents 
 	if err := c.reserve(ctx, &restoring, lease); err != nil {
 		return nil, explain(err)
 	}
-	err := lease.Keep(ctx, func(ctx context.Context) error { return corpus.layout.fill(ctx, contents) })
+	err := lease.Keep(ctx, func(ctx context.Context) error {
+		if err := corpus.Monitors.restore(ctx, monitors); err != nil {
+			return err
+		}
+		return corpus.layout.fill(ctx, contents)
+	})
 	var manifest Manifest
 	if err == nil {
 		manifest, err = corpus.Counts.read(ctx)

@@ -53,6 +53,9 @@ func (h Health) Status(ctx context.Context) (*schema.Status, error) {
 	if status.Sources, err = h.corpus.Sources().statuses(ctx); err != nil {
 		return nil, err
 	}
+	if status.Monitors, err = h.corpus.Monitors.status(ctx); err != nil {
+		return nil, err
+	}
 	status.Storage, err = h.storage(ctx)
 	return status, err
 }

@@ -54,6 +54,7 @@ func Gateway(catalog *store.Catalog, options Options) http.Handler {
 	mux.Handle("/v1/corpora/{corpus}/docs", g.guarded(http.MethodPost, g.admitted(g.uploads, "uploads", g.takeDocuments)))
 	mux.Handle("/v1/corpora/{corpus}/events", g.guarded(http.MethodGet, g.admitted(g.streams, "event streams", g.streamEvents)))
 	mux.Handle("/v1/corpora/{corpus}/{command}", g.guarded(http.MethodPost, g.admitted(g.queries, "queries", g.query)))
+	g.routeMonitors(mux)
 	mux.Handle("/v1/openapi.json", g.guarded(http.MethodGet, func(w http.ResponseWriter, _ *http.Request) error {
 		g.writeJSON(w, http.StatusOK, []byte(schema.OpenAPI))
 		return nil

@@ -119,6 +119,8 @@ type worker struct {
 	ctx     context.Context
 	corpus  Corpus
 	segment *counts.Segment
+	// few says that only a few of the segment's rows are tested.
+	few bool
 
 	gaps   []bag.Posting
 	meta   []byte
@@ -195,9 +197,15 @@ func anyOf(steps ...*step) *step { return noneOf(noneOf(steps...)) }
 
 // holding passes the documents that hold any of these terms.
 func holding(terms ...uint32) *step {
+	terms = slices.Clone(terms)
+	slices.Sort(terms)
 	return &step{readsLists, func(w *worker, rows counts.RowSet) error {
 		if len(terms) == 0 {
 			clear(rows)
+			return nil
+		}
+		if w.few {
+			w.holdingAmongFew(rows, terms)
 			return nil
 		}
 		index, err := w.segment.Index(w.ctx, w.corpus.Snapshot.Terms)

@@ -3,6 +3,7 @@ package filter
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,6 +18,8 @@ import (
 type compiler struct {
 	*Choice
 	terms *counts.Terms
+	// vocabulary yields the terms among which a prefix is looked for.
+	vocabulary iter.Seq[uint32]
 	// analyzer and finder are nil if the filter has no word or phrase.
 	analyzer *analysis.Analyzer
 	finder   *Finder
@@ -30,10 +33,34 @@ type compiler struct {
 
 // compile returns nil for no filter.
 func compile(root *node, choice *Choice) (*step, error) {
+	c := newCompiler(choice.corpus)
+	c.Choice = choice
+	return c.whole(root)
+}
+
+func newCompiler(corpus Corpus) *compiler {
+	c := &compiler{Choice: &Choice{corpus: corpus}, terms: corpus.Snapshot.Terms}
+	c.vocabulary = func(yield func(uint32) bool) {
+		for id := range c.terms.All() {
+			if !yield(id) {
+				return
+			}
+		}
+	}
+	return c
+}
+
+// another readies the compiler for a further filter, and keeps its analyzers.
+func (c *compiler) another() *compiler {
+	*c.Choice, c.dropped = Choice{corpus: c.corpus}, nil
+	return c
+}
+
+// whole compiles a filter from its root.
+func (c *compiler) whole(root *node) (*step, error) {
 	if root == nil {
 		return nil, nil
 	}
-	c := &compiler{Choice: choice, terms: choice.corpus.Snapshot.Terms}
 	compiled, err := c.node(root, true)
 	if err != nil || len(c.dropped) == 0 {
 		return compiled, err
@@ -120,7 +147,7 @@ func (c *compiler) prefix(typed string, sought bool) *step {
 
 func (c *compiler) termsFrom(prefix string, sought bool) *step {
 	var ids []uint32
-	for id := range c.terms.All() {
+	for id := range c.vocabulary {
 		if strings.HasPrefix(c.terms.Name(id).Term, prefix) {
 			ids = append(ids, id)
 		}

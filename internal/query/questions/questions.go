@@ -12,6 +12,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query/contrast"
 	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/keyphrases"
+	"github.com/fqstream/fqstream/internal/query/monitors"
 	"github.com/fqstream/fqstream/internal/query/operations"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/search"
@@ -32,6 +33,7 @@ var All = []query.Descriptor{
 	documents.Get.Describe(), phrases.Phrases.Describe(), timeline.Timeline.Describe(), contrast.Contrast.Describe(),
 	keyphrases.Keyphrases.Describe(),
 	stories.Stories.Describe(), trends.Trends.Describe(), trends.Alerts.Describe(),
+	monitors.List.Describe(), monitors.Test.Describe(), monitors.Events.Describe(),
 	categories.Categories.Describe(), categories.Classify.Describe(), categories.Predict.Describe(), categories.Predictions.Describe(),
 	categories.ReviewNext.Describe(), categories.ReviewSuspect.Describe(),
 	// The topics job starts before the dimensions job, since search needs its model.

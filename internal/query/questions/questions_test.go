@@ -6,6 +6,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/schema"
 )
 
 // A log that the store does not have would fail only when a service first serves a corpus.
@@ -17,7 +18,7 @@ func TestEveryJobsLogIsInTheStore(t *testing.T) {
 		}
 	}
 	for subject, log := range corpus.Logs {
-		if started, err := log.Started(t.Context()); !started {
+		if started, err := log.Started(t.Context()); !started && subject != schema.SubjectMonitors { // Each monitor has its own start.
 			t.Errorf("no job starts the log of %s: %v", subject, err)
 		}
 	}

@@ -91,6 +91,16 @@ func openAPI(d *definitions) object {
 			"responses": responses("The stream.", object{"text/event-stream": object{"schema": typed("string")}}),
 		}},
 	}
+	for _, change := range []struct{ name, summary, request string }{
+		{"add", "Add a monitor", "NewMonitor"}, {"remove", "Remove a monitor", "MonitorName"},
+		{"pause", "Pause a monitor", "MonitorName"}, {"resume", "Have a paused or restored monitor watch again", "MonitorName"},
+	} {
+		paths["/v1/corpora/{corpus}/monitors/"+change.name] = object{"parameters": corpus, "post": object{
+			"operationId": "monitor-" + change.name, "summary": change.summary,
+			"requestBody": object{"required": true, "content": asJSON(ref(change.request))},
+			"responses":   responses("The change is stored.", asJSON(ref("MonitorChange"))),
+		}}
+	}
 	for _, q := range questions.All {
 		paths["/v1/corpora/{corpus}/"+q.Name] = object{"parameters": corpus, "post": object{
 			"operationId": q.Name, "summary": q.Summary,
@@ -126,7 +136,7 @@ func declarations(d *definitions) []byte {
 	}
 	text = append(text, "\nexport type Queries = {\n"...)
 	for _, q := range questions.All {
-		text = fmt.Appendf(text, "  %s: {request: %s, reply: %s},\n", q.Name, scriptName(q.Request.Name()), scriptName(q.Reply.Name()))
+		text = fmt.Appendf(text, "  %q: {request: %s, reply: %s},\n", q.Name, scriptName(q.Request.Name()), scriptName(q.Reply.Name()))
 	}
 	return append(text, "};\n"...)
 }

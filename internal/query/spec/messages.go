@@ -6,7 +6,11 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-var httpReplies = []reflect.Type{reflect.TypeFor[schema.Receipt](), reflect.TypeFor[schema.Corpora](), reflect.TypeFor[schema.Failure]()}
+// httpMessages are those that only the HTTP API has.
+var httpMessages = []reflect.Type{
+	reflect.TypeFor[schema.Receipt](), reflect.TypeFor[schema.Corpora](), reflect.TypeFor[schema.Failure](),
+	reflect.TypeFor[schema.NewMonitor](), reflect.TypeFor[schema.MonitorName](), reflect.TypeFor[schema.MonitorChange](),
+}
 
 const lineName = "DocumentLine"
 

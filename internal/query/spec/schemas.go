@@ -69,7 +69,7 @@ func define(source string) (*definitions, error) {
 	d.reflector = jsonschema.Reflector{AllowAdditionalProperties: true, Mapper: ownForm, LookupComment: func(t reflect.Type, field string) string {
 		return inJSONTerms(t, read.CommentMap[strings.TrimSuffix(path.Clean(source)+"."+t.Name()+"."+field, ".")])
 	}}
-	messages := slices.Clone(httpReplies)
+	messages := slices.Clone(httpMessages)
 	for _, q := range questions.All {
 		messages = append(messages, q.Request, q.Reply)
 	}

@@ -89,7 +89,7 @@ func publishAlerts(ctx context.Context, c *query.Corpus, examples int) error {
 	if err != nil {
 		return err
 	}
-	if hindrance := shortWindow(manifest.Tally.WindowInForce(c.Settings().Counting), period); hindrance != p.hindrance {
+	if hindrance := tooShortToAlert(manifest.Tally.WindowInForce(c.Settings().Counting), period); hindrance != p.hindrance {
 		if p.hindrance = hindrance; hindrance != "" {
 			c.Log.Warn().Msg("no term can trend: " + hindrance)
 		}

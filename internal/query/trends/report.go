@@ -28,9 +28,11 @@ func report(snapshot *counts.Snapshot, scope Scope, corpus schema.Corpus, q sche
 	reply := rising(1)
 	reply.Terms, reply.Series = []schema.Trend{}, nil
 	_, reply.Alerts = NewRule(settings, corpus.Jobs[schema.JobAlerts].Size).Advance(snapshot, scope, Start())
-	switch {
+	switch oldest, _ := snapshot.Documents.Extent(); {
 	case len(reply.Alerts) > 0:
 		reply.Reason = ""
+	case reply.PastDocuments > 0 && snapshot.Tally.Watermark-oldest < 2*time.Duration(settings.Recent).Microseconds():
+		reply.Reason = fmt.Sprintf("the past is too short to judge by: an alert needs documents that span twice the recent period of %s", settings.Recent)
 	case reply.PastDocuments > 0:
 		reply.Reason = fmt.Sprintf("no term has risen enough for an alert at %s sensitivity", settings.Sensitivity)
 	}

@@ -14,7 +14,9 @@ import (
 
 const (
 	// leastToRise keeps a single document from making a trend.
-	leastToRise     = 2
+	leastToRise = 2
+	// leastToLead keeps the many words that two documents share by chance from heading the list.
+	leastToLead     = 3
 	examplesPerTerm = 3
 	// A series covers six periods, in quarters.
 	intervalsPerPeriod = 4

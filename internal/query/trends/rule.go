@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -115,6 +114,8 @@ type walk struct {
 	scope    Scope
 	up       map[string]Rise
 	lastWeek lastWeek
+	// began is the time of the oldest document.
+	began int64
 
 	// documents is in order of age, and the recent period is documents[left:entered].
 	documents     []counts.Ref
@@ -127,6 +128,7 @@ type walk struct {
 func (r Rule) resume(s *counts.Snapshot, scope Scope, from State) *walk {
 	w := &walk{Rule: r, terms: s.Terms, scope: scope, up: map[string]Rise{}, isTouched: make([]bool, s.Terms.Slots())}
 	maps.Copy(w.up, from.Up)
+	w.began, _ = s.Documents.Extent()
 	w.table, w.documents = divide(s, from.Time-r.length)
 	slices.SortFunc(w.documents, byAge)
 	for _, ref := range w.documents {
@@ -191,15 +193,17 @@ func (w *walk) outlivesItsPast(id uint32, rise Rise) bool {
 func (w *walk) raise(step int64) []schema.Alert {
 	// Among M terms, one has ln M of evidence by chance.
 	threshold := w.margin + math.Log(float64(w.recent.terms))
+	// Against a past that is shorter than the period, every word of another time of day is a burst.
+	young := step-w.began < 2*w.length
 	var risen []uint32
 	for _, id := range w.touched {
 		w.isTouched[id] = false
-		if w.recent.holders[id] < leastToAlert || !w.exceeds(id, upFactor) || w.evidence(id) < threshold || w.scope.Hidden[id] {
+		if young || w.recent.holders[id] < leastToAlert || !w.exceeds(id, upFactor) || w.evidence(id) < threshold || w.scope.Hidden[id] {
 			continue
 		}
 		// Dates and prices rise all the time, and so does whatever comes once a week.
 		term, share := w.terms.Name(id).Term, float64(w.recent.holders[id])/float64(w.recent.cells)
-		if _, up := w.up[term]; !up && strings.ContainsFunc(term, unicode.IsLetter) && !w.lastWeek.hadShare(id, share, step) {
+		if _, up := w.up[term]; !up && !isNumberOrDate(w.terms.Name(id).Display, step) && !w.lastWeek.hadShare(id, share, step) {
 			risen = append(risen, id)
 		}
 	}

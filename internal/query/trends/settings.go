@@ -27,6 +27,14 @@ func Settings(stored schema.TrendSettings, recent *schema.Duration, sensitivity 
 	return settings, nil
 }
 
+// tooShortToAlert is [shortWindow] for alerts, which need a past as long as the period.
+func tooShortToAlert(window schema.Window, recent time.Duration) string {
+	if cause := shortWindow(window, recent); cause != "" || window.Span == 0 || time.Duration(window.Span) > 2*recent {
+		return cause
+	}
+	return fmt.Sprintf("the window of %s keeps too short a past for alerts; make --window more than twice --recent, with `fqstream config set`", window.Span)
+}
+
 // shortWindow explains that a window leaves no past to a recent period of this length. It is empty if it can leave one.
 func shortWindow(window schema.Window, recent time.Duration) string {
 	if window.Span == 0 || time.Duration(window.Span) > recent {

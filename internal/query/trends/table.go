@@ -110,14 +110,17 @@ func (t *table) trend(id uint32) schema.Trend {
 	return schema.Trend{
 		Term: t.terms.Name(id).Term, Display: t.terms.Name(id).Display, Score: t.score(id), Recent: t.recent.holders[id],
 		Expected: float64(t.row(id)) * float64(t.recent.cells) / float64(t.recent.cells+t.past.cells), Evidence: t.evidence(id),
+		Usual: new(float64(t.past.holders[id]) * float64(t.recent.cells) / float64(max(t.past.cells, 1))),
 	}
 }
 
-// ranked returns the top of these terms by score, or all of them if top is 0.
+// ranked returns the top of these terms by score, or all of them if top is 0. Those in very few documents come last.
 func (t *table) ranked(ids []uint32, top int) []uint32 {
 	scores := make([]float64, len(ids))
 	for i, id := range ids {
-		scores[i] = t.score(id)
+		if scores[i] = t.score(id); t.recent.holders[id] < leastToLead {
+			scores[i] = -1 / scores[i] // After all the others, in their own order.
+		}
 	}
 	var best []uint32
 	for _, i := range topk.Of(scores, top, func(i int) string { return t.terms.Name(ids[i]).Term }) {

@@ -18,6 +18,8 @@ type Options struct {
 	Brief bool
 	// Cache, if set, is where the stages keep local copies of documents.
 	Cache *cache.Cache
+	// WebhookHosts is stage.Env.WebhookHosts.
+	WebhookHosts []string
 	// Broken is stage.Env.Broken.
 	Broken func(corpus string, err error)
 }
@@ -65,7 +67,7 @@ func (n *Node) startStages(options Options) (err error) {
 	if options.Cache != nil {
 		env.Catalog = env.Catalog.WithCache(options.Cache)
 	}
-	if env.Broken = options.Broken; options.Brief {
+	if env.Broken, env.WebhookHosts = options.Broken, options.WebhookHosts; options.Brief {
 		env.Unattended = func() bool { return !n.hasAudience() }
 	}
 	n.Stages, err = StartStages(env)

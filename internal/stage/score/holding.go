@@ -74,6 +74,7 @@ func (c *corpus) hold() (*holding, error) {
 		}
 		c.held = &holding{calls: calls, Corpus: &query.Corpus{
 			Corpus: c.Corpus, Reader: store.NewReader(c.Corpus), Alive: c.alive, Service: isService(c.env), Log: c.log, Fields: questions.Fields,
+			WebhookHosts: c.env.WebhookHosts,
 		}}
 		go c.dropWhenRelieved()
 	}

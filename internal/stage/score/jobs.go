@@ -141,6 +141,9 @@ func (r *runner) failed(err error) time.Duration {
 // step runs the job if it is behind this as_of and free. It returns how long to
 // rest, and whether to try again then without waiting for a commit.
 func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, behind bool, err error) {
+	if r.Standing != nil {
+		return r.stand(ctx)
+	}
 	c := r.corpus
 	settings, wants := c.Settings().Jobs[r.Name], wanted(r.Job, c.Settings())
 	changed := wants != r.lastWanted && asOf > 0 || !r.due.IsZero() && time.Now().After(r.due)
@@ -169,6 +172,25 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 		r.due = time.Time{}
 	}
 	return 0, false, cmp.Or(err, r.rest(ctx, began))
+}
+
+// stand is [runner.step] for a standing job. With no work it looks again at the next commit or poll.
+func (r *runner) stand(ctx context.Context) (pause time.Duration, behind bool, err error) {
+	settings := r.corpus.Settings().Jobs[r.Name]
+	if settings.Off || r.env.Unattended != nil && r.env.Unattended() {
+		return 0, false, nil
+	}
+	if wanted, err := r.Standing(ctx, r.corpus); !wanted {
+		return 0, false, err
+	}
+	if held, err := r.lease.Hold(ctx); !held {
+		return claimPoll, true, err
+	}
+	err = r.lease.Keep(ctx, func(ctx context.Context) error { return r.run(ctx, settings.Size) })
+	if errors.Is(err, store.ErrLeaseLost) {
+		return claimPoll, true, nil
+	}
+	return 0, false, err
 }
 
 func (r *runner) noteDue(ctx context.Context) (err error) {

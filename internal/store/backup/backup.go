@@ -21,6 +21,8 @@ const Version = 1
 type header struct {
 	Version  int           `json:"version"`
 	Settings schema.Corpus `json:"settings"`
+	// Monitors is in the header so that earlier releases, which refuse an unknown frame, pass it over.
+	Monitors []*store.Monitor `json:"monitors,omitempty"`
 }
 
 // Write copies a corpus as of one commit, which includes all that was confirmed
@@ -30,7 +32,11 @@ func Write(ctx context.Context, corpus *store.Corpus, out io.Writer) (store.Mani
 	if err != nil {
 		return store.Manifest{}, err
 	}
-	head, err := json.Marshal(header{Version, corpus.Settings()}, json.Deterministic(true))
+	monitors, err := store.Retry(ctx, corpus.Conn(), func(ctx context.Context) (*store.MonitorList, error) { return corpus.Monitors.List(ctx, nil) })
+	if err != nil {
+		return store.Manifest{}, err
+	}
+	head, err := json.Marshal(header{Version, corpus.Settings(), monitors.All}, json.Deterministic(true))
 	if err != nil {
 		return store.Manifest{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,6 +24,8 @@ type File struct {
 	Settings schema.Corpus
 	// LacksText says that the corpus kept text, but a release that knew of none made the backup. It restores as a corpus without.
 	LacksText bool
+	// Monitors are restored paused.
+	Monitors []*store.Monitor
 
 	frames *frameReader
 }
@@ -50,20 +53,20 @@ func Open(in io.Reader) (*File, error) {
 		return nil, fmt.Errorf("the backup was %w", columnar.ErrTooNew)
 	}
 	var head header
-	if first.kind != kindHeader || json.Unmarshal(first.body, &head) != nil {
+	if first.kind != kindHeader || json.Unmarshal(first.body, &head) != nil || slices.Contains(head.Monitors, nil) {
 		return nil, damaged("its header cannot be read")
 	}
 	if _, err := batch.NewAnalyzer(head.Settings); err != nil {
 		return nil, err
 	}
-	file := &File{Settings: head.Settings, frames: frames}
+	file := &File{Settings: head.Settings, Monitors: head.Monitors, frames: frames}
 	file.LacksText = store.CutTextMark(&file.Settings) && !file.Settings.Counting.KeepText
 	return file, nil
 }
 
 // Restore reads the rest of the backup into a new corpus. If it fails, there is no such corpus.
 func (f *File) Restore(ctx context.Context, catalog *store.Catalog) (*store.Corpus, error) {
-	return catalog.Restore(ctx, f.Settings, f.contents)
+	return catalog.Restore(ctx, f.Settings, f.contents, f.Monitors...)
 }
 
 func (f *File) contents(put func(name string, data []byte) error) (manifest []byte, err error) {
