@@ -19,11 +19,17 @@ type ModelKind[M any] struct {
 	Name string
 	// Settings names the model's format and all else, besides the counts, that a fit depends on.
 	Settings func(schema.Corpus) string
-	Need     store.Need
+	// Earlier, if set, is the settings of an older format that Decode reads too. Such a model serves until a fit is due.
+	Earlier string
+	Need    store.Need
 	// Fit may start from previous, which is nil if there is none, and may have had other settings.
 	Fit    func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *M, workers int) (*M, error)
 	Encode func(*M) ([]byte, error)
 	Decode func([]byte) (*M, error)
+}
+
+func (k ModelKind[M]) reads(pointer store.Model, settings schema.Corpus) bool {
+	return pointer.Settings == k.Settings(settings) || k.Earlier != "" && pointer.Settings == k.Earlier
 }
 
 // Fitted is a model that every scorer shares. It never changes.
@@ -42,7 +48,7 @@ type ModelSlot[M any] struct {
 // Latest returns the stored model, or nil if there is none for the corpus's settings.
 func (s *ModelSlot[M]) Latest(ctx context.Context, c *Corpus, kind ModelKind[M]) (*Fitted[M], error) {
 	pointer, err := c.Models.Latest(ctx, kind.Name)
-	if err != nil || pointer.Object == "" || pointer.Settings != kind.Settings(c.Settings()) {
+	if err != nil || pointer.Object == "" || !kind.reads(pointer, c.Settings()) {
 		return nil, err
 	}
 	if held := s.held.Load(); held != nil && held.Object == pointer.Object {
@@ -84,7 +90,7 @@ func (s *ModelSlot[M]) Current(ctx context.Context, c *Corpus, kind ModelKind[M]
 			return err != nil
 		}
 		latest, err = s.Latest(ctx, c, kind)
-		return err != nil || latest != nil && latest.AsOf >= manifest.Tally.AsOf
+		return err != nil || latest != nil && latest.AsOf >= manifest.Tally.AsOf && latest.Settings == kind.Settings(c.Settings())
 	}
 	if settled() {
 		return latest, err

@@ -29,6 +29,11 @@ func NewTable[R any](name string, columns ...Column[R]) Table[R] {
 // Schema returns the table's columns.
 func (t Table[R]) Schema() *arrow.Schema { return t.schema }
 
+// First returns the table as it was when it had only its first n columns.
+func (t Table[R]) First(n int) Table[R] {
+	return Table[R]{name: t.name, schema: arrow.NewSchema(t.schema.Fields()[:n], nil), columns: t.columns[:n]}
+}
+
 // Record copies the rows into an Arrow table.
 func (t Table[R]) Record(rows []R) arrow.Record {
 	arrays := make([]arrow.Array, len(t.columns))

@@ -32,6 +32,7 @@ func classifierKind(c *query.Corpus) query.ModelKind[Model] {
 	return query.ModelKind[Model]{
 		Name:     "classifier",
 		Settings: func(schema.Corpus) string { return Format },
+		Earlier:  firstFormat,
 		Need:     store.NeedCategories,
 		Fit: func(ctx context.Context, _ schema.Corpus, snapshot *counts.Snapshot, previous *Model, workers int) (*Model, error) {
 			return Fit(ctx, sourceOf(ctx, c, snapshot, true), previous, workers)

@@ -12,8 +12,15 @@ import (
 )
 
 // Format names the layout of an encoded [Model], and the meaning of its numbers.
-// A scorer that finds another fits again.
+// A scorer that finds one that it cannot read fits again.
 const Format = "classifier-3"
+
+// The first release's format is the beginning of today's: fewer tables, and fewer columns of the summary.
+const (
+	firstFormat         = "classifier-1"
+	firstTables         = 22
+	firstSummaryColumns = 13
+)
 
 // summary is the one row of the table classifier.fit.
 type summary struct {
@@ -113,7 +120,7 @@ func (m *Model) Encode() ([]byte, error) {
 	return columnar.Seal(modelMagic, tables...)
 }
 
-// Decode reads what [Model.Encode] wrote.
+// Decode reads what [Model.Encode] wrote, now or in the first release.
 func Decode(data []byte) (*Model, error) {
 	var (
 		m           = new(Model)
@@ -121,9 +128,14 @@ func Decode(data []byte) (*Model, error) {
 		calibration []float64
 	)
 	parts := m.parts(&summaries, &calibration)
-	tables, err := columnar.Open(modelMagic, data, len(parts))
+	tables, err := columnar.Open(modelMagic, data, firstTables)
 	if err != nil {
 		return nil, err
+	}
+	isFirst := len(tables) < len(parts)
+	if isFirst {
+		parts = parts[:firstTables]
+		parts[0] = partOf(summaryTable.First(firstSummaryColumns), &summaries)
 	}
 	for i, p := range parts {
 		err = errors.Join(err, p.read(tables[i]))
@@ -143,10 +155,23 @@ func Decode(data []byte) (*Model, error) {
 		Shares: [classify.Aids]float64{s.wordingShare, s.latentShare}, Offered: [classify.Aids]bool{s.wordingOffered != 0, s.latentOffered != 0},
 	}
 	m.fit.Sampled = m.sampled()
+	if isFirst {
+		m.inferGiven()
+	}
 	for _, aid := range []*classify.Aid{&m.fit.Wording, &m.fit.Latent} {
 		if !aid.Fitted() {
 			*aid = classify.Aid{}
 		}
 	}
 	return m, m.fit.Validate()
+}
+
+// inferGiven supplies the count of labels, which the first release did not store.
+func (m *Model) inferGiven() {
+	for _, size := range m.fit.Sizes {
+		m.given += uint64(size)
+	}
+	if m.fit.TooLarge { // It learnt nothing, so every label is news to it.
+		m.nextRow = 0
+	}
 }

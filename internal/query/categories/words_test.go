@@ -110,23 +110,29 @@ func TestATextWithNoKnownTermGetsTheBestGuess(t *testing.T) {
 	}
 }
 
+func about(random *rand.Rand, subject, from, to int) string {
+	var text strings.Builder
+	for range 6 {
+		fmt.Fprintf(&text, "s%d-%d ", subject, from+random.IntN(to-from))
+	}
+	return text.String()
+}
+
+// fewLabels returns documents on three subjects. The labelled ones use only the first 10 of a subject's 40 words.
+func fewLabels(random *rand.Rand) (labelled, others []testbed.Edit) {
+	for i := range 9 {
+		labelled = append(labelled, doc(fmt.Sprint("l", i), about(random, i%3, 0, 10), fmt.Sprint(i%3)))
+	}
+	for i := range 600 {
+		others = append(others, doc(fmt.Sprint("u", i), about(random, i%3, 0, 40)))
+	}
+	return labelled, others
+}
+
 func TestUnlabelledDocumentsTeachWordsThatNoLabelledOneHas(t *testing.T) {
 	c, random := newCorpus(t), rand.New(rand.NewPCG(1, 2))
 	c.texts = nil
-	about := func(subject, from, to int) string {
-		var text strings.Builder
-		for range 6 {
-			fmt.Fprintf(&text, "s%d-%d ", subject, from+random.IntN(to-from))
-		}
-		return text.String()
-	}
-	var labelled, others []testbed.Edit
-	for i := range 9 {
-		labelled = append(labelled, doc(fmt.Sprint("l", i), about(i%3, 0, 10), fmt.Sprint(i%3)))
-	}
-	for i := range 600 {
-		others = append(others, doc(fmt.Sprint("u", i), about(i%3, 0, 40)))
-	}
+	labelled, others := fewLabels(random)
 	c.commit(labelled...)
 	alone, fitted := c.fit(nil), time.Unix(1e9, 0)
 	if due := alone.refitAt(fitted, c.commit(others...)); !due.Equal(fitted) {
@@ -134,7 +140,7 @@ func TestUnlabelledDocumentsTeachWordsThatNoLabelledOneHas(t *testing.T) {
 	}
 	model, right := reloaded(t, c.fit(alone)), 0
 	for i := range 60 {
-		if got := c.classify(model, "auto", about(i%3, 10, 40)); got.Predicted[0] == fmt.Sprint(i%3) && got.Reason == "" {
+		if got := c.classify(model, "auto", about(random, i%3, 10, 40)); got.Predicted[0] == fmt.Sprint(i%3) && got.Reason == "" {
 			right++
 		}
 	}
