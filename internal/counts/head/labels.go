@@ -19,15 +19,20 @@ func (t *Tables) relabel(id string, labels []string) {
 	t.appendRow(row)
 }
 
+func keepsLabels(line *batch.Line) bool { return line.KeepLabels && len(line.Labels) == 0 }
+
+// wasCorrected reports whether a document has labels that a relabel gave it.
+func wasCorrected(d *counts.Document) bool { return len(d.Labels) > 0 && d.Row != d.Written }
+
 // labelsAfter returns the labels of a line that replaces a document, which is the zero one if there was none.
 // It counts a replacement that takes all labels away, or undoes a correction.
 func (t *Tables) labelsAfter(replaced *counts.Document, line *batch.Line) []string {
 	lacked := func(label string) bool { return !slices.Contains(line.Labels, label) }
 	switch {
 	case len(replaced.Labels) == 0:
-	case len(line.Labels) == 0 && line.KeepLabels:
+	case keepsLabels(line):
 		return replaced.Labels
-	case len(line.Labels) == 0, replaced.Row != replaced.Written && slices.ContainsFunc(replaced.Labels, lacked):
+	case len(line.Labels) == 0, wasCorrected(replaced) && slices.ContainsFunc(replaced.Labels, lacked):
 		t.tally.ErasedLabels++
 	}
 	return line.Labels

@@ -151,6 +151,9 @@ func (t *Tables) put(line *batch.Line, arrival int64, dictionary *Dictionary) {
 	added.Postings = t.unsealed.pack(t.postings)
 	t.tally.Tokens += uint64(added.Tokens)
 	t.appendRow(added)
+	if keepsLabels(line) && wasCorrected(&replaced) {
+		t.relabel(added.ID, added.Labels) // So that they still count as a correction.
+	}
 	t.trim()
 }
 
