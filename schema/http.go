@@ -31,6 +31,10 @@ type Receipt struct {
 	Rejected int `json:"rejected"`
 	// Rejections holds the first 100 refused lines.
 	Rejections []RefusedLine `json:"rejections"`
+	// UnknownRelabels is by how much that of [Stats] rose while the body was applied. It is absent
+	// if the body has no relabel, or was not applied in time.
+	UnknownRelabels    *uint64 `json:"unknown_relabels,omitempty"`
+	LastUnknownRelabel string  `json:"last_unknown_relabel,omitzero"`
 }
 
 // RefusedLine says why a part of a request's body was not taken.

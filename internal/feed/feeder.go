@@ -24,6 +24,8 @@ type Feeder struct {
 	SetsClock bool
 	// Doubts, if it is set, sees each valid line.
 	Doubts *Doubts
+	// BeforeRelabel, if it is set, is called before each relabel is queued.
+	BeforeRelabel func()
 
 	// fence stops an aggregator that would ignore "keep_labels". It acts once.
 	fence    func() error
@@ -70,6 +72,9 @@ func (f *Feeder) check(record source.Record) (line []byte, keepsLabels bool, err
 	}
 	if f.Doubts != nil {
 		f.Doubts.See(&parsed)
+	}
+	if f.BeforeRelabel != nil && parsed.Op == document.Relabel {
+		f.BeforeRelabel()
 	}
 	if f.SetsClock && parsed.Op == document.Put {
 		f.SetsClock = false

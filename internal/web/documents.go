@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -48,10 +49,12 @@ func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
 		return schema.Errorf(schema.CodeTooLarge, "the body has over %d documents, and none was taken: send it in parts", g.Limits.Documents)
 	}
 	// A client that hangs up must not leave half of its documents published.
-	receipt, err := publish(context.WithoutCancel(r.Context()), corpus, records)
+	relabels := relabelWatch{counts: corpus.Counts}
+	receipt, err := publish(context.WithoutCancel(r.Context()), corpus, records, &relabels)
 	if err != nil {
 		return err
 	}
+	relabels.report(r.Context(), &receipt)
 	if receipt.Accepted == 0 && receipt.Rejected > 0 {
 		first := receipt.Rejections[0]
 		return schema.Errorf(schema.CodeBadRequest, "every document was rejected; line %d: %s", first.Line, first.Reason)
@@ -59,12 +62,13 @@ func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
 	return reply(g, w, receipt)
 }
 
-func publish(ctx context.Context, corpus *store.Corpus, records []source.Record) (schema.Receipt, error) {
+func publish(ctx context.Context, corpus *store.Corpus, records []source.Record, relabels *relabelWatch) (schema.Receipt, error) {
 	var (
 		receipt schema.Receipt
 		err     error
 	)
 	feeder := feed.NewFeeder(ctx, corpus)
+	feeder.BeforeRelabel = sync.OnceFunc(func() { relabels.begin(ctx) })
 	for _, record := range records {
 		var refusal *document.Refusal
 		if refusal, err = feeder.Feed(record); err != nil {

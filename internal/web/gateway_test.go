@@ -83,6 +83,15 @@ func TestABadDocumentIsNamedAndTheRestCount(t *testing.T) {
 	}
 }
 
+func TestTheSenderOfARelabelHearsOfAnUnknownID(t *testing.T) {
+	t.Parallel()
+	s := site.Start(t)
+	expect(t, s, 200, `"rejections":[]}`, post, site.Path+"docs", `{"id":"a","text":"oak"}`)
+	expect(t, s, 200, `"unknown_relabels":2,"last_unknown_relabel":"c"}`, post, site.Path+"docs",
+		`[{"id":"b","relabel":["x"]},{"id":"c","relabel":["x"]},{"id":"a","relabel":["x"]}]`)
+	expect(t, s, 200, `"unknown_relabels":0}`, post, site.Path+"docs", `[{"id":"b","text":"elm"},{"id":"b","relabel":["x"]}]`)
+}
+
 func TestBrokenJSONThatIsNotLinesIsRefusedWhole(t *testing.T) {
 	t.Parallel()
 	s := site.Start(t)

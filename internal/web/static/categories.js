@@ -107,7 +107,9 @@ function predictions(corpus, labels) {
   /** @param {string} id @param {string} label */
   async function correct(id, label) {
     try {
-      corrections.set(id, { own: [label], asOf: (await corpus.relabel(id, [label])).as_of, outcome: "Saved" });
+      const receipt = await corpus.relabel(id, [label]);
+      if (receipt.last_unknown_relabel === id) throw new Error("the document is no longer in the corpus");
+      corrections.set(id, { own: [label], asOf: receipt.as_of, outcome: "Saved" });
     } catch (error) {
       corrections.set(id, { asOf: Infinity, outcome: "Not saved: " + /** @type {Error} */ (error).message });
     }
