@@ -18,7 +18,7 @@ import (
 type compiler struct {
 	*Choice
 	terms *counts.Terms
-	// vocabulary yields the terms among which a prefix is looked for.
+	// vocabulary yields the terms among which a prefix, or an accented spelling, is looked for.
 	vocabulary iter.Seq[uint32]
 	// analyzer and finder are nil if the filter has no word or phrase.
 	analyzer *analysis.Analyzer
@@ -39,15 +39,7 @@ func compile(root *node, choice *Choice) (*step, error) {
 }
 
 func newCompiler(corpus Corpus) *compiler {
-	c := &compiler{Choice: &Choice{corpus: corpus}, terms: corpus.Snapshot.Terms}
-	c.vocabulary = func(yield func(uint32) bool) {
-		for id := range c.terms.All() {
-			if !yield(id) {
-				return
-			}
-		}
-	}
-	return c
+	return &compiler{Choice: &Choice{corpus: corpus}, terms: corpus.Snapshot.Terms, vocabulary: idsOf(corpus.Snapshot.Terms)}
 }
 
 // another readies the compiler for a further filter, and keeps its analyzers.
@@ -84,7 +76,7 @@ func (c *compiler) node(n *node, sought bool) (_ *step, err error) {
 		if c.analyzer, err = batch.NewAnalyzer(c.corpus.Settings); err != nil {
 			return nil, err
 		}
-		c.finder = NewFinder(c.terms, c.analyzer)
+		c.finder = &Finder{terms: c.terms, analyzer: c.analyzer, vocabulary: c.vocabulary}
 	}
 	switch n.op {
 	case opWord:
@@ -137,18 +129,18 @@ func (c *compiler) prefix(typed string, sought bool) *step {
 		return &step{readsLists, func(*worker, counts.RowSet) error { return nil }}
 	}
 	prefix := c.analyzer.Fold(typed)
-	if whole := c.analyzer.QueryTerms(typed); len(whole) == 1 && !strings.HasPrefix(whole[0], prefix) {
+	if whole := c.analyzer.QueryTerms(typed); len(whole) == 1 && !strings.HasPrefix(c.analyzer.Sought(whole[0]), prefix) {
 		if _, held := c.terms.ID(whole[0]); held {
 			c.note("%.60s* misses the word itself, since terms are stems and its term is %q: give fewer letters, or leave out the *", typed, whole[0])
 		}
 	}
-	return c.termsFrom(prefix, sought)
+	return c.termsFrom(prefix, c.analyzer.Sought, sought)
 }
 
-func (c *compiler) termsFrom(prefix string, sought bool) *step {
+func (c *compiler) termsFrom(prefix string, spell func(term string) string, sought bool) *step {
 	var ids []uint32
 	for id := range c.vocabulary {
-		if strings.HasPrefix(c.terms.Name(id).Term, prefix) {
+		if strings.HasPrefix(spell(c.terms.Name(id).Term), prefix) {
 			ids = append(ids, id)
 		}
 	}
@@ -169,7 +161,7 @@ func (c *compiler) field(n *node, sought bool) *step {
 	var s *step
 	switch {
 	case n.field == Term && n.prefix:
-		return c.termsFrom(n.text, sought)
+		return c.termsFrom(n.text, func(term string) string { return term }, sought)
 	case n.field == Term:
 		c.seek(sought, Pattern{Stems: []string{n.text}})
 		return c.term(n.text)

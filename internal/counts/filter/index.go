@@ -7,6 +7,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -198,6 +199,9 @@ func (x *Index) keysOfTerm(term string) []key {
 		if length <= len(term) {
 			keys = append(keys, key{Term, term[:length], true})
 		}
+	}
+	if plain := analysis.Unaccent(term); plain != term { // It may be sought so, and a key too many is harmless.
+		keys = append(keys, x.keysOfTerm(plain)...)
 	}
 	return keys
 }

@@ -40,7 +40,7 @@ func (p Pattern) Begins(words *analysis.Analyzer, tokens []analysis.Token) bool 
 
 // EveryWord returns an analyzer with a corpus's settings that also gives the stop words, for one goroutine.
 func EveryWord(settings schema.Corpus) (*analysis.Analyzer, error) {
-	return analysis.NewWithStopWords(settings.Analyzer, settings.Limits.TermBytes)
+	return analysis.NewForMatching(settings.Analyzer, settings.Limits.TermBytes)
 }
 
 // phrase finds the documents that hold a phrase's terms, and then looks at the order of their words.
@@ -73,7 +73,7 @@ func (c *compiler) phrase(text string, sought bool) (s *step, err error) {
 	for _, word := range words {
 		// A text may have this word as a stop word with the same stem, as "will" is for "wills", and then its postings lack it.
 		if !c.stopStems[word.Term] {
-			c.Words, steps = append(c.Words, word), append(steps, c.term(word.Term))
+			c.Words, steps = append(c.Words, word), append(steps, holding(word.Finds...))
 		}
 	}
 	return allOf(steps...), nil

@@ -44,8 +44,12 @@ type match struct {
 
 // newMarker takes an analyzer from [filter.EveryWord].
 func newMarker(words *analysis.Analyzer, patterns []filter.Pattern) *marker {
-	m := &marker{words: words, patterns: patterns, byStem: map[string][]int{}, seen: make([]int, len(patterns))}
+	m := &marker{words: words, patterns: slices.Clone(patterns), byStem: map[string][]int{}, seen: make([]int, len(patterns))}
 	for i, pattern := range patterns {
+		if len(pattern.Stems) == 1 { // That of term:café is as it was counted.
+			pattern.Stems = []string{words.Sought(pattern.Stems[0])}
+			m.patterns[i] = pattern
+		}
 		if pattern.Prefix {
 			m.prefixes = append(m.prefixes, i)
 		} else {

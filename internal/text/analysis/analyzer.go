@@ -42,8 +42,10 @@ type Analyzer struct {
 	maxTermBytes   int
 	stopWords      map[string]stopRule
 	keepsStopWords bool
-	stemmer        stemmer
-	normalizer     normalizer
+	// countsAccents says that the corpus's terms keep their accents. With matching set, this analyzer's do not.
+	countsAccents, matching bool
+	stemmer                 stemmer
+	normalizer              normalizer
 
 	forms formCache
 	terms termSet
@@ -93,6 +95,7 @@ func New(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
 		terms:          newTermSet(),
 		capitals:       map[uint32]uint32{},
 	}
+	a.countsAccents = a.language == languageNone && !a.first && !a.whitespaceOnly
 	own, builtIn := SplitStopWords(settings)
 	for _, word := range builtIn {
 		a.stopWords[word] = stopUnlessCapitals

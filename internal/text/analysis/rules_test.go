@@ -68,9 +68,9 @@ func TestEachLineIsJudgedAlone(t *testing.T) {
 func TestNothingSticksToAWord(t *testing.T) {
 	checkTerms(t, bare, [][2]string{
 		{"Zorbex™ Zorbex®Pro Oak℠ 1½ 1\ufe0f\u20e3", "zorbex zorbex pro oak 1 1⁄2 1"},
-		{"_oak_ __very old__ **elm** ~~ash~~ _été_ max_depth _https://a.org/b_c_.", "oak very old elm ash ete max_depth https://a.org/b_c"},
+		{"_oak_ __very old__ **elm** ~~ash~~ _été_ max_depth _https://a.org/b_c_.", "oak very old elm ash été max_depth https://a.org/b_c"},
 		{"\x1b[1;31moak\x1b(B\x1b[m e\x1b[01m\x1b[Klm\x1b[2Jash \u009b0mfir \x1b]8;;http://a.org\x1b\\yew\x1b]8;;\a", "oak elm ash fir yew"},
-		{"oak&nbsp;elm caf&eacute; don&#39;t don&#x2019;t &LT;b&gt; &amp;amp;quot;a&shy;sh&trade;", "oak elm cafe don't don't b ash"},
+		{"oak&nbsp;elm caf&eacute; don&#39;t don&#x2019;t &LT;b&gt; &amp;amp;quot;a&shy;sh&trade;", "oak elm café don't don't b ash"},
 		{"oak&notes; elm&copy=2 &#; &", "oak notes elm copy 2"},
 		{"oak\u200belm ภา\u200bษา", "oak elm ภา าษ ษา"},
 	})
@@ -107,7 +107,7 @@ func TestSpellingsOfOneWord(t *testing.T) {
 		"ru": "ёлка елка е\u0301лка",
 		"sv": "Göteborg goteborg|höst hösten",
 		"tr": "ışık isik IŞIKLAR isiklar|kitap kitapları kitaplari|çocuk çocuğu cocugu|göz gözler gozler",
-		"none": "Đường duong|Nội noi|οδός ΟΔΟΣ|שָׁלוֹם שלום|צה״ל צה\"ל|کتاب كتاب|جدید جديد|می\u200cروم میروم|۱۲ ١٢ 12|" +
+		"none": "má MÁ ma\u0301|mà|ma|שָׁלוֹם שלום|צה״ל צה\"ל|کتاب كتاب|جدید جديد|می\u200cروم میروم|۱۲ ١٢ 12|" +
 			"かき|がき|ข้า|ขา|कल|काल|कुल|பல|பால",
 	} {
 		a, seen := newAnalyzer(t, Options{Language: language}, testTermBytes), map[string]string{}

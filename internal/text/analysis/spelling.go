@@ -41,10 +41,35 @@ var plainLetters = map[rune]string{
 	'أ': "ا", 'إ': "ا", 'آ': "ا", 'ٱ': "ا", 'ى': "ي",
 }
 
+// mayBeAccented covers every character that unaccent changes.
+func mayBeAccented(r rune) bool { return 0xc0 <= r && r < 0x700 || 0x1e00 <= r && r < 0x2000 }
+
+// Unaccent returns a term without its accents. A URL keeps them.
+func Unaccent(term string) string {
+	if plain := unaccent(term); plain != term && !isURL(term) {
+		return plain
+	}
+	return term
+}
+
+// Sought returns a term as a search compares it. That differs only where the language is unknown:
+// an accent may then make another word, as in Vietnamese, so the counts keep it and only a search ignores it.
+func (a *Analyzer) Sought(term string) string {
+	if a.countsAccents {
+		return Unaccent(term)
+	}
+	return term
+}
+
+// MayFindAccented reports whether other terms could have this one as their [Analyzer.Sought].
+func (a *Analyzer) MayFindAccented(sought string) bool {
+	return a.countsAccents && strings.ContainsFunc(sought, func(r rune) bool { return r < 0x700 })
+}
+
 // unaccent returns a folded word as it would be typed in haste. It comes after the stop list, so that
 // the French "thé" or "maïs" is not lost for looking like a stop word.
 func unaccent(word string) string {
-	if isASCII(word) {
+	if !strings.ContainsFunc(word, mayBeAccented) {
 		return word
 	}
 	var plain strings.Builder
@@ -142,8 +167,11 @@ func harmonize(word string) string {
 	return string(letters)
 }
 
-// plainTerm returns the term of a folded word. It starts from the word's plain spelling, so no accent can change the result.
+// plainTerm returns the term of a folded word. A stem starts from the word's plain spelling, so no accent can change it.
 func (a *Analyzer) plainTerm(word string) string {
+	if a.countsAccents && !a.matching {
+		return word
+	}
 	if word = a.plain(word); a.stem {
 		stem := a.stemmer.stem(word)
 		if a.language == languageDefault { // Nothing below applies to it.

@@ -20,13 +20,22 @@ func NewWithStopWords(settings schema.Analyzer, maxTermBytes int) (*Analyzer, er
 	return a, err
 }
 
+// NewForMatching is [NewWithStopWords] for an analyzer that gives each term as it is [Analyzer.Sought].
+func NewForMatching(settings schema.Analyzer, maxTermBytes int) (*Analyzer, error) {
+	a, err := NewWithStopWords(settings, maxTermBytes)
+	if err == nil {
+		a.matching = true
+	}
+	return a, err
+}
+
 // IsStopWord reports whether the counts leave out a [Token.Form] wherever it stands. It is for an analyzer from [NewWithStopWords].
 func (a *Analyzer) IsStopWord(form uint32) bool {
 	_, rule := a.wordOf(a.forms.list.at(form))
 	return rule == stopAlways
 }
 
-// Fold returns a word as a term would spell it, but without stemming it.
+// Fold returns a word as [Analyzer.Sought] would spell its term, but without stemming it.
 func (a *Analyzer) Fold(word string) string {
 	if a.whitespaceOnly {
 		return word
