@@ -24,6 +24,8 @@ type TimelineQuery struct {
 	Filter
 	// Interval is the length of a bucket: a day if left out, and otherwise whole seconds.
 	Interval Duration `json:"interval,omitzero"`
+	// Buckets, in place of Interval, asks for the shortest round interval that gives at most this many. It is at least 2.
+	Buckets int `json:"buckets,omitzero"`
 	// By also counts each bucket's documents by "label", "tag", "predicted", "theme" or "story".
 	By string `json:"by,omitzero"`
 	// Timezone is the zone by whose clock the intervals are counted from 1970: a name such as "Europe/Paris", or an offset such as "+02:00". It is UTC if left out.

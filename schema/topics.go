@@ -123,4 +123,6 @@ type Point struct {
 	Y       float64  `json:"y"`
 	Labels  []string `json:"labels"`
 	Preview string   `json:"preview"`
+	// Theme is left out if the document has none.
+	Theme uint64 `json:"theme,omitzero"`
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/query/terms"
+	"github.com/fqstream/fqstream/internal/query/timeline"
 	"github.com/fqstream/fqstream/internal/query/topics"
 	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
@@ -33,14 +34,14 @@ func (c *runCommand) savePage(s *session, r report, file *outputFile) error {
 
 // gatherPage adds what the plots need to run's report.
 func (c *runCommand) gatherPage(s *session, r report) (web.Report, error) {
-	const comparedTerms, shownTopics, topicTerms = 1000, 12, 14
-	page := web.Report{
-		Stats: r.Stats, Terms: &schema.Terms{Terms: r.Terms}, Categories: &schema.Categories{Categories: r.Categories}, Dimensions: r.Dimensions,
-	}
+	const comparedTerms, shownTopics, topicTerms, buckets = 1000, 12, 14, 120
+	page := r.forPeople
+	page.Dimensions = r.Dimensions
 	ranking := func(measure string) (*schema.Terms, error) {
 		return ask(s, terms.Terms, schema.TermsQuery{List: schema.List{Top: new(comparedTerms)}, Measure: measure, ExcludeTerms: c.Exclude.ExcludeTerms})
 	}
-	var errs [4]error
+	var errs [5]error
+	page.Timeline, errs[4] = ask(s, timeline.Timeline, schema.TimelineQuery{Buckets: buckets})
 	page.TFKLI, errs[0] = ranking(schema.MeasureTFKLI)
 	page.TFIDF, errs[1] = ranking(schema.MeasureTFIDF)
 	if len(r.Topics) == 0 {

@@ -1,16 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/categories"
 	"github.com/fqstream/fqstream/internal/query/phrases"
 	"github.com/fqstream/fqstream/internal/query/stories"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/query/themes"
+	"github.com/fqstream/fqstream/internal/query/trends"
 	"github.com/fqstream/fqstream/internal/render"
+	"github.com/fqstream/fqstream/internal/web"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -44,9 +48,12 @@ type report struct {
 	// Themes holds them all, and Stories the largest.
 	Themes  []schema.Theme `json:"themes"`
 	Stories []schema.Story `json:"stories"`
+	// Trends is what the latest period has more of than all before it.
+	Trends *schema.Trends `json:"trends"`
 	latentReport
 
-	themes *schema.Themes
+	// forPeople has the lists as the text and the page show them, without numbers and filler.
+	forPeople web.Report
 }
 
 func (c *runCommand) Run(a *app) error {
@@ -108,27 +115,28 @@ func (a *app) withTemporaryStore(work func() error) error {
 }
 
 func (c *runCommand) gather(s *session) (report, error) {
-	ranked, err := ask(s, terms.Terms, schema.TermsQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
+	top, exclude := c.List.Top, c.Exclude.ExcludeTerms
+	// Rankings are asked for with terms to spare, since the lists for people leave some out.
+	long := c.List.list()
+	if top > 0 {
+		long.Top = new(top + min(top, 1000) + 30)
+	}
+	ranked, err := ask(s, terms.Terms, schema.TermsQuery{List: long, ExcludeTerms: exclude})
 	if err != nil {
 		return report{}, err
 	}
-	stats, err := ask(s, terms.Stats, schema.Query{})
+	stats, statsErr := ask(s, terms.Stats, schema.Query{})
+	labelled, categoriesErr := ask(s, categories.Categories, schema.CategoriesQuery{List: long, ExcludeTerms: exclude})
+	paired, phrasesErr := ask(s, phrases.Phrases, schema.PhrasesQuery{List: long, ExcludeTerms: exclude})
+	rising, trendsErr := ask(s, trends.Trends, schema.TrendsQuery{List: long, ExcludeTerms: exclude})
+	if err := cmp.Or(statsErr, categoriesErr, phrasesErr, trendsErr); err != nil {
+		return report{}, err
+	}
+	latent, err := gatherLatent(s, c.List.list(), exclude)
 	if err != nil {
 		return report{}, err
 	}
-	categories, err := ask(s, categories.Categories, schema.CategoriesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
-	if err != nil {
-		return report{}, err
-	}
-	phrases, err := ask(s, phrases.Phrases, schema.PhrasesQuery{List: c.List.list(), ExcludeTerms: c.Exclude.ExcludeTerms})
-	if err != nil {
-		return report{}, err
-	}
-	latent, err := gatherLatent(s, c.List.list(), c.Exclude.ExcludeTerms)
-	if err != nil {
-		return report{}, err
-	}
-	request := schema.GroupsQuery{List: c.List.list(), Fresh: true, ExcludeTerms: c.Exclude.ExcludeTerms}
+	request := schema.GroupsQuery{List: c.List.list(), Fresh: true, ExcludeTerms: exclude}
 	events, err := ask(s, stories.Stories, request)
 	if err != nil {
 		return report{}, err
@@ -140,40 +148,45 @@ func (c *runCommand) gather(s *session) (report, error) {
 	} else if err != nil {
 		return report{}, err
 	}
-	return report{
-		Themes: subjects.Themes, Stories: events.Stories, themes: subjects,
-		Header: ranked.Header, Stats: stats, Terms: ranked.Terms, Categories: categories.Categories, CategoriesAsOf: categories.AsOf,
-		Phrases: phrases.Terms, latentReport: latent,
-	}, nil
+
+	shown := web.Report{Stats: stats, Themes: subjects, Stories: events, Trends: rising, Categories: labelled, Terms: ranked, Phrases: paired}
+	result := report{
+		Header: ranked.Header, Stats: stats, Themes: subjects.Themes, Stories: events.Stories, Trends: new(*rising),
+		Terms: query.First(ranked.Terms, top), Phrases: query.First(paired.Terms, top),
+		Categories: slices.Clone(labelled.Categories), CategoriesAsOf: labelled.AsOf, latentReport: latent, forPeople: shown.ForPeople(top),
+	}
+	result.Trends.Terms = query.First(rising.Terms, top)
+	for i, category := range result.Categories {
+		result.Categories[i].Terms = query.First(category.Terms, top)
+	}
+	return result, nil
 }
 
 func (c *runCommand) write(page *render.Page, r report) {
-	const wordsPerCategory = 8
+	shown := r.forPeople
 	page.Summary(r.Stats)
 	page.Heading("Themes")
-	page.ThemeTable(r.themes)
-	if len(r.Stories) > 0 && r.Stories[0].Documents > 1 {
+	page.ThemeTable(shown.Themes)
+	if len(shown.Stories.Stories) > 0 {
 		page.Heading("Stories")
-		page.StoryTable(slices.DeleteFunc(r.Stories, func(s schema.Story) bool { return s.Documents == 1 }))
+		page.StoryTable(shown.Stories.Stories)
 	}
-	page.Heading("Representative terms")
-	page.Terms(&schema.Terms{Measure: schema.MeasureTFKLI, Terms: r.Terms}, "documents")
-	if len(r.Phrases) > 0 {
-		page.Heading("Phrases")
-		page.Phrases(&schema.Phrases{Terms: r.Phrases})
+	if len(shown.Trends.Terms) > 0 {
+		page.Heading("What changed")
+		page.Trends(shown.Trends)
 	}
 
 	page.Heading("By category")
-	shown := r.Categories
-	if c.List.Top > 0 {
-		shown = shown[:min(len(shown), c.List.Top)]
-	}
-	for i, category := range shown {
-		shown[i].Terms = category.Terms[:min(len(category.Terms), wordsPerCategory)]
-	}
-	page.Categories(shown)
-	if hidden := len(r.Categories) - len(shown); hidden > 0 {
+	largest := query.First(shown.Categories.Categories, c.List.Top)
+	page.Categories(largest)
+	if hidden := len(r.Categories) - len(largest); hidden > 0 {
 		page.Line("… and %s more; raise --top to see them.", render.Count(hidden))
+	}
+	page.Heading("Representative terms")
+	page.Terms(shown.Terms, "documents")
+	if len(shown.Phrases.Terms) > 0 {
+		page.Heading("Phrases")
+		page.Phrases(shown.Phrases)
 	}
 	r.write(page)
 }

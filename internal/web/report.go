@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -9,17 +10,24 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
 
 // Report holds the answers that a saved page shows.
 type Report struct {
-	Stats *schema.Stats `json:"stats"`
-	Terms *schema.Terms `json:"terms"`
+	Stats    *schema.Stats    `json:"stats"`
+	Timeline *schema.Timeline `json:"timeline"`
+	Themes   *schema.Themes   `json:"themes"`
+	Stories  *schema.Stories  `json:"stories"`
+	Trends   *schema.Trends   `json:"trends"`
+	Terms    *schema.Terms    `json:"terms"`
+	Phrases  *schema.Phrases  `json:"phrases"`
 	// TFKLI and TFIDF are long rankings, for the scatter plot.
 	TFKLI      *schema.Terms      `json:"tfkli"`
 	TFIDF      *schema.Terms      `json:"tfidf"`
@@ -27,6 +35,29 @@ type Report struct {
 	Dimensions *schema.Dimensions `json:"dimensions"`
 	Topics     *schema.Topics     `json:"topics"`
 	Map        *schema.Map        `json:"map"`
+}
+
+// ForPeople returns a copy whose rankings have at most top terms, all [Telling], and whose stories have several documents. A top of 0 keeps all.
+func (r Report) ForPeople(top int) Report {
+	const wordsPerCategory = 8
+	term := func(t schema.Term) string { return t.Display }
+	r.Themes, r.Stories, r.Trends, r.Categories, r.Terms, r.Phrases = new(*r.Themes), new(*r.Stories), new(*r.Trends), new(*r.Categories), new(*r.Terms), new(*r.Phrases)
+	r.Terms.Terms = telling(r.Terms.Terms, term, top)
+	r.Phrases.Terms = telling(r.Phrases.Terms, func(p schema.Phrase) string { return p.Display }, top)
+	r.Trends.Terms = telling(r.Trends.Terms, func(t schema.Trend) string { return t.Display }, top)
+	r.Stories.Stories = slices.DeleteFunc(slices.Clone(r.Stories.Stories), func(s schema.Story) bool { return s.Documents == 1 })
+	r.Themes.Themes, r.Categories.Categories = slices.Clone(r.Themes.Themes), slices.Clone(r.Categories.Categories)
+	for i, theme := range r.Themes.Themes {
+		r.Themes.Themes[i].Terms = telling(theme.Terms, func(t schema.GroupTerm) string { return t.Display }, 0)
+	}
+	for i, category := range r.Categories.Categories {
+		r.Categories.Categories[i].Terms = telling(category.Terms, term, min(cmp.Or(top, wordsPerCategory), wordsPerCategory))
+	}
+	return r
+}
+
+func telling[T any](terms []T, display func(T) string, top int) []T {
+	return query.First(slices.DeleteFunc(slices.Clone(terms), func(t T) bool { return !Telling(display(t)) }), top)
 }
 
 const reportPage = `<!doctype html>
@@ -70,7 +101,7 @@ func (r Report) Write(to io.Writer, title string) error {
 		return err
 	}
 	// A browser hashes the style after it has turned a checkout's CR LF into LF.
-	style := bytes.ReplaceAll(append(embedded("page.css"), embedded("parts.css")...), []byte("\r"), nil)
+	style := bytes.ReplaceAll(slices.Concat(embedded("page.css"), embedded("parts.css"), embedded("views.css")), []byte("\r"), nil)
 	_, err = fmt.Fprintf(to, reportPage, hashSource(style), hashSource(imports), html.EscapeString(title),
 		dataURL("image/svg+xml", embedded("icon.svg")), style, imports, entry, answers)
 	return err

@@ -74,6 +74,17 @@ var roundLengths = []time.Duration{
 	24 * time.Hour, 48 * time.Hour, 7 * 24 * time.Hour,
 }
 
+// RoundLength returns the shortest round length that cuts a span into at most this many intervals, wherever they begin. Both are in microseconds.
+func RoundLength(span int64, most int) int64 {
+	least, length := span/int64(most-1)+1, int64(0)
+	for _, round := range roundLengths {
+		if length = round.Microseconds(); length >= least {
+			break
+		}
+	}
+	return length * ((least + length - 1) / length)
+}
+
 // AxisOf returns an axis of at most 30 intervals.
 func AxisOf(documents *counts.Documents) Axis {
 	const most = 30
@@ -81,13 +92,7 @@ func AxisOf(documents *counts.Documents) Axis {
 	if first > last {
 		return Axis{}
 	}
-	least, length := (last-first)/(most-1)+1, int64(0)
-	for _, round := range roundLengths {
-		if length = round.Microseconds(); length >= least {
-			break
-		}
-	}
-	length *= (least + length - 1) / length
+	length := RoundLength(last-first, most)
 	start := first - (first%length+length)%length
 	return Axis{start, length, int((last-start)/length) + 1}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/internal/query/groups"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -32,6 +34,9 @@ const (
 )
 
 func answer(ctx context.Context, c *query.Corpus, q schema.TimelineQuery) (*schema.Timeline, error) {
+	if q.Buckets != 0 && (q.Buckets < 2 || q.Interval != 0) {
+		return nil, schema.Errorf(schema.CodeBadRequest, "buckets is %d: give at least 2, and no interval", q.Buckets)
+	}
 	q.Interval = cmp.Or(q.Interval, schema.Duration(24*time.Hour))
 	f, filterErr := filter.New(q.Filter)
 	top, topErr := query.Top(q.List)
@@ -45,6 +50,11 @@ func answer(ctx context.Context, c *query.Corpus, q schema.TimelineQuery) (*sche
 		first, last := all.Extent()
 		if first, last = max(first, period.Since), min(last, period.Until-1); first > last {
 			return reply, nil
+		}
+		if q.Buckets > 0 {
+			const longest = math.MaxInt64 / int64(time.Second) // A duration holds no more seconds.
+			cuts.length = min(groups.RoundLength(last-first, q.Buckets)/second, longest)
+			reply.Interval = schema.Duration(cuts.length) * schema.Duration(time.Second)
 		}
 		if span := (last - first) / second; span/cuts.length >= mostBuckets {
 			return nil, schema.Errorf(schema.CodeTooLarge, "that is %s intervals, and the limit is %s: give an interval of at least %s, or a shorter period",

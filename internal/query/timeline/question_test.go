@@ -32,6 +32,7 @@ func TestTimelinesByHand(t *testing.T) {
 		`"since":"1h","interval":"1h","timezone":"Europe/Paris"`: "10-26T02+02 1/1, 10-26T02+01 1/1",
 		`"until":"2025-03-31","by":"label"`:                      "03-29T00Z 2/2 map[a:1 b:2], 03-30T00Z 1/2",
 		`"until":"2025-03-30","by":"label","top":1`:              "03-29T00Z 2/2 map[b:2]",
+		`"until":"2025-04-02","buckets":3`:                       "03-29T00Z 3/4, 03-31T00Z 0/1", // Two days is the first round length past half the span.
 		`"since":"2026-01-01"`:                                   "",
 	} {
 		var got []string
@@ -47,6 +48,7 @@ func TestTimelinesByHand(t *testing.T) {
 	}
 	for request, want := range map[string]int{
 		`{"interval":"1s"}`: http.StatusRequestEntityTooLarge, `{"interval":"1500ms"}`: http.StatusBadRequest,
+		`{"buckets":1}`: http.StatusBadRequest, `{"buckets":9,"interval":"1h"}`: http.StatusBadRequest,
 		`{"timezone":"Mars/Olympus"}`: http.StatusBadRequest, `{"timezone":"Local"}`: http.StatusBadRequest, `{"by":"colour"}`: http.StatusBadRequest,
 	} {
 		if status, reply := s.Call(http.MethodPost, site.Path+"timeline", request); status != want {

@@ -6,9 +6,11 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/query"
@@ -107,8 +109,8 @@ func topicOf(topic lsi.Topic, terms *counts.Terms, top int) schema.Topic {
 	return described
 }
 
-// Place places a sample of the documents by their directions in two dimensions.
-func Place(view *View, q schema.MapQuery) (*schema.Map, error) {
+// Place places a sample of the documents by their directions in two dimensions. themeOf may be nil.
+func Place(view *View, q schema.MapQuery, themeOf filter.Values) (*schema.Map, error) {
 	const axisTerms = 6
 	if q.Sample < 0 || q.Sample > largestSample {
 		return nil, schema.Errorf(schema.CodeBadRequest, "sample is %d: give 1 to %d", q.Sample, largestSample)
@@ -138,9 +140,13 @@ func Place(view *View, q schema.MapQuery) (*schema.Map, error) {
 	}
 	for _, i := range topk.Of(draws, cmp.Or(q.Sample, defaultSample), func(i int) string { return inside[i].ID() }) {
 		direction, document := view.Direction(inside[i]), inside[i].Document()
-		reply.Points = append(reply.Points, schema.Point{
-			ID: document.ID, X: float64(direction[x]), Y: float64(direction[y]), Labels: document.Labels, Preview: document.Preview,
-		})
+		point := schema.Point{ID: document.ID, X: float64(direction[x]), Y: float64(direction[y]), Labels: document.Labels, Preview: document.Preview}
+		if themeOf != nil {
+			for _, id := range themeOf(inside[i], nil) {
+				point.Theme, _ = strconv.ParseUint(id, 10, 64) // The field's values are ids.
+			}
+		}
+		reply.Points = append(reply.Points, point)
 	}
 	return reply, nil
 }

@@ -78,7 +78,7 @@ func TestAMapKeepsItsSampleAsTheCorpusGrows(t *testing.T) {
 			fmt.Fprintf(&lines, `{"id":"%d","text":"w%d"}`+"\n", i, i%3)
 		}
 		view, _ := unweightedView(t, lines.String()+`{"id":"empty","text":""}`)
-		placed, err := topics.Place(view, schema.MapQuery{Sample: 20})
+		placed, err := topics.Place(view, schema.MapQuery{Sample: 20}, nil)
 		if err != nil || len(placed.Points) != 20 || len(placed.Axes) != 2 || placed.Axes[0].ID != 2 {
 			t.Fatalf("got %+v, %v", placed, err)
 		}

@@ -164,7 +164,9 @@ func answerMap(ctx context.Context, c *query.Corpus, q schema.MapQuery) (*schema
 	if err != nil {
 		return nil, err
 	}
-	return FromChosen(ctx, c, model, f, func(view *View, _ filter.Corpus, _ *filter.Choice) (*schema.Map, error) { return Place(view, q) })
+	return FromChosen(ctx, c, model, f, func(view *View, corpus filter.Corpus, _ *filter.Choice) (*schema.Map, error) {
+		return Place(view, q, corpus.Models[filter.Theme].Values)
+	}, filter.Theme)
 }
 
 func answerRelated(ctx context.Context, c *query.Corpus, q schema.RelatedQuery) (*schema.Related, error) {

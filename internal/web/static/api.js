@@ -1,7 +1,5 @@
 // Calls to the HTTP API. Paths are relative, so that a proxy may serve the dashboard under a prefix.
 
-/** @import {Queries, Corpora, Receipt} from "./messages.js" */
-
 const tokenKey = "fqstream-token";
 
 /** The server refused a request, and said why. */
@@ -29,7 +27,15 @@ async function call(path, request) {
   return response;
 }
 
-/** @param {AbortSignal} signal @returns {Promise<Corpora>} */
+/** @param {AbortSignal[]} signals @returns {AbortSignal} */
+// @ts-ignore: Debian's TypeScript does not know AbortSignal.any.
+export const either = (...signals) => AbortSignal.any(signals);
+
+/** @param {number} milliseconds @returns {AbortSignal} */
+// @ts-ignore: nor AbortSignal.timeout.
+export const after = (milliseconds) => AbortSignal.timeout(milliseconds);
+
+/** @param {AbortSignal} signal @returns {Promise<API.Corpora>} */
 export const listCorpora = async (signal) => (await call("", { signal })).json();
 
 /** The calls about one corpus, which all end with the signal. */
@@ -47,13 +53,23 @@ export class Corpus {
 
   /**
    * Answers from the counts as they are, so that the page stays live while a backlog clears.
-   * @template {keyof Queries} C @param {C} command @param {Queries[C]["request"]} [request] @returns {Promise<Queries[C]["reply"]>}
+   * @template {keyof API.Queries} C @param {C} command @param {API.Queries[C]["request"]} [request] @returns {Promise<API.Queries[C]["reply"]>}
    */
   ask(command, request) {
     return this.#post(command, { min_as_of: 0, ...request });
   }
 
-  /** @param {string} id @param {string[]} labels @returns {Promise<Receipt>} */
+  /**
+   * Is [ask] for an answer that may be too long for one reply.
+   * @template {keyof API.Queries} C @param {C} command @param {API.Queries[C]["request"]} request
+   */
+  async pages(command, request) {
+    const pages = [await this.ask(command, request)];
+    for (let cursor; (cursor = pages[pages.length - 1].cursor);) pages.push(await this.#post(command, { cursor }));
+    return pages;
+  }
+
+  /** @param {string} id @param {string[]} labels @returns {Promise<API.Receipt>} */
   relabel(id, labels) {
     return this.#post("docs", { id, relabel: labels });
   }

@@ -1,20 +1,16 @@
-// Categories and their terms, a classifier to try, and predictions to correct.
-import { link, param } from "./address.js";
+// Categories and their terms, a classifier to try, and the newest predictions.
+import { clause, filter, link, narrowed, param, toView } from "./address.js";
 import { h } from "./dom.js";
+import { telling } from "./filler.js";
 import * as format from "./format.js";
 import { note, panel, sentence } from "./panel.js";
-import { badge, bars, preview, remainder, tile, words } from "./parts.js";
+import { badge, bars, more, preview, tile, words } from "./parts.js";
 
-/** @import {Corpus} from "./api.js" */
-/** @import {Categories, Classifications, Prediction, RunningAccuracy} from "./messages.js" */
+const shownCategories = 12, shownTerms = 7;
 
-const shownCategories = 12;
-/** Further labels are in a menu. */
-const labelButtons = 6;
-
-/** @param {RunningAccuracy} running */
-function accuracy(running) {
-  const exact = format.percent(running.accuracy), best = format.percent(running.best_label_accuracy);
+/** @param {API.RunningAccuracy} running */
+export function accuracy(running) {
+  const exact = format.finePercent(running.accuracy), best = format.finePercent(running.best_label_accuracy);
   return [
     h("dl", { class: "accuracy" }, tile("Running accuracy", exact, "exactly the right labels"),
       best !== exact && tile("Best label right", best, "the first is among them")),
@@ -22,19 +18,12 @@ function accuracy(running) {
   ];
 }
 
-/** @param {Categories} reply @param {number} limit */
-export function categoryList({ categories, running_accuracy: running }, limit) {
-  if (categories.length === 0) return note("No document has a label yet: give some a “labels” list, and they teach the classifier");
-  return [
-    ...(running ? accuracy(running) : []),
-    h("ul", { class: "items" }, categories.slice(0, limit).map(({ label, documents, terms }) => h("li", { class: "category", "data-key": label },
-      h("p", {}, h("strong", {}, link("terms", { category: label }, label)), h("span", { class: "facts" }, format.counted(documents, "document"))),
-      words(terms.slice(0, 8))))),
-    remainder(limit, categories.length, "categories"),
-  ];
-}
+/** @param {API.Category[]} categories */
+export const categoryList = (categories) => h("ul", { class: "items" }, categories.map(({ label, documents, terms }) => h("li", { class: "category", "data-key": label },
+  h("p", { class: "spread" }, link(narrowed(clause("label", label)), format.breakable(label), { class: "headline" }), h("span", { class: "facts" }, format.counted(documents, "document"))),
+  words(telling(terms, shownTerms), clause("label", label)))));
 
-/** @param {Classifications | null} reply */
+/** @param {API.Classifications | null} reply */
 function verdict(reply) {
   if (!reply) return null;
   const { predicted = [], confidence = 0, message, explanation } = reply;
@@ -67,88 +56,27 @@ function classifier(corpus) {
   return result;
 }
 
-/**
- * On a closed menu an arrow or a letter chooses at once, which here would relabel a document.
- * @param {Event} event
- */
-function openFirst(event) {
-  const { key, ctrlKey, metaKey, altKey } = /** @type {KeyboardEvent} */ (event), select = /** @type {HTMLSelectElement} */ (event.target);
-  if (ctrlKey || metaKey || altKey || !/^(Arrow.*|Page.*|Home|End|\S)$/u.test(key) || !select.showPicker) return;
-  event.preventDefault();
-  select.showPicker();
+/** @param {API.Predictions} reply */
+function predictionList({ predictions }) {
+  const newest = [...new Map(predictions.map((p) => [p.id, p])).values()].reverse();
+  if (newest.length === 0) return note("Each document that arrives from now on is predicted here");
+  return h("ul", { class: "items" }, newest.map((p) => h("li", { "data-key": p.id }, preview(p.id, p.preview),
+    h("p", { class: "facts" }, h("bdi", { class: "id" }, p.id), p.labels.slice(0, 5).map(badge),
+      p.predicted.length === 0 ? p.message ?? "No prediction" : h("span", { class: p.labels.length > 0 && !p.labels.includes(p.predicted[0]) && "problem" },
+        "Predicted ", h("strong", { dir: "auto" }, format.breakable(p.predicted.join(", "))), `, ${format.percent(p.confidence)}`),
+      link(toView("review", { id: p.id }), "Correct", { class: "action last" })))));
 }
 
-/** @param {Prediction} prediction @param {string[]} own its labels @param {string[]} labels all of them @param {(label: string) => void} choose */
-function labelChoice(prediction, own, labels, choose) {
-  const offered = new Set([...prediction.predicted, ...prediction.labels, ...labels]);
-  const buttons = [...new Set([...[...offered].slice(0, labelButtons), ...own])];
-  const others = labels.filter((label) => !buttons.includes(label));
-  const order = (/** @type {string} */ a, /** @type {string} */ b) => a.localeCompare(b);
-  return h("div", { class: "choices", role: "group", "aria-label": `The label of ${prediction.id}` },
-    buttons.sort(order).map((label) =>
-      h("button", {
-        "data-key": label, dir: "auto", class: prediction.predicted.includes(label) && "predicted",
-        "aria-pressed": String(own.includes(label)), onclick: () => choose(label),
-      }, label)),
-    others.length > 0 && h("select", {
-      "aria-label": "Another label", "data-key": own.join(), onkeydown: openFirst,
-      onchange: (event) => choose(/** @type {HTMLSelectElement} */ (event.target).value),
-    }, h("option", { value: "", hidden: true }, "Other…"), others.sort(order).map((label) => h("option", { value: label }, label))));
-}
-
-/** @param {Corpus} corpus @param {() => string[]} labels */
-function predictions(corpus, labels) {
-  /**
-   * What was chosen here, by id. A prediction up to asOf is from before that.
-   * @type {Map<string, {own?: string[], asOf: number, outcome: string}>}
-   */
-  const corrections = new Map();
-
-  /** @param {string} id @param {string} label */
-  async function correct(id, label) {
-    try {
-      const receipt = await corpus.relabel(id, [label]);
-      if (receipt.last_unknown_relabel === id) throw new Error("the document is no longer in the corpus");
-      corrections.set(id, { own: [label], asOf: receipt.as_of, outcome: "Saved" });
-    } catch (error) {
-      corrections.set(id, { asOf: Infinity, outcome: "Not saved: " + /** @type {Error} */ (error).message });
-    }
-    list.redraw();
-  }
-
-  /** @param {Prediction} p */
-  function item(p) {
-    const correction = corrections.get(p.id);
-    const own = (correction && p.seq <= correction.asOf && correction.own) || p.labels;
-    const wrong = own.length > 0 && p.predicted.length > 0 && !own.includes(p.predicted[0]);
-    return h("li", { "data-key": p.id }, preview(p.preview),
-      h("p", { class: "facts" }, h("bdi", { class: "id" }, p.id),
-        p.predicted.length === 0 ? p.message ?? "No prediction" :
-          h("span", { class: wrong && "problem" }, "Predicted ", h("strong", { dir: "auto" }, p.predicted.join(", ")), `, ${format.percent(p.confidence)}`),
-        h("span", { role: "status", class: correction?.own ? "saved" : "problem" }, correction?.outcome)),
-      labelChoice(p, own, labels(), (label) => correct(p.id, label)));
-  }
-
-  const list = panel({
-    title: "Newest predictions", short: true, always: true, held: true,
-    hint: "Click a label to make it the document’s own, and the classifier learns from it. The list holds still under your pointer.",
-  }, () => corpus.ask("predictions", { top: 10 }), (reply) => {
-    const newest = [...new Map(reply.predictions.map((p) => [p.id, p])).values()].reverse();
-    return newest.length === 0 ? note("Each document that arrives from now on is predicted here") : h("ul", { class: "items" }, newest.map(item));
-  });
-  return list;
-}
-
-/** @param {Corpus} corpus @returns {import("./panel.js").View} */
+/** @param {Corpus} corpus @returns {View} */
 export function categories(corpus) {
-  /** @type {string[]} */
-  let labels = [];
-  const newest = predictions(corpus, () => labels), box = classifier(corpus);
-  const known = panel({ title: "Categories" }, async () => {
-    const reply = await corpus.ask("categories", { top: 6 });
-    labels = reply.categories.map((category) => category.label);
-    newest.redraw();
-    return reply;
-  }, (reply) => categoryList(reply, param("all") ? Infinity : shownCategories));
-  return { content: [h("div", { class: "stack half" }, box.element, known.element), newest.element], panels: [known, newest, box] };
+  const count = Number(param("top")) || shownCategories, box = classifier(corpus);
+  const known = panel({ title: "Categories", short: true }, () => corpus.ask("categories", { ...filter(), top: 3 * shownTerms }), (reply) =>
+    reply.categories.length === 0 ? note("No document has a label yet: give some in Review, and they teach the classifier") : [
+      reply.running_accuracy && accuracy(reply.running_accuracy),
+      categoryList(reply.categories.slice(0, count)),
+      reply.categories.length > count && more({ top: String(count + 5 * shownCategories) }),
+    ]);
+  const newest = panel({ title: "Newest predictions", hint: "Of all that arrives, whatever the filter.", always: true, held: true },
+    () => corpus.ask("predictions", { top: 8 }), predictionList);
+  return { content: [known.element, h("div", { class: "stack half" }, box.element, newest.element)], panels: [known, newest, box] };
 }

@@ -2,15 +2,14 @@
 import { h, svg } from "./dom.js";
 import * as format from "./format.js";
 
-/** @import {Content} from "./dom.js" */
 /** @typedef {{share: (value: number) => number, ticks: number[]}} Scale share is from 0 to 1 */
 /** @typedef {{x: (value: number) => number, y: (value: number) => number, left: number, right: number, top: number, bottom: number}} Area */
 
 /** @param {number} low @param {number} high @returns {Scale} */
-export function linear(low, high) {
+export function linear(low, high, mostTicks = 6) {
   const range = high - low || 1;
-  const power = 10 ** Math.floor(Math.log10(range / 5));
-  const step = power * ([1, 2, 5].find((m) => range / (m * power) <= 6) ?? 10);
+  const power = 10 ** Math.floor(Math.log10(range / (mostTicks - 1)));
+  const step = power * ([1, 2, 5].find((m) => range / (m * power) <= mostTicks) ?? 10);
   const first = Math.ceil(low / step);
   const ticks = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step || 0);
   return { share: (value) => (value - low) / range, ticks };
@@ -72,16 +71,6 @@ export function pointLabels(area, points, most) {
   });
 }
 
-/** @param {{colour: string, text: string}[]} entries colour is a class that sets --colour */
+/** @param {{colour: string, text: Content}[]} entries colour is a class that sets --colour */
 export const legend = (entries) =>
   h("ul", { class: "legend" }, entries.map(({ colour, text }) => h("li", { class: colour, dir: "auto" }, text)));
-
-/** @param {number[]} values @param {number} recent how many of the last to mark @param {string} description */
-export function history(values, recent, description) {
-  const largest = Math.max(...values) || 1, step = 10, height = 100, floor = 3;
-  return svg("svg", { class: "history", viewBox: `0 0 ${step * values.length} ${height}`, preserveAspectRatio: "none", role: "img", "aria-label": description },
-    values.map((value, i) => {
-      const size = Math.max(floor, height * value / largest);
-      return svg("rect", { class: i >= values.length - recent && "recent", x: step * i + 1, width: step - 2, y: height - size, height: size });
-    }));
-}

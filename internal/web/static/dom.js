@@ -1,15 +1,15 @@
 // Builds and updates elements. Strings only ever become text nodes or attribute values, never markup.
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
-/** @typedef {Leaf | Leaf[] | (Leaf | Leaf[])[]} Content */
+/** @typedef {Leaf | ContentList} Content */
 /**
  * Attributes by name. "on…" is a handler, "--…" a CSS variable, and "data-key" tells `patch` which element is which.
- * @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes
+ * @typedef {Record<string, string | number | boolean | undefined | ((event: never) => unknown)>} Attributes
  */
 
 /** @param {Content[]} content @returns {Node[]} */
 function nodes(content) {
-  return content.flat(3)
+  return /** @type {Leaf[]} */ (/** @type {unknown[]} */ (content).flat(Infinity))
     .filter((leaf) => leaf !== false && leaf != null && leaf !== "")
     .map((leaf) => (leaf instanceof Node ? leaf : document.createTextNode(String(leaf))));
 }
@@ -38,6 +38,8 @@ export function svg(tag, attributes = {}, ...content) {
 /** @param {string} id */
 export const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+const handlers = /** @type {const} */ (["onclick", "onchange", "onkeydown", "onpointerdown", "onpointermove", "onpointerup"]);
+
 /** @param {Node} node */
 const keyOf = (node) => node.nodeName + " " + (node instanceof Element ? node.getAttribute("data-key") ?? "" : "");
 
@@ -55,7 +57,7 @@ export function patch(parent, ...content) {
     if (node === place) place = place.nextSibling;
     else parent.insertBefore(node, place);
   }
-  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  if ((focused instanceof HTMLElement || focused instanceof SVGElement) && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
 /** @param {Node | undefined} old @param {Node} next */
@@ -73,8 +75,7 @@ function update(old, next) {
     if (name === "style") old.style.cssText = value;
     else old.setAttribute(name, value);
   }
-  old.onclick = model.onclick;
-  old.onchange = model.onchange;
+  for (const name of handlers) Object.assign(old, { [name]: model[name] });
   patch(old, [...model.childNodes]);
   return old;
 }

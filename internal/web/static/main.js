@@ -1,20 +1,26 @@
 // Chooses the view from the address, and keeps it current through any loss of the server.
-import { here, href } from "./address.js";
-import { Corpus, hasToken, listCorpora, Refusal, setToken } from "./api.js";
+import { address, here, toView } from "./address.js";
+import { after, Corpus, either, hasToken, listCorpora, Refusal, setToken } from "./api.js";
 import { categories } from "./categories.js";
 import { byID, h, patch } from "./dom.js";
+import { explore, fromSearch } from "./explore.js";
+import { showFilter } from "./filterbar.js";
 import { feedingHelp, Meter, overview, tiles } from "./overview.js";
 import { card, sentence } from "./panel.js";
-import { setOptions } from "./parts.js";
-import { search } from "./search.js";
+import { setOptions, tabs } from "./parts.js";
+import { showDocument } from "./reader.js";
+import { review } from "./review.js";
+import { stories } from "./stories.js";
 import { terms } from "./terms.js";
+import { themes } from "./themes.js";
 import { topics } from "./topics.js";
 import { trends } from "./trends.js";
 
-/** @import {Panel, View} from "./panel.js" */
-
+const first = { overview, explore, stories, themes, review };
+/** These share the last tab. */
+const further = { trends, categories, terms, topics };
 /** @type {Map<string, (corpus: Corpus, tileRow: HTMLElement) => View>} */
-const views = new Map(Object.entries({ overview, terms, trends, categories, topics, search }));
+const views = new Map(Object.entries({ ...first, ...further }));
 const beatMilliseconds = 1000;
 /** A server that takes longer to give its totals counts as lost. */
 const silenceMilliseconds = 15_000;
@@ -23,7 +29,9 @@ const corpusMenu = /** @type {HTMLSelectElement} */ (byID("corpus"));
 const tileRow = h("dl", { class: "tiles" });
 /** @type {Map<string, Meter>} */
 const meters = new Map();
-let visit = new AbortController();
+let leaving = new AbortController();
+/** @type {Visit | undefined} */
+let visit;
 
 /** @param {string} name */
 const title = (name) => name[0].toUpperCase() + name.slice(1);
@@ -35,18 +43,27 @@ function showConnection(state, reason = "") {
   document.body.classList.toggle("stale", state === "lost");
 }
 
-/** @param {import("./dom.js").Content} content */
+/** @param {Content} content */
 function showContent(content) {
-  // A search makes its view anew, and must not take the keyboard out of the box.
-  const typedIn = document.activeElement?.matches("input[type=search]");
+  // A search makes its view anew, and must not take the keyboard out of its box, nor a link leave it nowhere.
+  const focused = document.activeElement, searching = focused?.matches("[name=q]");
   byID("main").replaceChildren(h("h1", { class: "unseen" }, document.title), h("div", { class: "grid" }, content));
-  /** @type {HTMLElement | null} */ (document.querySelector(typedIn ? "input" : "[autofocus]"))?.focus();
+  /** @type {HTMLElement | null} */
+  const next = document.querySelector(searching ? "[name=q]" : "[autofocus]") ?? (focused?.isConnected ? null : byID("main"));
+  next?.focus({ preventScroll: true });
 }
 
 function showHeader() {
   const { corpus, view } = here();
   document.title = `${title(view)} · ${corpus} · fqstream`;
-  patch(byID("views"), [...views.keys()].map((name) => h("a", { href: href(name), "aria-current": name === view && "page" }, title(name))));
+  patch(byID("views"), Object.keys(first).map((name) => h("a", { href: toView(name), "aria-current": name === view && "page" }, title(name))),
+    h("a", { href: toView("trends"), "aria-current": view in further && "page" }, "More"));
+}
+
+/** @param {string} name @param {Corpus} corpus @returns {View} */
+function makeView(name, corpus) {
+  const { content, panels } = (views.get(name) ?? overview)(corpus, tileRow);
+  return { content: [name in further && tabs("More views", Object.keys(further).map((view) => [toView(view), title(view), view === name])), content], panels };
 }
 
 function askForToken() {
@@ -70,7 +87,9 @@ class Visit {
   #showing = "";
   #counts = "";
   #following = false;
-  /** @type {Panel[]} */
+  /** @type {Corpus | undefined} */
+  #corpus;
+  /** @type {View["panels"]} */
   #panels = [];
 
   /** @param {AbortSignal} signal */
@@ -81,7 +100,7 @@ class Visit {
   async run() {
     while (!this.signal.aborted) {
       try {
-        if (!document.hidden || !this.#showing) await this.#beat(AbortSignal.any([this.signal, AbortSignal.timeout(silenceMilliseconds)]));
+        if (!document.hidden || !this.#showing) await this.#beat(either(this.signal, after(silenceMilliseconds)));
       } catch (error) {
         if (this.signal.aborted) return;
         if (error instanceof Refusal && error.code === "unauthorized") return askForToken();
@@ -89,6 +108,12 @@ class Visit {
       }
       await new Promise((resolve) => setTimeout(resolve, beatMilliseconds));
     }
+  }
+
+  /** Opens or closes a document over the view, which stays as it is. */
+  read() {
+    if (this.#corpus) showDocument(this.#corpus);
+    return Boolean(this.#corpus);
   }
 
   /** @param {Error} error */
@@ -110,23 +135,29 @@ class Visit {
   /** @param {AbortSignal} signal */
   async #beat(signal) {
     const list = await listCorpora(signal);
+    if (here().view === "search") history.replaceState(null, "", fromSearch());
     const name = here().corpus || list.default, view = views.has(here().view) ? here().view : "overview";
-    if (name !== here().corpus || view !== here().view) history.replaceState(null, "", href(view, {}, name));
+    if (name !== here().corpus || view !== here().view) history.replaceState(null, "", address(view, Object.fromEntries(here().params), name));
     showHeader();
     setOptions(corpusMenu, list.corpora.map((c) => [c.name, c.name]), name);
     corpusMenu.hidden = false;
 
     const brief = new Corpus(name, signal), corpus = new Corpus(name, this.signal);
     const [stats, status] = await Promise.all([brief.ask("stats"), brief.ask("status")]);
+    this.signal.throwIfAborted();
     const meter = meters.get(name) ?? new Meter();
     meters.set(name, meter);
     meter.read(stats.written);
     patch(tileRow, tiles(stats, status, meter));
     showConnection("live");
 
-    const make = views.get(view) ?? overview;
+    if (!this.#corpus) {
+      showFilter(corpus);
+      showDocument(corpus);
+    }
+    this.#corpus = corpus;
     if (stats.documents === 0) this.#show("empty", () => feedingHelp(corpus, hasToken()));
-    else this.#show("view", () => make(corpus, tileRow));
+    else this.#show("view", () => makeView(view, corpus));
 
     const counts = `${stats.incarnation} ${stats.as_of}`;
     if (counts !== this.#counts) this.#version++;
@@ -143,7 +174,7 @@ class Visit {
     if (this.#following || document.hidden) return;
     this.#following = true;
     // A browser allows a host six connections, so a hidden tab gives up its own.
-    const stream = new AbortController(), signal = AbortSignal.any([this.signal, stream.signal]);
+    const stream = new AbortController(), signal = either(this.signal, stream.signal);
     document.addEventListener("visibilitychange", () => stream.abort(), { signal });
     await corpus.follow(() => this.#version++, signal).catch(() => {}); // The next beat reports a lost server, and follows again.
     stream.abort();
@@ -152,11 +183,24 @@ class Visit {
 }
 
 function open() {
-  visit.abort();
-  visit = new AbortController();
-  new Visit(visit.signal).run();
+  leaving.abort();
+  leaving = new AbortController();
+  visit = new Visit(leaving.signal);
+  visit.run();
 }
 
-corpusMenu.onchange = () => location.assign(href(here().view, {}, corpusMenu.value));
-addEventListener("hashchange", open);
+/** @param {string} url */
+function withoutDocument(url) {
+  const [path, ...query] = new URL(url).hash.split("?"), params = new URLSearchParams(query.join("?"));
+  params.delete("doc");
+  params.sort();
+  return path + "?" + params;
+}
+
+corpusMenu.onchange = () => location.assign(address(here().view, {}, corpusMenu.value));
+addEventListener("hashchange", ({ oldURL, newURL }) => {
+  if (withoutDocument(oldURL) === withoutDocument(newURL) && visit?.read()) return;
+  if (!here().params.has("top")) scrollTo(0, 0);
+  open();
+});
 open();

@@ -2,13 +2,12 @@
 import { Refusal } from "./api.js";
 import { h, patch } from "./dom.js";
 
-/** @import {Content} from "./dom.js" */
-
 /**
  * @typedef {object} Heading
  * @property {string} title
  * @property {string} [hint] one sentence on how to read the card
  * @property {Content} [controls]
+ * @property {Content} [actions] links or buttons beside the title
  * @property {"third" | "half" | "most" | "full"} [size]
  * @property {boolean} [short] it keeps its own height beside a much longer card
  */
@@ -21,12 +20,12 @@ import { h, patch } from "./dom.js";
  * @property {() => void} redraw draws the last answer again
  */
 
-/** @typedef {{content: Content, panels: Panel[]}} View */
+/** @typedef {{content: Content, panels: Pick<Panel, "tick">[]}} View */
 
 /** @param {Heading} heading @param {Content[]} content */
-export function card({ title, hint, controls, size = "half", short }, ...content) {
+export function card({ title, hint, controls, actions, size = "half", short }, ...content) {
   return h("section", { class: `card ${size}${short ? " short" : ""}`, "aria-label": title },
-    h("header", {}, h("h2", {}, title), hint && h("p", {}, hint)),
+    h("header", {}, h("div", {}, h("h2", {}, title), hint && h("p", {}, hint)), actions && h("div", { class: "actions" }, actions)),
     controls && h("div", { class: "controls" }, controls),
     ...content);
 }
@@ -54,8 +53,9 @@ export function sized(draw) {
 
 /**
  * @template T
- * @param {Heading & {always?: boolean, held?: boolean}} options
+ * @param {Heading & {always?: boolean, held?: boolean, when?: (answer: T) => boolean}} options
  *   always: the answer can change while the counts do not. held: it stands still under the pointer or the keyboard.
+ *   when: the card is hidden unless this holds.
  * @param {() => Promise<T>} load
  * @param {(answer: T, width: number) => Content} draw
  * @returns {Panel}
@@ -66,6 +66,8 @@ export function panel(options, load, draw) {
   /** @type {(width: number) => Content} */
   let content = () => h("p", { class: "note loading" }, "Working…");
   const body = sized((width) => content(width));
+  const element = card(options, body.element);
+  element.hidden = Boolean(options.when);
   let loaded = -1, restUntil = 0, busy = false, wantedAgain = false;
 
   async function reload() {
@@ -75,6 +77,7 @@ export function panel(options, load, draw) {
     try {
       const answer = await load();
       content = (width) => draw(answer, width);
+      element.hidden = options.when?.(answer) === false;
     } catch (error) {
       // While the server is away the last answer stays, and the header says so.
       const reason = error instanceof Refusal && error.code !== "unavailable" && error.message;
@@ -92,13 +95,13 @@ export function panel(options, load, draw) {
 
   /** @param {number} version */
   function tick(version) {
-    const inUse = options.held && loaded >= 0 && body.element.querySelector("li:hover, :focus-visible");
+    const inUse = options.held && loaded >= 0 && body.element.querySelector("li:hover, .histogram:hover, :focus-visible");
     if (busy || inUse || performance.now() < restUntil || (version === loaded && !options.always)) return;
     loaded = version;
     reload();
   }
 
-  return { element: card(options, body.element), tick, reload, redraw: body.redraw };
+  return { element, tick, reload, redraw: body.redraw };
 }
 
 /** @param {Panel[]} panels @returns {View} */

@@ -1,10 +1,7 @@
 // Small pieces that several views share.
-import { isLive, link, param, remember } from "./address.js";
+import { amended, isLive, link, narrowed, param, remember, termClause } from "./address.js";
 import { h, patch } from "./dom.js";
 import * as format from "./format.js";
-
-/** @import {Content} from "./dom.js" */
-/** @import {Hit} from "./messages.js" */
 
 /** @param {string} name @param {string} value @param {Content} detail */
 export const tile = (name, value, detail) =>
@@ -13,34 +10,53 @@ export const tile = (name, value, detail) =>
 /**
  * A ranking as a table of bars.
  * @param {string[]} columns the headings of the name and of each figure
- * @param {{key: string, name: Content, size: number, figures: string[]}[]} rows
+ * @param {{key: string, name: string, href?: string, size: number, figures: string[]}[]} rows
  */
 export function bars([name, ...figures], rows) {
   const largest = Math.max(...rows.map((row) => Math.abs(row.size))) || 1;
   return h("table", { class: "bars" },
     h("thead", {}, h("tr", {}, h("th", { scope: "col", colspan: 2 }, name), figures.map((title) => h("th", { scope: "col" }, title)))),
-    h("tbody", {}, rows.map((row) => h("tr", { "data-key": row.key },
-      h("th", { scope: "row" }, row.name),
-      h("td", { class: "track" }, h("span", { class: row.size < 0 ? "bar against" : "bar", "--share": Math.abs(row.size) / largest })),
-      row.figures.map((figure) => h("td", {}, figure))))));
+    h("tbody", {}, rows.map((row) => {
+      const bar = h("span", { class: row.size < 0 ? "bar against" : "bar", "--share": Math.abs(row.size) / largest });
+      return h("tr", { "data-key": row.key },
+        h("th", { scope: "row" }, row.href ? link(row.href, row.name) : row.name),
+        h("td", { class: "track" }, row.href ? link(row.href, bar, { tabindex: -1, "aria-hidden": "true" }) : bar),
+        row.figures.map((figure) => h("td", {}, figure)));
+    })));
 }
 
-/** @param {{display: string}} term */
-export const termLink = (term) => link("search", { q: term.display }, term.display);
-
-/** @param {{term: string, display: string}[]} terms */
-export const words = (terms) => h("ul", { class: "words" }, terms.map((term) => h("li", { "data-key": term.term }, termLink(term))));
+/** @param {{term: string, display: string}[]} terms @param {string} scope a clause that their documents also pass */
+export const words = (terms, scope = "") => terms.length > 0 &&
+  h("ul", { class: "words" }, terms.map((term) => h("li", { "data-key": term.term }, link(narrowed(`${scope} ${termClause(term)}`.trim()), term.display))));
 
 /** @param {string} label */
-export const badge = (label) => h("span", { class: "badge", dir: "auto" }, label);
+export const badge = (label) => h("span", { class: "badge", dir: "auto" }, format.breakable(label));
 
-/** @param {string} text */
-export const preview = (text) => h("p", { class: "preview", dir: "auto" }, text || "(no text)");
+/**
+ * Some of a document's text, which opens the whole.
+ * @param {string} id @param {Content} text
+ */
+export const preview = (id, text) => link(amended({ doc: id }), text || "(no text)", { class: "preview" });
 
-/** @param {Pick<Hit, "id" | "preview" | "labels">} hit @param {Content[]} more */
-export const documentItem = (hit, ...more) =>
-  h("li", { "data-key": hit.id }, preview(hit.preview),
-    h("p", { class: "facts" }, h("bdi", { class: "id" }, hit.id), hit.labels?.slice(0, 5).map(badge), ...more));
+/**
+ * Feeds repeat themselves, and one preview of a text is enough.
+ * @param {{id: string, preview: string}[]} documents @param {number} most
+ */
+export const examples = (documents, most) => documents.length > 0 &&
+  h("ul", { class: "examples" }, [...Map.groupBy(documents, (d) => d.preview).values()].slice(0, most).map(([d]) => h("li", {}, preview(d.id, d.preview))));
+
+/** @param {Pick<API.Hit, "id" | "preview"> & Partial<API.Hit>} hit */
+export function documentItem({ id, time, labels = [], tags = [], passage = [], ...hit }) {
+  const pieces = passage.map((piece) => (piece.match ? h("mark", {}, piece.text) : piece.text));
+  return h("li", { "data-key": id, class: pieces.length > 0 && "passage" },
+    preview(id, pieces.length > 0 ? [hit.cut_before && "… ", pieces, hit.cut_after && " …"] : hit.preview),
+    h("p", { class: "facts" }, time && h("time", {}, format.moment(time)), h("bdi", { class: "id" }, id),
+      labels.slice(0, 5).map(badge), tags.slice(0, 3).map((tag) => h("span", { class: "badge tag", dir: "auto" }, tag))));
+}
+
+/** @param {string} name @param {[href: string, text: string, current: boolean][]} entries */
+export const tabs = (name, entries) =>
+  h("nav", { class: "tabs full", "aria-label": name }, entries.map(([href, text, current]) => h("a", { href, "aria-current": current && "page" }, text)));
 
 /** @param {string} text @param {HTMLElement} control */
 export const field = (text, control) => h("label", { class: "field" }, h("span", {}, text), control);
@@ -62,6 +78,5 @@ export function setOptions(select, options, chosen) {
   if (select.value !== chosen) select.value = chosen;
 }
 
-/** @param {number} shown @param {number} all @param {"categories" | "topics"} view which lists them all */
-export const remainder = (shown, all, view) => all > shown &&
-  h("p", { class: "foot" }, `The first ${format.count(shown)} of ${format.count(all)} ${view}. `, isLive() && link(view, { all: "1" }, "Show all"));
+/** @param {import("./address.js").Params} params those of the longer list */
+export const more = (params) => isLive() && h("p", { class: "foot" }, link(amended(params), "Show more", { class: "action" }));

@@ -1,13 +1,10 @@
 // Representative terms, and how the two measures of them differ.
-import { param, remember } from "./address.js";
+import { clause, filter, isLive, narrowed, param, remember, termClause } from "./address.js";
 import { chart, legend, logarithmic, pointLabels } from "./chart.js";
 import { h, svg } from "./dom.js";
 import * as format from "./format.js";
 import { note, panel, viewOf } from "./panel.js";
-import { bars, field, menu, setOptions, termLink } from "./parts.js";
-
-/** @import {Corpus} from "./api.js" */
-/** @import {Terms} from "./messages.js" */
+import { bars, field, menu, setOptions } from "./parts.js";
 
 const drawSteps = ["1", "10", "30", "100", "300", "1000", "3000", "10000", "30000", "100000", "1000000", "inf"];
 
@@ -16,13 +13,12 @@ const comparedTerms = 1000;
 const plottedTerms = 150;
 const namedTerms = 24;
 
-/** @param {Pick<Terms, "terms">} reply @param {boolean} withCounts */
-export function termBars({ terms }, withCounts) {
+/** @param {Pick<API.Terms, "terms">} reply @param {string} scope a clause that their documents also pass */
+export function termBars({ terms }, scope = "") {
   if (terms.length === 0) return note("There are no terms yet");
   const score = format.column(terms.map((term) => term.score));
-  return bars(["Term", "Score", ...(withCounts ? ["Count"] : [])], terms.map((term) => ({
-    key: term.term, name: termLink(term), size: term.score,
-    figures: [score(term.score), ...(withCounts ? [format.count(term.frequency)] : [])],
+  return bars(["Term", "Score", "Count"], terms.map((term) => ({
+    key: term.term, name: term.display, href: narrowed(`${scope} ${termClause(term)}`.trim()), size: term.score, figures: [score(term.score), format.count(term.frequency)],
   })));
 }
 
@@ -31,7 +27,7 @@ export const scatterHeading = {
   hint: "The measures agree on the diagonal. Above it are terms that are spread unevenly, or that favour short documents.",
 };
 
-/** @param {[tfkli: Terms, tfidf: Terms]} rankings @param {number} width */
+/** @param {[tfkli: API.Terms, tfidf: API.Terms]} rankings @param {number} width */
 export function scatter([tfkli, tfidf], width) {
   const others = new Map(tfidf.terms.map((term, rank) => [term.term, { rank, score: term.score }]));
   const points = tfkli.terms.flatMap((term, rank) => {
@@ -48,7 +44,8 @@ export function scatter([tfkli, tfidf], width) {
   return [
     chart({ ...options, description: `The ${points.length} best terms by tf-idf and by tfkli` }, (area) => [
       low < high && svg("line", { class: "guide", x1: area.x(low), y1: area.y(low), x2: area.x(high), y2: area.y(high) }),
-      points.map((p) => svg("circle", { class: p.gap >= 0 ? "dot c0" : "dot c1", "data-key": p.term, cx: area.x(p.x), cy: area.y(p.y), r: 3.5 },
+      points.map((p) => svg("a", { "data-key": p.term, href: isLive() && narrowed(termClause(p)), tabindex: -1 },
+        svg("circle", { class: p.gap >= 0 ? "dot c0" : "dot c1", cx: area.x(p.x), cy: area.y(p.y), r: 3.5 }),
         svg("title", {}, `${p.display}: tf-idf ${format.score(p.x)}, tfkli ${format.score(p.y)}`))),
       pointLabels(area, named.map((p) => ({ x: area.x(p.x), y: area.y(p.y), text: p.display, leftward: p.gap >= 0 })), namedTerms),
     ]),
@@ -86,10 +83,10 @@ export function terms(corpus) {
     (reply) => setOptions(category, [["", "All"], ...reply.categories.map((c) => /** @type {[string, string]} */ ([c.label, c.label]))], category.value),
     () => {}); // The ranking reports the same failure.
   const ranking = panel({
-    title: "Representative terms", hint: "A term’s score is how likely you are to meet it, times how much it tells you.",
+    title: "Representative terms", hint: "A term’s score is how likely you are to meet it, times how much it tells you. This is the exact measure, with no word left out.",
     controls: [field("Measure", measure), field("Category", category), slider.element],
-  }, () => corpus.ask("terms", { top: 20, measure: measure.value, draws: slider.draws(), category: category.value || undefined }),
-  (reply) => termBars(reply, true));
-  const best = (/** @type {string} */ by) => corpus.ask("terms", { top: comparedTerms, measure: by });
+  }, () => corpus.ask("terms", { ...filter(), top: 20, measure: measure.value, draws: slider.draws(), category: category.value || undefined }),
+  (reply) => termBars(reply, category.value && clause("label", category.value)));
+  const best = (/** @type {string} */ by) => corpus.ask("terms", { ...filter(), top: comparedTerms, measure: by });
   return viewOf(ranking, panel(scatterHeading, () => Promise.all([best("tfkli"), best("tfidf")]), scatter));
 }

@@ -1,63 +1,79 @@
 // Rising terms with their evidence, alerts, and phrases.
-import { history } from "./chart.js";
+import { address, clause, filter, link, narrowed, quoted, termClause } from "./address.js";
 import { h } from "./dom.js";
+import { telling, withSpare } from "./filler.js";
 import * as format from "./format.js";
+import { sparkline } from "./histogram.js";
 import { note, panel } from "./panel.js";
-import { bars, field, menu, preview, termLink } from "./parts.js";
+import { bars, examples, field, menu } from "./parts.js";
 
-/** @import {Corpus} from "./api.js" */
-/** @import {Alerts, Phrases, Trend, Trends} from "./messages.js" */
+/** @param {API.Trend} trend */
+const rise = (trend) => `${format.counted(trend.recent, "document")} against ${format.decimal(trend.expected)} expected`;
 
-/** @param {Trend} trend */
-const rise = (trend) => `${format.count(trend.recent)} against ${format.decimal(trend.expected)} expected`;
-
-/** @param {Trend} trend @param {Trends} reply */
-const trendHead = (trend, { series }) => h("div", { class: "trend" },
-  h("p", {}, h("strong", {}, termLink(trend)), h("span", { class: "facts" }, rise(trend))),
-  series && trend.series && history(trend.series, series.recent, `Documents with “${trend.display}” since ${format.moment(series.start)}`));
-
-/** @param {Trends} reply */
-const noTrends = (reply) => note(reply.reason || "Nothing is rising");
-
-/** @param {Trends} reply */
-export const trendSummary = (reply) => reply.terms.length === 0 ? noTrends(reply) :
-  h("ul", { class: "items tight" }, reply.terms.map((trend) => h("li", { "data-key": trend.term }, trendHead(trend, reply))));
-
-/**
- * Feeds repeat their stories, and one preview is enough.
- * @param {Trend} trend
- */
-const distinctExamples = (trend) => [...new Map(trend.examples.map((example) => [example.preview, example])).values()];
-
-/** @param {Trends} reply */
-function trendList(reply) {
-  if (reply.terms.length === 0) return noTrends(reply);
+/** @param {API.Trends} reply */
+export function trendList({ terms, series, period, watermark = "", ...reply }) {
+  if (terms.length === 0 || !series) return note(reply.reason || "Nothing is rising");
+  const since = Date.parse(series.start) + (series.documents.length - series.recent) * format.milliseconds(series.interval);
   return [
-    h("p", { class: "lead" }, `${format.counted(reply.recent_documents, "document")} in the ${format.span(reply.period)} to ` +
-      `${format.moment(reply.watermark ?? "")}, against ${format.count(reply.past_documents)} before.` +
-      (reply.series ? ` Each bar is ${format.span(reply.series.interval)}.` : "")),
-    h("ul", { class: "items" }, reply.terms.map((trend) => h("li", { "data-key": trend.term }, trendHead(trend, reply),
-      h("ul", { class: "examples" }, distinctExamples(trend).slice(0, 2).map((example) => h("li", { title: example.id }, preview(example.preview))))))),
+    h("p", { class: "lead" }, `${format.counted(reply.recent_documents, "document")} in the ${format.span(period)} to ` +
+      `${format.moment(watermark)}, against ${format.count(reply.past_documents)} before. Each bar is ${format.span(series.interval)}.`),
+    h("ul", { class: "items groups" }, terms.map((trend) => h("li", { "data-key": trend.term },
+      h("div", { class: "row" },
+        h("div", {}, link(narrowed(termClause(trend), { since: format.instant(new Date(since)) }), trend.display, { class: "headline" }), h("p", { class: "facts" }, rise(trend))),
+        sparkline(trend.series ?? [], { description: "Its documents over time", recent: series.recent, series, where: termClause(trend) })),
+      examples(trend.examples, 2)))),
   ];
 }
 
-/** @param {Alerts} reply */
-const alertList = ({ alerts }) => alerts.length === 0 ? note("No term has started to trend while the service ran") :
-  h("ul", { class: "items tight" }, alerts.toReversed().map((alert) => h("li", {},
-    h("strong", {}, termLink(alert)), h("p", { class: "facts" }, `${format.moment(alert.time)} · ${rise(alert)}`))));
+/** @param {API.Alert} alert @param {string} scope the filter under which it was found */
+function alertItem(alert, scope) {
+  const where = alert.where ?? `${scope && `(${scope}) `}${termClause(alert)}`;
+  return h("li", { "data-key": alert.term + " " + alert.time },
+    h("p", { class: "spread" }, link(address("explore", { where, since: alert.since, until: alert.until }), alert.display, { class: "headline" }),
+      h("time", { class: "facts" }, format.moment(alert.time))),
+    h("p", { class: "facts" }, rise(alert)),
+    alert.story ? link(address("explore", { where: clause("story", alert.story) }), alert.headline, { class: "preview short" }) : examples(alert.examples, 1));
+}
 
-/** @param {Phrases} reply */
-const phraseBars = ({ terms, reason }) => terms.length === 0 ? note(reason || "No two words keep company yet") :
+/**
+ * Lists the alerts that were published. Under a filter, or if there are none, it lists those that the stored documents give.
+ * @param {Corpus} corpus @param {number} most
+ */
+export function alertsPanel(corpus, most) {
+  const { where = "", since, until } = filter();
+  let replayed = { asOf: -1, alerts: /** @type {API.Alert[]} */ ([]) };
+  return panel({ title: "Latest alerts", size: "third", always: true, held: true }, async () => {
+    const published = await corpus.ask("alerts", { top: withSpare(most) });
+    if (published.alerts.length > 0 && !where && !since && !until) return published.alerts;
+    const { as_of: asOf } = await corpus.ask("stats");
+    if (asOf === replayed.asOf) return replayed.alerts;
+    // A rise is judged against all that came before it, so the period chooses among the alerts and not the documents.
+    const [{ alerts = [] }, { buckets }] = await Promise.all([
+      corpus.ask("trends", { where, history: true, top: since || until ? 0 : withSpare(most) }), corpus.ask("timeline", { since, until, buckets: 500 })]);
+    const [first, last] = [buckets[0], buckets.at(-1)].map((bucket) => Date.parse(bucket?.start ?? ""));
+    replayed = { asOf, alerts: alerts.filter(({ time }) => Date.parse(time) >= first && (!until || Date.parse(time) <= (format.timeOf(until) || last))) };
+    return replayed.alerts;
+  }, (alerts) => {
+    const latest = telling(alerts.toReversed(), most);
+    return latest.length === 0 ? note("No term has started to trend") : h("ul", { class: "items tight" }, latest.map((alert) => alertItem(alert, where)));
+  });
+}
+
+/** @param {API.Phrases} reply */
+export const phraseBars = ({ terms, reason }) => terms.length === 0 ? note(reason || "No two words keep company yet") :
   bars(["Phrase", "Count"], terms.map((phrase) =>
-    ({ key: phrase.term, name: termLink(phrase), size: phrase.score, figures: [format.count(phrase.frequency)] })));
+    ({ key: phrase.term, name: phrase.display, href: narrowed(quoted(phrase.display)), size: phrase.score, figures: [format.count(phrase.frequency)] })));
 
-/** @param {Corpus} corpus @returns {import("./panel.js").View} */
+/** @param {Corpus} corpus @returns {View} */
 export function trends(corpus) {
+  const shownTrends = 10, shownPhrases = 15;
   const periods = /** @type {[string, string][]} */ ([["", "Default"], ["10m", "10 minutes"], ["1h", "1 hour"], ["24h", "1 day"], ["7d", "7 days"], ["30d", "30 days"]]);
   const recent = menu("recent", periods, () => rising.reload());
-  const rising = panel({ title: "Trending", hint: "Terms that recent documents hold more often than earlier ones did.", size: "most", controls: field("Recent period", recent) },
-    () => corpus.ask("trends", { top: 10, recent: recent.value || undefined }), trendList);
-  const phrases = panel({ title: "Phrases", hint: "Words that keep company. A bar shows how far beyond chance." }, () => corpus.ask("phrases", { top: 15 }), phraseBars);
-  const alerts = panel({ title: "Latest alerts", always: true }, () => corpus.ask("alerts", { top: 8 }), alertList);
-  return { content: [rising.element, h("div", { class: "stack third" }, phrases.element, alerts.element)], panels: [rising, phrases, alerts] };
+  const rising = panel({ title: "Trending", hint: "Terms that recent documents hold more often than earlier ones did.", size: "most", short: true, controls: field("Recent period", recent) },
+    () => corpus.ask("trends", { ...filter(), top: withSpare(shownTrends), recent: recent.value || undefined }),
+    (reply) => trendList({ ...reply, terms: telling(reply.terms, shownTrends) }));
+  const phrases = panel({ title: "Phrases", hint: "Words that keep company. A bar shows how far beyond chance." },
+    () => corpus.ask("phrases", { ...filter(), top: withSpare(shownPhrases) }), (reply) => phraseBars({ ...reply, terms: telling(reply.terms, shownPhrases) }));
+  const alerts = alertsPanel(corpus, 10);
+  return { content: [rising.element, h("div", { class: "stack third" }, alerts.element, phrases.element)], panels: [rising, alerts, phrases] };
 }
