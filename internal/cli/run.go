@@ -141,7 +141,7 @@ func (c *runCommand) gather(s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	request.Top = new(0)
+	request.Top, request.ExcludeTerms = new(0), slices.Concat(exclude, web.Filler())
 	subjects, err := ask(s, themes.Themes, request)
 	if schema.HasCode(err, schema.CodeTooLarge) {
 		subjects = &schema.Themes{Fit: schema.Fit{Reason: err.Error()}}

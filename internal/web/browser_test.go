@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,11 +19,11 @@ import (
 
 // tab is a page in headless Chromium. A script error or a breach of the content security policy fails the test.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
-func newTab(t *testing.T) *tab {
+func newTab(t testing.TB) *tab {
 	path, err := exec.LookPath("chromium")
 	testbed.Must(t, err)
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
@@ -90,10 +91,23 @@ func (b *tab) types(selector, keys string) {
 	b.do(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
 }
 
+// view goes to a view by its tab, by way of More if need be.
 func (b *tab) view(name string) {
 	b.t.Helper()
-	b.click(`nav a[href$="/` + name + `"]`)
+	if slices.Contains([]string{"categories", "terms", "topics"}, name) {
+		b.view("trends")
+	}
+	b.click(`nav a[href^="#/news/` + name + `"]`)
 	b.until(`document.querySelector("main h1").textContent.toLowerCase().startsWith(%q)`, name)
+}
+
+// text returns that of the first such element, once there is one.
+func (b *tab) text(selector string) string {
+	b.t.Helper()
+	b.sees(selector, "")
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q).textContent", selector)))
+	testbed.Must(b.t, err)
+	return text
 }
 
 // in returns the selector of something in the card with this title.

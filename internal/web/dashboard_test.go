@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -27,7 +28,8 @@ const (
 	markupText  = `</script><i class=injected>zebra</i> &amp; quagga ferry`
 )
 
-var markupDocument = fmt.Sprintf(`{"id":%q,"labels":[%q],"text":%q}`, markupID, markupLabel, markupText)
+var markupDocument = fmt.Sprintf(`{"id":%q,"labels":[%q],"text":%q,"meta":{"trap":"javascript:alert(1)","link":"https://example.com/a"}}`,
+	markupID, markupLabel, markupText)
 
 func (b *tab) hasNoInjection() {
 	b.t.Helper()
@@ -42,7 +44,8 @@ func TestSlowDashboard(t *testing.T) {
 	t.Log("the page follows a feed")
 	site.Post[schema.Receipt](s, "docs", examples.News)
 	b.sees(`[data-key="Documents"]`, "300")
-	b.sees(in("Categories"), "weather")
+	b.sees(in("Top stories"), "Ferry strike")
+	b.sees(in("Themes"), "hospital")
 	site.Post[schema.Receipt](s, "docs", markupDocument+"\n<u class=injected>\n"+`{"id":"new","text":"Gales and heavy rain are forecast"}`)
 	b.sees(`[data-key="Documents"]`, "302")
 	b.sees(in("Latest rejections"), "<u class=injected>")
@@ -60,7 +63,7 @@ func TestSlowDashboard(t *testing.T) {
 	b.sees("output", "∞")
 	b.sees(in("Representative terms", "tbody tr:first-child"), specific)
 
-	t.Log("a text is classified, and a label corrected")
+	t.Log("a text is classified")
 	b.view("categories")
 	b.types("textarea", "Snow and frost tonight")
 	b.click(in("Classify a text", "button"))
@@ -68,42 +71,82 @@ func TestSlowDashboard(t *testing.T) {
 	b.sees(in("Classify a text", "table"), "frost")
 	b.sees(in("Categories", `[data-key="Running accuracy"]`), "%")
 	b.sees(in("Newest predictions", ".id"), markupID)
-	b.sees(in("Newest predictions", "button"), markupLabel)
-	b.types(`[data-key="new"] select`, kb.ArrowDown)
-	b.until(`document.querySelector('[data-key="new"] select:open')?.value === ""`)
-	b.do(chromedp.KeyEvent(kb.Escape))
-	b.click(`[data-key="new"] button[data-key="weather"]`)
-	b.sees(`[data-key="new"] [aria-pressed="true"]`, "weather")
-	if labels := site.Post[schema.Predictions](s, "predict", `{"id":"new"}`).Predictions[0].Labels; fmt.Sprint(labels) != "[weather]" {
-		t.Errorf("after the click the labels are %q", labels)
-	}
 	b.hasNoInjection()
 
-	t.Log("search shows markup as text")
-	b.view("search")
+	t.Log("search and the open document show markup as text, and link only to the web")
+	b.view("explore")
 	b.types(`[name=q]`, "quagga"+kb.Enter)
 	for _, text := range []string{markupID, markupLabel, markupText} {
-		b.sees(in("Results", "li"), text)
+		b.sees(in("Documents", "li:first-child:has(mark)"), text)
 	}
 	b.until(`document.activeElement.name === "q"`)
-	b.click(in("Results", "li a"))
-	b.sees(in("Similar documents", "header"), markupID)
+	b.types(in("Documents", "li a"), kb.Enter)
+	b.sees("dialog .text", markupText)
+	b.sees("dialog .meta", "javascript:alert(1)")
+	b.sees("dialog "+in("Similar documents", "li"), "erry")
+	b.until(`[...document.querySelectorAll("dialog a")].filter((a) => a.origin !== location.origin).map((a) => a.href).join() === "https://example.com/a,https://example.com/a"`)
 	b.hasNoInjection()
+	b.click("dialog a.badge")
+	b.sees(".count", "1 document")
+	b.sees(in("Labels"), markupLabel)
+	b.until(`!document.querySelector("dialog").open`)
+	b.click(".filter a")
+	b.sees(".count", "302 documents")
 
 	t.Log("every view draws, and fits a phone")
 	b.do(chromedp.EmulateViewport(360, 740))
 	for _, view := range [][]string{
 		{"trends", in("Phrases", "td"), in("Trending", ".note, .history")},
-		{"topics", in("How many dimensions", ".cut"), in("Map of documents", "circle"), in("Topics", ".words")},
-		{"terms", "circle"}, {"categories", ".choices"}, {"search", ".words"}, {"overview", ".excerpt"},
+		{"topics", in("How many dimensions", ".cut"), in("Topics", ".words")}, {"themes", in("Map of documents", ".dot.c3"), ".theme .history"},
+		{"terms", "circle"}, {"categories", ".category"}, {"explore", ".facets"}, {"stories", ".words"}, {"review", ".choices"}, {"overview", ".excerpt"},
 	} {
 		b.view(view[0])
 		for _, selector := range view[1:] {
 			b.sees(selector, "")
 		}
-		b.until(`!document.querySelector(".loading") && document.documentElement.scrollWidth <= innerWidth`)
+		b.until(`!document.querySelector("main .loading") && document.documentElement.scrollWidth <= innerWidth`)
 		b.hasNoInjection()
 	}
+}
+
+func TestSlowDashboardFiltersEveryView(t *testing.T) {
+	s, b := site.Start(t), newTab(t)
+	site.Post[schema.Receipt](s, "docs", examples.News)
+	b.do(chromedp.Navigate(s.Server.URL + "/#/news/search?q=ferry")) // An address of the first release.
+	b.sees(in("Documents", "mark"), "erry")
+	b.view("overview")
+	b.sees(in("Top stories"), "Ferry strike")
+
+	t.Log("a slip is explained as it is typed")
+	b.do(chromedp.KeyEvent("/lable:weather"))
+	b.sees("#verdict", "did you mean label?")
+	b.do(chromedp.KeyEvent(kb.Home + strings.Repeat(kb.Delete, 5) + "label"))
+	b.sees("#verdict", "55 documents")
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.until(`location.hash.endsWith("?where=label%%3Aweather") && !document.querySelector("main").textContent.includes("Ferry strike")`)
+	b.view("explore")
+	b.sees(".count", "55 documents")
+
+	t.Log("a drag chooses a period, whose documents are those of its bars")
+	b.sees(".histogram", "")
+	type point struct{ X, Y float64 }
+	const bars = `[...document.querySelectorAll(".bucket")].slice(10, 41)`
+	centres, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]point](bars+`.map((e) => e.getBoundingClientRect()).map((r) => ({X: r.x + r.width/2, Y: r.y + r.height/2}))`))
+	testbed.Must(t, err)
+	counted, err := chromedp.Run(b.ctx, chromedp.Evaluate[int](bars+`.reduce((sum, e) => sum + parseInt(e.textContent.split(": ")[1]), 0)`))
+	testbed.Must(t, err)
+	from, to := centres[0], centres[len(centres)-1]
+	b.do(chromedp.MouseEvent("mousePressed", from.X, from.Y, chromedp.ButtonLeft), chromedp.MouseEvent("mouseMoved", to.X, to.Y, chromedp.ButtonLeft),
+		chromedp.MouseEvent("mouseReleased", to.X, to.Y, chromedp.ButtonLeft))
+	b.until(`location.hash.includes("until=") && document.querySelector(".count strong")?.textContent === "%d documents"`, counted)
+	b.sees(in("Against the period before", ".lead"), fmt.Sprint(counted, " documents"))
+
+	t.Log("an export has those documents, and no cell that a spreadsheet would run")
+	site.Post[schema.Receipt](s, "docs", `{"id":"=1+1","time":"2025-03-08T00:00:00Z","labels":["weather"],"text":"say \"hail\""}`)
+	b.until(`URL.createObjectURL = (blob) => (blob.text().then((text) => (window.saved = text)), ""), HTMLAnchorElement.prototype.click = () => {}`)
+	b.sees(".count", fmt.Sprint(counted+1))
+	b.click(in("Documents", "header button"))
+	b.until(`window.saved?.trim().split("\r\n").length === %d && saved.includes(%q)`, counted+2, `"'=1+1","2025-03-08T00:00:00Z","weather","","say ""hail""",""`)
 }
 
 func TestSlowDashboardAsksForTheTokenAndReconnects(t *testing.T) {
@@ -134,12 +177,14 @@ func TestSlowDashboardAsksForTheTokenAndReconnects(t *testing.T) {
 func TestSlowReportDrawsFromOneFile(t *testing.T) {
 	s, b := site.Start(t), newTab(t)
 	site.Post[schema.Receipt](s, "docs", examples.News+markupDocument)
-	terms := site.Post[*schema.Terms](s, "terms", "")
+	terms, themes := site.Post[*schema.Terms](s, "terms", ""), site.Post[*schema.Themes](s, "themes", `{"fresh":true}`)
 	report := web.Report{
 		Stats: site.Post[*schema.Stats](s, "stats", ""), Terms: terms, TFKLI: terms, TFIDF: site.Post[*schema.Terms](s, "terms", `{"measure":"tfidf"}`),
 		Categories: site.Post[*schema.Categories](s, "categories", ""), Dimensions: site.Post[*schema.Dimensions](s, "dimensions", `{"fresh":true}`),
 		Topics: site.Post[*schema.Topics](s, "topics", `{"fresh":true}`), Map: site.Post[*schema.Map](s, "map", ""),
-	}
+		Themes: themes, Stories: site.Post[*schema.Stories](s, "stories", ""), Timeline: site.Post[*schema.Timeline](s, "timeline", `{"buckets":60}`),
+		Trends: site.Post[*schema.Trends](s, "trends", ""), Phrases: site.Post[*schema.Phrases](s, "phrases", ""),
+	}.ForPeople(10)
 	file, err := os.Create(filepath.Join(t.TempDir(), "report.html"))
 	testbed.Must(t, err)
 	testbed.Must(t, report.Write(file, markupID))
@@ -147,8 +192,11 @@ func TestSlowReportDrawsFromOneFile(t *testing.T) {
 
 	b.do(chromedp.Navigate("file://" + file.Name()))
 	b.sees("h1", markupID)
-	b.sees(in("Representative terms"), terms.Terms[0].Display)
+	b.sees(in("Themes"), themes.Themes[0].Name)
+	b.sees(in("Stories"), "Ferry strike")
+	b.sees(in("Representative terms"), "Brinmouth")
 	b.sees(in("Categories"), markupLabel)
+	b.click("summary")
 	b.sees(in("tf-idf against tfkli", "circle"), "tfkli")
 	b.sees(in("How many dimensions", ".legend"), fmt.Sprint("Parallel analysis: ", report.Dimensions.PA))
 	b.sees(in("Map of documents", "title"), markupText)

@@ -7,15 +7,16 @@ import * as format from "./format.js";
 import { volumePanel } from "./histogram.js";
 import { note, panel, sentence } from "./panel.js";
 import { documentItem, menu, words } from "./parts.js";
+import { askThemes } from "./themes.js";
 
-const page = 20, facetSize = 8;
+const page = 20, facetSize = 8, contrastSize = 6;
 
 /** @param {API.Search} reply @param {number} offset */
 function hitList({ hits = [], total, matches, mode, reason, suggestions }, offset) {
   const listed = mode === "newest", later = hits.length === page && offset + page < total;
   return [
-    h("p", { class: "count" }, h("strong", {}, format.counted(total, "document")),
-      total > 0 && (listed ? "the newest first" : `the best first; ${format.count(matches ?? 0)} have one of your words`)),
+    h("p", { class: "count" }, h("strong", {}, format.counted(matches ?? total, "document")),
+      total > 0 && (listed ? "the newest first" : `of ${format.count(total)} have one of your words; the best come first`)),
     suggestions.length > 0 && h("p", { class: "lead" }, "Did you mean ",
       suggestions.map((word, i) => [i > 0 && " or ", link(amended({ [listed ? "where" : "q"]: word, offset: "" }), word, { class: "action" })]), "?"),
     hits.length === 0 ? note(reason || "Nothing was found") : reason && h("p", { class: "lead" }, sentence(reason)),
@@ -64,14 +65,14 @@ function facets(corpus) {
   const values = (/** @type {string} */ by) => async () =>
     (await corpus.ask("timeline", { ...request, by, buckets: 2 })).groups?.map((group) => ({ ...group, where: clause(by, group.name) })) ?? [];
   return [
-    facetPanel("Themes", async () => (await corpus.ask("themes", { ...request, examples: 0 })).themes.map((theme) => ({ ...theme, where: clause("theme", theme.id) }))),
+    facetPanel("Themes", async () => (await askThemes(corpus, facetSize, 0)).themes.map((theme) => ({ ...theme, where: clause("theme", theme.id) }))),
     facetPanel("Labels", values("label")),
     facetPanel("Tags", values("tag")),
   ];
 }
 
 /** @param {API.Contrast} reply @param {API.ContrastTerm[]} terms @param {(where: string) => string} target */
-const contrastList = (reply, terms, target) => facetList(telling(terms, facetSize).map((term) => ({
+const contrastList = (reply, terms, target) => facetList(telling(terms, contrastSize).map((term) => ({
   name: term.display, href: target(termClause(term)), size: term.score,
   figure: `${format.share(term.documents / reply.documents)} against ${format.share(term.against_documents / reply.against_documents)}`,
   title: `In ${format.count(term.documents)} of ${format.count(reply.documents)} documents, against ${format.count(term.against_documents)} of ${format.count(reply.against_documents)}`,
@@ -79,8 +80,10 @@ const contrastList = (reply, terms, target) => facetList(telling(terms, facetSiz
 
 /** @param {Corpus} corpus */
 function contrasts(corpus) {
-  const request = { ...filter(), top: withSpare(facetSize) }, text = param("q");
-  const apart = () => panel({ title: "What sets them apart", hint: "The share of these documents with a term, against all others.", held: true, when: (reply) => reply.more.length > 0 },
+  // That the filter's own words set its documents apart is no news.
+  const ownWords = param("where").split(/[\s()"]+/).filter((word) => /^[\p{L}\p{N}]+$/u.test(word));
+  const request = { ...filter(), top: withSpare(contrastSize), exclude_terms: ownWords }, text = param("q");
+  const apart = () => panel({ title: "What sets them apart", hint: "How many have each term, against all others.", held: true, when: (reply) => reply.more.length > 0 },
     () => corpus.ask("contrast", request), (reply) => contrastList(reply, reply.more, narrowed));
   const changed = () => panel({ title: "Against the period before", held: true }, () => corpus.ask("contrast", { ...request, against: "previous" }), (reply) => [
     h("p", { class: "lead" }, `${format.counted(reply.documents, "document")}, against ${format.count(reply.against_documents)} in the same length of time before.`),

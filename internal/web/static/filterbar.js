@@ -3,7 +3,7 @@ import { amended, filter, isFiltered, param } from "./address.js";
 import { Refusal } from "./api.js";
 import { byID, h, patch } from "./dom.js";
 import * as format from "./format.js";
-import { sentence } from "./panel.js";
+import { prose } from "./panel.js";
 import { setOptions } from "./parts.js";
 
 /** @type {[string, string][]} */
@@ -41,7 +41,7 @@ function typed() {
 function say(text, kind = "") {
   verdict.className = kind && "problem";
   box.setAttribute("aria-invalid", String(kind === "wrong"));
-  patch(verdict, text && sentence(text));
+  patch(verdict, text && prose(text));
 }
 
 /**
@@ -76,11 +76,11 @@ span.onchange = () => {
   ends.hidden = span.value !== "custom";
   if (ends.hidden) apply();
 };
-form.onsubmit = (event) => {
+form.onsubmit = (/** @type {Event} */ event) => {
   event.preventDefault();
   apply();
 };
-addEventListener("keydown", (event) => {
+document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || !isShortcut(event)) return;
   event.preventDefault();
   box.focus();

@@ -39,7 +39,8 @@ export const breakable = (text) => text.split(/(?<=[_/.:])(?=\p{L})/u).flatMap((
 const times = (options) => new Intl.DateTimeFormat(undefined, options);
 const moments = times({ dateStyle: "medium", timeStyle: "short" }), days = times({ dateStyle: "medium" });
 const hours = times({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }), seconds = times({ timeStyle: "medium" });
-const minute = 60_000, day = 24 * 60 * minute;
+const minute = 60_000;
+export const day = 24 * 60 * minute;
 
 /** The reader's zone, by which days begin. */
 export const zone = days.resolvedOptions().timeZone?.replace("Etc/Unknown", "UTC");

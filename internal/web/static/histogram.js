@@ -21,11 +21,13 @@ export function histogram({ buckets, interval, documents }, width) {
   if (documents === 0) return note("No document is chosen");
   if (buckets.length === 1) return note(`All ${format.counted(documents, "document")} are from ${format.moment(buckets[0].start)}`);
   const length = format.milliseconds(interval), starts = buckets.map((b) => Date.parse(b.start));
-  const largest = Math.max(...buckets.map((b) => b.documents)), y = linear(0, largest, 3), ticks = y.ticks.filter(Number.isInteger);
+  const largest = Math.max(...buckets.map((b) => b.documents)), y = linear(0, largest, 4), ticks = y.ticks.filter(Number.isInteger);
   const left = 10 + 7 * format.count(largest).length, step = (width - left) / buckets.length, gap = Math.min(step / 5, 3);
   const level = (/** @type {number} */ count) => bottom - y.share(count) * (bottom - top);
   const describe = (/** @type {number} */ i) => `${format.start(starts[i], length)}: ${format.counted(buckets[i].documents, "document")}`;
-  const every = Math.ceil(pixelsPerLabel / step);
+  // Where labels would be most of a day apart, they stand at midnights and name the day.
+  const least = Math.ceil(pixelsPerLabel / step), perDay = Math.max(1, format.day / length), daily = 2 * least > perDay;
+  const every = daily ? Math.ceil(least / perDay) * perDay : least, offset = daily ? Math.max(0, starts.findIndex((start) => new Date(start).getHours() === 0)) : 0;
   let anchor = 0, cursor = 0;
 
   /** @param {Event} event @param {number} to @param {boolean} extending */
@@ -69,9 +71,9 @@ export function histogram({ buckets, interval, documents }, width) {
       ticks.map((t) => [
         svg("line", { x1: left, x2: width, y1: level(t), y2: level(t) }),
         svg("text", { x: left - 6, y: level(t) + 4, "text-anchor": "end" }, format.count(t))]),
-      starts.map((start, i) => i % every === 0 && left + step * i + 85 < width && [
+      starts.map((start, i) => (i - offset) % every === 0 && left + step * i + 85 < width && [
         svg("line", { x1: left + step * i, x2: left + step * i, y1: bottom, y2: bottom + 5 }),
-        svg("text", { x: left + step * i, y: height - 4 }, format.start(start, length))])),
+        svg("text", { x: left + step * i, y: height - 4 }, format.start(start, daily ? format.day : length))])),
     buckets.map((b, i) => svg("g", { class: "bucket" }, svg("title", {}, describe(i)),
       svg("rect", { class: "reach", x: left + step * i, width: step, y: top, height: bottom - top }),
       b.documents > 0 && svg("rect", { x: left + step * i + gap / 2, width: step - gap, y: Math.min(level(b.documents), bottom - 1.5), height: Math.max(bottom - level(b.documents), 1.5) }))),

@@ -6,7 +6,7 @@ import { sparkline, volumePanel } from "./histogram.js";
 import { card, note, panel } from "./panel.js";
 import { documentItem, tile } from "./parts.js";
 import { storyList } from "./stories.js";
-import { themeList } from "./themes.js";
+import { askThemes, themeList } from "./themes.js";
 import { alertsPanel } from "./trends.js";
 
 const glance = 6;
@@ -78,17 +78,22 @@ const seeAll = (view) => link(toView(view), "See all", { class: "action", "aria-
 
 /** @param {Corpus} corpus @param {HTMLElement} tileRow holds the [tiles], which are kept current in every view @returns {View} */
 export function overview(corpus, tileRow) {
-  const panels = [
+  const above = [
     volumePanel(corpus),
     panel({ title: "Top stories", held: true, actions: seeAll("stories") }, () => corpus.ask("stories", { ...filter(), top: glance, examples: 0 }), (reply) => storyList(reply, false)),
-    panel({ title: "Themes", held: true, actions: seeAll("themes") }, () => corpus.ask("themes", { ...filter(), top: 0, examples: 0 }), (reply) => themeList(reply, false, glance)),
+    panel({ title: "Themes", held: true, actions: seeAll("themes") }, () => askThemes(corpus, 0, 0), (reply) => themeList(reply, false, glance)),
+  ];
+  const latest = [
     alertsPanel(corpus, 5),
-    panel({ title: "Newest documents", size: "third", held: true, actions: seeAll("explore") },
+    panel({ title: "Newest documents", held: true, actions: seeAll("explore") },
       () => corpus.ask("search", { ...filter(), where: filter().where ?? "*", top: 5, passages: false }),
       ({ hits = [] }) => (hits.length === 0 ? note("No document is chosen") : h("ul", { class: "items tight" }, hits.map(documentItem)))),
-    rejectionsPanel(corpus),
   ];
-  return { content: [tileRow, panels.map((p) => p.element)], panels };
+  const refused = rejectionsPanel(corpus);
+  return {
+    content: [tileRow, above.map((p) => p.element), h("div", { class: "abreast full" }, latest.map((p) => p.element)), refused.element],
+    panels: [...above, ...latest, refused],
+  };
 }
 
 /**

@@ -31,7 +31,13 @@ export function card({ title, hint, controls, actions, size = "half", short }, .
 }
 
 /** @param {string} text */
-export const note = (text) => h("p", { class: "note" }, sentence(text));
+export const note = (text) => h("p", { class: "note" }, prose(text));
+
+/**
+ * The server's messages put a command or a filter between backticks.
+ * @param {string} text
+ */
+export const prose = (text) => sentence(text).split(/`([^`]+)`/).map((part, i) => (i % 2 === 1 ? h("code", {}, part) : part));
 
 /** @param {string} text */
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.…?]$/.test(text) ? "" : ".");

@@ -45,11 +45,17 @@ export const preview = (id, text) => link(amended({ doc: id }), text || "(no tex
 export const examples = (documents, most) => documents.length > 0 &&
   h("ul", { class: "examples" }, [...Map.groupBy(documents, (d) => d.preview).values()].slice(0, most).map(([d]) => h("li", {}, preview(d.id, d.preview))));
 
+/**
+ * The first words of a document say what it is, when its passage is from further on.
+ * @param {string} text
+ */
+const opening = (text) => /^.{1,60}(?= |$)/su.exec(text)?.[0] ?? "";
+
 /** @param {Pick<API.Hit, "id" | "preview"> & Partial<API.Hit>} hit */
 export function documentItem({ id, time, labels = [], tags = [], passage = [], ...hit }) {
   const pieces = passage.map((piece) => (piece.match ? h("mark", {}, piece.text) : piece.text));
   return h("li", { "data-key": id, class: pieces.length > 0 && "passage" },
-    preview(id, pieces.length > 0 ? [hit.cut_before && "… ", pieces, hit.cut_after && " …"] : hit.preview),
+    preview(id, pieces.length > 0 ? [hit.cut_before && h("span", { class: "opening" }, opening(hit.preview), " … "), pieces, hit.cut_after && " …"] : hit.preview),
     h("p", { class: "facts" }, time && h("time", {}, format.moment(time)), h("bdi", { class: "id" }, id),
       labels.slice(0, 5).map(badge), tags.slice(0, 3).map((tag) => h("span", { class: "badge tag", dir: "auto" }, tag))));
 }

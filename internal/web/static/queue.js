@@ -30,18 +30,21 @@ export class Queue {
 
   /**
    * Does one thing at a time, and drops any other, so that a key never acts on a document that has not been seen.
-   * @param {() => Promise<unknown>} work
+   * @param {() => Promise<unknown>} work @param {boolean} quietly shows no sign of it until it ends
    */
-  async #run(work) {
+  async #run(work, quietly = false) {
     if (this.busy) return;
     this.busy = true;
-    this.changed();
+    if (!quietly) this.changed();
     try {
-      await work();
-      if (!this.current && this.#waiting.length === 0) await this.#refill();
-      this.current ??= this.#waiting.shift();
-      if (this.failed && !this.steps.length) this.outcome = "";
+      if (this.failed) this.outcome = "";
       this.failed = false;
+      await work();
+      if (!this.current && this.#waiting.length === 0) {
+        if (!quietly) this.changed();
+        await this.#refill();
+      }
+      this.current ??= this.#waiting.shift();
     } catch (error) {
       this.failed = true;
       this.outcome = "That failed: " + /** @type {Error} */ (error).message;
@@ -53,8 +56,9 @@ export class Queue {
   /** @param {string} id @returns {Promise<Item>} */
   async #load(id) {
     const { title = "", text, preview, labels, time } = await this.corpus.ask("get", { id, min_as_of: this.#asOf });
-    const shown = text ?? preview, { scores = [], confidence = 0 } = await this.corpus.ask("classify", { text: `${title}\n${shown}`.trim().slice(0, 100_000), top: runnersUp });
-    return { id, time, title, text: shown, labels, confidence, choices: scores.map((score) => score.label) };
+    const shown = text ?? preview, verdict = await this.corpus.ask("classify", { text: `${title}\n${shown}`.trim(), top: runnersUp });
+    const confidence = verdict.predicted?.length === 1 ? verdict.confidence ?? 0 : 0; // Otherwise it is that of several labels together.
+    return { id, time, title, text: shown, labels, confidence, choices: verdict.scores?.map((score) => score.label) ?? [] };
   }
 
   async #refill() {
@@ -78,7 +82,7 @@ export class Queue {
    * @param {number} version
    */
   tick(version) {
-    if (!this.current && version !== this.#version) this.#run(async () => {});
+    if (!this.current && version !== this.#version) this.#run(async () => {}, true);
     this.#version = version;
   }
 

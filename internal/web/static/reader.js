@@ -75,5 +75,5 @@ export function showDocument(corpus) {
     () => {}); // The article reports the same failure.
 }
 
-dialog.onclick = (event) => void (event.target === dialog && dialog.close());
+dialog.onclick = (/** @type {Event} */ event) => void (event.target === dialog && dialog.close());
 dialog.onclose = () => !dialog.open && location.hash !== amended({ doc: "" }) && remember("doc", "");

@@ -90,8 +90,8 @@ export function review(corpus) {
     action();
   }, { signal: corpus.signal });
 
-  const running = panel({ title: "Accuracy", always: true }, async () => {
-    const reply = await corpus.ask("categories", { top: 1 });
+  const running = panel({ title: "Accuracy", hint: "It takes in each label that you give.", always: true }, async () => {
+    const live = await corpus.ask("categories", { top: 1 }), reply = live.running_accuracy ? live : await corpus.ask("categories", { top: 1, replay: true });
     patch(known, reply.categories.map(({ label }) => h("option", { value: label, "data-key": label })));
     return reply;
   }, (reply) => (reply.running_accuracy ? accuracy(reply.running_accuracy) : note("It appears once a document has been predicted and then labelled")));

@@ -17,7 +17,7 @@ export function storyList({ stories, series, reason }, detailed) {
     const where = clause("story", story.id), timeline = story.timeline ?? [];
     return h("li", { "data-key": story.id },
       h("div", { class: "row" },
-        h("div", {}, link(narrowed(where), story.headline || "(no text)", { class: "headline" }),
+        h("div", {}, link(narrowed(where), story.headline || "(no text)", { class: detailed ? "headline" : "headline short", title: story.headline }),
           h("p", { class: "facts" }, h("b", {}, format.counted(story.documents, "document")), format.period(story.first, story.last))),
         timeline.length > 3 && sparkline(timeline, { description: "Its reports over time", series, where })),
       detailed && words(telling(story.terms, 6), where), detailed && examples(story.examples.filter((e) => !e.preview.startsWith(story.headline.slice(0, 40))), 2));

@@ -2,7 +2,7 @@
 import { amended, clause, filter, isLive, link, narrowed } from "./address.js";
 import { chart, legend, linear } from "./chart.js";
 import { h, svg } from "./dom.js";
-import { telling } from "./filler.js";
+import { filler, telling } from "./filler.js";
 import * as format from "./format.js";
 import { sparkline } from "./histogram.js";
 import { note, panel, viewOf } from "./panel.js";
@@ -13,6 +13,9 @@ const colours = 12, dimensions = 12;
 
 export const themesHeading = { title: "Themes", hint: "A theme is a lasting subject. The largest come first." };
 export const mapHeading = { title: "Map of documents", hint: "A sample on two of the topics, coloured by theme. Point at a dot to read it." };
+
+/** @param {Corpus} corpus @param {number} top @param {number} examples */
+export const askThemes = (corpus, top, examples) => corpus.ask("themes", { ...filter(), top, examples, exclude_terms: filler });
 
 /**
  * The largest themes get a colour each. It goes by id, so that two which change places keep theirs.
@@ -72,11 +75,11 @@ export function themes(corpus) {
   const x = axis("x", 2), y = axis("y", 3);
   const axes = () => (x.value || y.value ? { x: Number(x.value || 2), y: Number(y.value || 3) } : {});
   const map = panel({ ...mapHeading, controls: [field("Across", x), field("Up", y)], short: true }, async () => {
-    const largest = await corpus.ask("themes", { ...filter(), top: colours, examples: 0 }); // First, since the map finds no themes itself.
+    const largest = await askThemes(corpus, colours, 0); // First, since the map finds no themes itself.
     return /** @type {[API.DocumentMap, API.Themes]} */ ([await corpus.ask("map", { ...filter(), ...axes() }), largest]);
   }, documentMap);
   map.element.classList.add("pinned");
-  return viewOf(panel({ ...themesHeading, held: true, short: true }, () => corpus.ask("themes", { ...filter(), top: 0, examples: 1 }), (reply) => [
+  return viewOf(panel({ ...themesHeading, held: true, short: true }, () => askThemes(corpus, 0, 1), (reply) => [
     themeList(reply, true),
     reply.themes.length > 0 && reply.unassigned > 0 && h("p", { class: "foot" }, `${format.count(reply.unassigned)} of ${format.counted(reply.documents, "document")} fit no theme.`),
   ]), map);

@@ -32,7 +32,7 @@ function alertItem(alert, scope) {
     h("p", { class: "spread" }, link(address("explore", { where, since: alert.since, until: alert.until }), alert.display, { class: "headline" }),
       h("time", { class: "facts" }, format.moment(alert.time))),
     h("p", { class: "facts" }, rise(alert)),
-    alert.story ? link(address("explore", { where: clause("story", alert.story) }), alert.headline, { class: "preview short" }) : examples(alert.examples, 1));
+    alert.story ? h("p", { class: "examples" }, link(address("explore", { where: clause("story", alert.story) }), alert.headline, { class: "preview" })) : examples(alert.examples, 1));
 }
 
 /**
@@ -42,16 +42,16 @@ function alertItem(alert, scope) {
 export function alertsPanel(corpus, most) {
   const { where = "", since, until } = filter();
   let replayed = { asOf: -1, alerts: /** @type {API.Alert[]} */ ([]) };
-  return panel({ title: "Latest alerts", size: "third", always: true, held: true }, async () => {
+  return panel({ title: "Latest alerts", always: true, held: true }, async () => {
     const published = await corpus.ask("alerts", { top: withSpare(most) });
     if (published.alerts.length > 0 && !where && !since && !until) return published.alerts;
     const { as_of: asOf } = await corpus.ask("stats");
     if (asOf === replayed.asOf) return replayed.alerts;
     // A rise is judged against all that came before it, so the period chooses among the alerts and not the documents.
-    const [{ alerts = [] }, { buckets }] = await Promise.all([
+    const [history, { buckets }] = await Promise.all([
       corpus.ask("trends", { where, history: true, top: since || until ? 0 : withSpare(most) }), corpus.ask("timeline", { since, until, buckets: 500 })]);
     const [first, last] = [buckets[0], buckets.at(-1)].map((bucket) => Date.parse(bucket?.start ?? ""));
-    replayed = { asOf, alerts: alerts.filter(({ time }) => Date.parse(time) >= first && (!until || Date.parse(time) <= (format.timeOf(until) || last))) };
+    replayed = { asOf, alerts: (history.alerts ?? []).filter(({ time }) => Date.parse(time) >= first && (!until || Date.parse(time) <= (format.timeOf(until) || last))) };
     return replayed.alerts;
   }, (alerts) => {
     const latest = telling(alerts.toReversed(), most);

@@ -1,8 +1,7 @@
-// The types that every script may name. They are global because Debian's TypeScript has no @import.
-import * as messages from "./messages.js";
+// The types that every script may name, beside API from messages.d.ts. They are global because Debian's TypeScript has no @import.
+export {};
 
 declare global {
-  export import API = messages;
   type Content = import("./dom.js").Content;
   interface ContentList extends Array<Content> {}
   type Corpus = import("./api.js").Corpus;
