@@ -54,7 +54,7 @@ func TestSlowDashboard(t *testing.T) {
 
 	t.Log("the slider works by keyboard, and the address keeps it")
 	b.view("terms")
-	b.sees(in("tf-idf against tfkli", "circle"), "tfkli")
+	b.sees(in("tf-idf against tfkli", "a:has(circle)"), "tfkli")
 	b.sees(in("Representative terms", "tbody th"), site.Post[schema.Terms](s, "terms", "").Terms[0].Display)
 	b.types(`[name=draws]`, kb.End)
 	specific := site.Post[schema.Terms](s, "terms", `{"draws":"inf"}`).Terms[0].Display
@@ -197,7 +197,7 @@ func TestSlowReportDrawsFromOneFile(t *testing.T) {
 	b.sees(in("Representative terms"), "Brinmouth")
 	b.sees(in("Categories"), markupLabel)
 	b.click("summary")
-	b.sees(in("tf-idf against tfkli", "circle"), "tfkli")
+	b.sees(in("tf-idf against tfkli", "a:has(circle)"), "tfkli")
 	b.sees(in("How many dimensions", ".legend"), fmt.Sprint("Parallel analysis: ", report.Dimensions.PA))
 	b.sees(in("Map of documents", "title"), markupText)
 	b.until(`getComputedStyle(document.querySelector(".grid")).display === "grid"`)
