@@ -20,8 +20,9 @@ import (
 const (
 	demoPace   = time.Second
 	demoWindow = 280
-	// demoBacklog stories are fed at once, so that no view begins empty.
-	demoBacklog = 270
+	// demoBacklog stories are fed at once, so that no view begins empty. The storm begins half a minute
+	// after them, which leaves time to open the page and see it break.
+	demoBacklog = 250
 	// demoUnlabelled says that one story in this many comes without its label, for the viewer to give.
 	demoUnlabelled = 4
 )

@@ -188,5 +188,10 @@ func (c *runCommand) write(page *render.Page, r report) {
 		page.Heading("Phrases")
 		page.Phrases(shown.Phrases)
 	}
-	r.write(page)
+	latent := r.latentReport
+	latent.Topics = slices.Clone(latent.Topics)
+	for i, topic := range latent.Topics {
+		latent.Topics[i].Terms = slices.DeleteFunc(slices.Clone(topic.Terms), func(t schema.Loading) bool { return !web.Telling(t.Display) })
+	}
+	latent.write(page)
 }

@@ -98,7 +98,8 @@ func TestSlowDashboard(t *testing.T) {
 	for _, view := range [][]string{
 		{"trends", in("Phrases", "td"), in("Trending", ".note, .history")},
 		{"topics", in("How many dimensions", ".cut"), in("Topics", ".words")}, {"themes", in("Map of documents", ".dot.c3"), ".theme .history"},
-		{"terms", "circle"}, {"categories", ".category"}, {"explore", ".facets"}, {"stories", ".words"}, {"review", ".choices"}, {"overview", ".excerpt"},
+		{"terms", "circle"}, {"categories", ".category"}, {"explore", ".facets"}, {"stories", ".words"}, {"review", ".choices"},
+		{"monitors", in("It would have fired on", "li")}, {"overview", ".excerpt"},
 	} {
 		b.view(view[0])
 		for _, selector := range view[1:] {

@@ -4,6 +4,9 @@ package web_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -104,4 +107,65 @@ func TestSlowJobLabellingTwentyTickets(t *testing.T) {
 	if got := labelsOf("T0"); got != "bikes,billing" {
 		t.Errorf("T0 has %q", got)
 	}
+}
+
+func TestSlowJobMakingAMonitorAndSeeingItMatch(t *testing.T) {
+	posts := make(chan string, 10)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		posts <- string(body)
+	}))
+	defer receiver.Close()
+	s, b := site.StartPostingTo(t, []string{receiver.Listener.Addr().String()}), newTab(t)
+	site.Post[schema.Receipt](s, "docs", `{"id":"old","text":"I want a refund"}`+"\n"+`{"text":"A flat tyre"}`)
+	b.do(chromedp.Navigate(s.Server.URL))
+	b.view("explore")
+	b.types("[name=where]", "refund"+kb.Enter)
+	b.click(in("Documents", `header a[href*="/monitors"]`))
+	b.sees(in("It would have fired on", ".count"), "1 document")
+	b.sees(in("It would have fired on", ".id"), "old")
+
+	t.Log("a bad name is explained, and the form keeps the rest")
+	b.types("[name=webhook]", receiver.URL+"/hook")
+	b.types("[name=name]", "refunds!"+kb.Enter)
+	b.sees(in("New monitor", ".problem"), "is not a monitor's name")
+	b.types("[name=name]", kb.Backspace+kb.Enter)
+	b.sees(in("New monitor", "pre"), "whsec_")
+	b.sees(in("Monitors", "code"), "refund")
+
+	site.Post[schema.Receipt](s, "docs", `{"text":"A loose chain"}`+"\n"+fmt.Sprintf(`{"id":"new","text":%q}`, markupText+" refunds"))
+	b.sees(in("Latest events", "li:only-child"), markupText)
+	b.sees(in("Monitors"), "1 event")
+	b.sees(in("Monitors"), "1 delivered")
+	if post := <-posts; !strings.Contains(post, `"id":"new"`) {
+		t.Errorf("the webhook got %s", post)
+	}
+	b.hasNoInjection()
+	b.view("overview")
+	b.click(in("Latest matches", ".preview"))
+	b.sees("dialog .text", markupText)
+	b.do(chromedp.KeyEvent(kb.Escape))
+
+	t.Log("it is paused, and removed at the second press")
+	b.click(in("Latest matches", "li .action"))
+	b.sees(in("Events of refunds", ".id"), "new")
+	b.types(in("Monitors", "button"), kb.Enter)
+	b.sees(in("Monitors", ".badge"), "paused")
+	b.types(in("Monitors", "button + button"), kb.Enter)
+	b.sees(in("Monitors", "button"), "Remove for good?")
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.sees(in("Monitors"), "There are no monitors")
+}
+
+func TestSlowJobReadingAStoryAsItBreaks(t *testing.T) {
+	s, b := site.Start(t), newTab(t)
+	lines := slices.Collect(strings.Lines(examples.News))
+	const beforeTheStorm = 275
+	site.Post[schema.Receipt](s, "docs", strings.Join(lines[:beforeTheStorm], ""))
+	b.do(chromedp.Navigate(s.Server.URL))
+	b.sees(in("Top stories"), "Ferry strike")
+	site.Post[schema.Receipt](s, "docs", strings.Join(lines[beforeTheStorm:], ""))
+	b.sees("#breaking a", "Ilvane")
+	b.click("#breaking a")
+	b.sees(".count", "14 documents")
 }

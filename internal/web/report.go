@@ -37,14 +37,15 @@ type Report struct {
 	Map        *schema.Map        `json:"map"`
 }
 
-// ForPeople returns a copy whose rankings have at most top terms, all [Telling], and whose stories have several documents. A top of 0 keeps all.
+// ForPeople returns a copy whose rankings have at most top terms, all [Telling], and whose stories have several documents,
+// and whose rises are hard to put down to chance. A top of 0 keeps all of those.
 func (r Report) ForPeople(top int) Report {
 	const wordsPerCategory = 8
 	term := func(t schema.Term) string { return t.Display }
 	r.Themes, r.Stories, r.Trends, r.Categories, r.Terms, r.Phrases = new(*r.Themes), new(*r.Stories), new(*r.Trends), new(*r.Categories), new(*r.Terms), new(*r.Phrases)
 	r.Terms.Terms = telling(r.Terms.Terms, term, top)
 	r.Phrases.Terms = telling(r.Phrases.Terms, func(p schema.Phrase) string { return p.Display }, top)
-	r.Trends.Terms = telling(r.Trends.Terms, func(t schema.Trend) string { return t.Display }, top)
+	r.Trends.Terms = clearRises(telling(r.Trends.Terms, func(t schema.Trend) string { return t.Display }, top))
 	r.Stories.Stories = slices.DeleteFunc(slices.Clone(r.Stories.Stories), func(s schema.Story) bool { return s.Documents == 1 })
 	r.Themes.Themes, r.Categories.Categories = slices.Clone(r.Themes.Themes), slices.Clone(r.Categories.Categories)
 	for i, theme := range r.Themes.Themes {
@@ -54,6 +55,20 @@ func (r Report) ForPeople(top int) Report {
 		r.Categories.Categories[i].Terms = telling(category.Terms, term, min(cmp.Or(top, wordsPerCategory), wordsPerCategory))
 	}
 	return r
+}
+
+// clearRises drops the weak rises, and gives each of the rest an example that none above it has, since one event lifts many terms.
+func clearRises(rises []schema.Trend) []schema.Trend {
+	const leastDocuments, leastEvidence = 3, 3 // Chance gives 3 nats about one time in 20.
+	rises = slices.DeleteFunc(rises, func(t schema.Trend) bool { return t.Recent < leastDocuments || t.Evidence < leastEvidence })
+	shown := map[string]bool{}
+	for i, rise := range rises {
+		rises[i].Examples = nil
+		if at := slices.IndexFunc(rise.Examples, func(e schema.TrendExample) bool { return !shown[e.Preview] }); at >= 0 {
+			rises[i].Examples, shown[rise.Examples[at].Preview] = rise.Examples[at:at+1], true
+		}
+	}
+	return rises
 }
 
 func telling[T any](terms []T, display func(T) string, top int) []T {

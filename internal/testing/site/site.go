@@ -38,6 +38,12 @@ const Path = "/v1/corpora/news/"
 // Start starts a site. Each change alters the server's default options.
 func Start(t testing.TB, changes ...func(*web.Options)) *Site {
 	t.Helper()
+	return StartPostingTo(t, nil, changes...)
+}
+
+// StartPostingTo is [Start] for a site whose monitors may post to these hosts.
+func StartPostingTo(t testing.TB, webhookHosts []string, changes ...func(*web.Options)) *Site {
+	t.Helper()
 	s := &Site{Broker: testbed.Broker(t), t: t}
 	s.Env = testbed.Env(t, s.Broker)
 	analyzer, err := analysis.Settings(analysis.Options{})
@@ -48,7 +54,9 @@ func Start(t testing.TB, changes ...func(*web.Options)) *Site {
 		settings.Jobs[name] = schema.Job{Size: job.Size}
 	}
 	s.Corpus = testbed.Corpus(t, s.Env, settings)
-	stages, err := embedded.StartStages(testbed.Env(t, s.Broker))
+	env := testbed.Env(t, s.Broker)
+	env.WebhookHosts = webhookHosts
+	stages, err := embedded.StartStages(env)
 	testbed.Must(t, err)
 	t.Cleanup(func() { _ = stages.Stop(nil) })
 

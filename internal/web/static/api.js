@@ -74,16 +74,26 @@ export class Corpus {
     return this.#post("docs", { id, relabel: labels });
   }
 
+  /** @param {"add" | "pause" | "resume" | "remove"} change @param {API.NewMonitor} request @returns {Promise<API.MonitorChange>} */
+  changeMonitor(change, request) {
+    return this.#post("monitors/" + change, request);
+  }
+
   /**
-   * Calls changed whenever a score is published, until the stream ends. EventSource could not send the token.
-   * @param {() => void} changed @param {AbortSignal} signal
+   * Tells of each score and each story's event, until the stream ends. EventSource could not send the token.
+   * @param {() => void} scored @param {(event: API.StoryEvent) => void} reported @param {AbortSignal} signal
    */
-  async follow(changed, signal) {
-    const response = await call(`/${encodeURIComponent(this.name)}/events?subject=scores`, { signal });
-    const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
-    const heartbeatBytes = 3;
+  async follow(scored, reported, signal) {
+    const response = await call(`/${encodeURIComponent(this.name)}/events?subject=scores,stories`, { signal });
+    const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
     for (let read = await reader.read(); !read.done; read = await reader.read()) {
-      if (read.value.length > heartbeatBytes) changed();
+      const events = (unfinished + read.value).split("\n\n");
+      unfinished = events.pop() ?? "";
+      for (const [name, data] of events.map((event) => event.split("\n"))) {
+        if (name === "event: stories") reported(JSON.parse(data.slice("data: ".length)));
+        else if (name.startsWith("event: scores")) scored();
+      }
     }
   }
 }

@@ -6,7 +6,7 @@ import { telling, withSpare } from "./filler.js";
 import * as format from "./format.js";
 import { volumePanel } from "./histogram.js";
 import { note, panel, sentence } from "./panel.js";
-import { documentItem, menu, words } from "./parts.js";
+import { documentItems, menu, words } from "./parts.js";
 import { askThemes } from "./themes.js";
 
 const page = 20, facetSize = 8, contrastSize = 6;
@@ -20,7 +20,7 @@ function hitList({ hits = [], total, matches, mode, reason, suggestions }, offse
     suggestions.length > 0 && h("p", { class: "lead" }, "Did you mean ",
       suggestions.map((word, i) => [i > 0 && " or ", link(amended({ [listed ? "where" : "q"]: word, offset: "" }), word, { class: "action" })]), "?"),
     hits.length === 0 ? note(reason || "Nothing was found") : reason && h("p", { class: "lead" }, sentence(reason)),
-    h("ol", { class: "items" }, hits.map(documentItem)),
+    h("ol", { class: "items" }, documentItems(hits)),
     (offset > 0 || later) && h("p", { class: "foot pages" },
       offset > 0 && link(amended({ offset: String(Math.max(0, offset - page) || "") }), "← Previous", { class: "action" }),
       hits.length > 0 && h("span", {}, `${format.count(offset + 1)} to ${format.count(offset + hits.length)}`),

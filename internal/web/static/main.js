@@ -5,18 +5,19 @@ import { categories } from "./categories.js";
 import { byID, h, patch } from "./dom.js";
 import { explore, fromSearch } from "./explore.js";
 import { showFilter } from "./filterbar.js";
+import { monitors } from "./monitors.js";
 import { feedingHelp, Meter, overview, tiles } from "./overview.js";
 import { card, sentence } from "./panel.js";
 import { setOptions, tabs } from "./parts.js";
 import { showDocument } from "./reader.js";
 import { review } from "./review.js";
-import { stories } from "./stories.js";
+import { showBreaking, stories } from "./stories.js";
 import { terms } from "./terms.js";
 import { themes } from "./themes.js";
 import { topics } from "./topics.js";
 import { trends } from "./trends.js";
 
-const first = { overview, explore, stories, themes, review };
+const first = { overview, explore, stories, themes, review, monitors };
 /** These share the last tab. */
 const further = { trends, categories, terms, topics };
 /** @type {Map<string, (corpus: Corpus, tileRow: HTMLElement) => View>} */
@@ -167,7 +168,7 @@ class Visit {
   }
 
   /**
-   * A refit changes answers but not the counts, and only the scores' stream tells of it.
+   * A refit changes answers but not the counts, and only the scores' stream tells of it. Stories break on the same stream.
    * @param {Corpus} corpus
    */
   async #follow(corpus) {
@@ -176,7 +177,7 @@ class Visit {
     // A browser allows a host six connections, so a hidden tab gives up its own.
     const stream = new AbortController(), signal = either(this.signal, stream.signal);
     document.addEventListener("visibilitychange", () => stream.abort(), { signal });
-    await corpus.follow(() => this.#version++, signal).catch(() => {}); // The next beat reports a lost server, and follows again.
+    await corpus.follow(() => this.#version++, showBreaking, signal).catch(() => {}); // The next beat reports a lost server, and follows again.
     stream.abort();
     this.#following = false;
   }

@@ -3,8 +3,9 @@ import { filter, link, toView } from "./address.js";
 import { h } from "./dom.js";
 import * as format from "./format.js";
 import { sparkline, volumePanel } from "./histogram.js";
+import { eventList } from "./monitors.js";
 import { card, note, panel } from "./panel.js";
-import { documentItem, tile } from "./parts.js";
+import { documentItems, tile } from "./parts.js";
 import { storyList } from "./stories.js";
 import { askThemes, themeList } from "./themes.js";
 import { alertsPanel } from "./trends.js";
@@ -85,9 +86,11 @@ export function overview(corpus, tileRow) {
   ];
   const latest = [
     alertsPanel(corpus, 5),
+    panel({ title: "Latest matches", hint: "Of your monitors, whatever the filter.", always: true, held: true, actions: seeAll("monitors"), when: (reply) => reply.events.length > 0 },
+      () => corpus.ask("monitor-events", { top: 5 }), eventList),
     panel({ title: "Newest documents", held: true, actions: seeAll("explore") },
       () => corpus.ask("search", { ...filter(), where: filter().where ?? "*", top: 5, passages: false }),
-      ({ hits = [] }) => (hits.length === 0 ? note("No document is chosen") : h("ul", { class: "items tight" }, hits.map(documentItem)))),
+      ({ hits = [] }) => (hits.length === 0 ? note("No document is chosen") : h("ul", { class: "items tight" }, documentItems(hits)))),
   ];
   const refused = rejectionsPanel(corpus);
   return {

@@ -51,14 +51,17 @@ export const examples = (documents, most) => documents.length > 0 &&
  */
 const opening = (text) => /^.{1,60}(?= |$)/su.exec(text)?.[0] ?? "";
 
-/** @param {Pick<API.Hit, "id" | "preview"> & Partial<API.Hit>} hit */
-export function documentItem({ id, time, labels = [], tags = [], passage = [], ...hit }) {
+/** @param {Pick<API.Hit, "id" | "preview"> & Partial<API.Hit>} hit @param {string} key @param {Content} action */
+export function documentItem({ id, time, labels = [], tags = [], passage = [], ...hit }, key = id, action = null) {
   const pieces = passage.map((piece) => (piece.match ? h("mark", {}, piece.text) : piece.text));
-  return h("li", { "data-key": id, class: pieces.length > 0 && "passage" },
+  return h("li", { "data-key": key, class: pieces.length > 0 && "passage" },
     preview(id, pieces.length > 0 ? [hit.cut_before && h("span", { class: "opening" }, opening(hit.preview), " … "), pieces, hit.cut_after && " …"] : hit.preview),
     h("p", { class: "facts" }, time && h("time", {}, format.moment(time)), h("bdi", { class: "id" }, id),
-      labels.slice(0, 5).map(badge), tags.slice(0, 3).map((tag) => h("span", { class: "badge tag", dir: "auto" }, tag))));
+      labels.slice(0, 5).map(badge), tags.slice(0, 3).map((tag) => h("span", { class: "badge tag", dir: "auto" }, tag)), action));
 }
+
+/** @param {API.Hit[]} hits */
+export const documentItems = (hits) => hits.map((hit) => documentItem(hit));
 
 /** @param {string} name @param {[href: string, text: string, current: boolean][]} entries */
 export const tabs = (name, entries) =>

@@ -3,7 +3,7 @@ import { address, amended, clause, link, param, quoted, remember, toView } from 
 import { byID, h, patch } from "./dom.js";
 import * as format from "./format.js";
 import { note } from "./panel.js";
-import { documentItem } from "./parts.js";
+import { documentItems } from "./parts.js";
 
 const dialog = /** @type {HTMLDialogElement} */ (byID("reader"));
 const shownRows = 100;
@@ -71,7 +71,7 @@ export function showDocument(corpus) {
   close.focus();
   corpus.pages("get", { id }).then((pages) => patch(article, whole(pages)), (error) => patch(article, note(error.message)));
   corpus.ask("similar", { id, top: 5 }).then(
-    ({ hits }) => hits.length > 0 && patch(neighbours, h("h3", {}, "Similar documents"), h("ol", { class: "items" }, hits.map(documentItem))),
+    ({ hits }) => hits.length > 0 && patch(neighbours, h("h3", {}, "Similar documents"), h("ol", { class: "items" }, documentItems(hits))),
     () => {}); // The article reports the same failure.
 }
 

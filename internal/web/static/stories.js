@@ -1,6 +1,6 @@
 // Stories: what happened, with the size and course of each event.
-import { clause, filter, link, narrowed, param } from "./address.js";
-import { h } from "./dom.js";
+import { address, clause, filter, link, narrowed, param } from "./address.js";
+import { byID, h, patch } from "./dom.js";
 import { telling } from "./filler.js";
 import * as format from "./format.js";
 import { sparkline } from "./histogram.js";
@@ -22,6 +22,24 @@ export function storyList({ stories, series, reason }, detailed) {
         timeline.length > 3 && sparkline(timeline, { description: "Its reports over time", series, where })),
       detailed && words(telling(story.terms, 6), where), detailed && examples(story.examples.filter((e) => !e.preview.startsWith(story.headline.slice(0, 40))), 2));
   }));
+}
+
+/** How long the news of a story stays on the page. */
+const noticeMilliseconds = 60_000;
+let noticeTimer = 0;
+
+/**
+ * Announces the latest story to break, over any view.
+ * @param {API.StoryEvent} story
+ */
+export function showBreaking({ event, corpus, id, headline, documents }) {
+  if (event !== "broke") return;
+  const dismiss = () => patch(byID("breaking"));
+  patch(byID("breaking"), h("span", { class: "badge" }, "Breaking"),
+    link(address("explore", { where: clause("story", id) }, corpus), headline || "(no text)", { class: "preview", title: format.counted(documents, "report"), onclick: dismiss }),
+    h("button", { class: "action", "aria-label": "Dismiss", onclick: dismiss }, "✕"));
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(dismiss, noticeMilliseconds);
 }
 
 /** @param {Corpus} corpus */

@@ -8,7 +8,8 @@ import { note, panel } from "./panel.js";
 import { bars, examples, field, menu } from "./parts.js";
 
 /** @param {API.Trend} trend */
-const rise = (trend) => `${format.counted(trend.recent, "document")} against ${format.decimal(trend.expected)} expected`;
+const rise = ({ recent, usual, expected }) =>
+  `${format.counted(recent, "document")}, against ${format.decimal(usual ?? expected)} ${usual === undefined ? "expected" : "usually"}`;
 
 /** @param {API.Trends} reply */
 export function trendList({ terms, series, period, watermark = "", ...reply }) {
