@@ -13,9 +13,12 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
+
+const patience = 25 * time.Second
 
 // tab is a page in headless Chromium. A script error or a breach of the content security policy fails the test.
 type tab struct {
@@ -55,7 +58,14 @@ func newTab(t testing.TB) *tab {
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	testbed.Must(b.t, chromedp.Do(b.ctx, steps...))
+	finished := make(chan error, 1) // A deadline on the first step's context would close the browser with it.
+	go func() { finished <- chromedp.Do(b.ctx, steps...) }()
+	select {
+	case err := <-finished:
+		testbed.Must(b.t, err)
+	case <-time.After(patience):
+		b.t.Fatal("the browser did not finish this step")
+	}
 }
 
 // until waits for an expression to be true.
@@ -66,7 +76,7 @@ func (b *tab) until(format string, args ...any) {
 		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")")); err == nil && holds {
 			return
 		}
-		if time.Since(began) > time.Minute {
+		if time.Since(began) > patience {
 			text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
 			b.t.Fatalf("gave up waiting for %s on this page:\n%s", expression, text)
 		}
@@ -79,10 +89,24 @@ func (b *tab) sees(selector, text string) {
 	b.until(`[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))`, selector, text)
 }
 
+// click presses the mouse on an element once nothing covers it. chromedp.Click waits for ever on one in a dialog.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.sees(selector, "")
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.until(`((element) => {
+		element.scrollIntoView({block: "nearest"});
+		const box = element.getClientRects()[0];
+		window.aim = {X: box.x + box.width/2, Y: box.y + box.height/2};
+		return element.contains(document.elementFromPoint(aim.X, aim.Y));
+	})(document.querySelector(%q))`, selector)
+	aim, err := chromedp.Run(b.ctx, chromedp.Evaluate[struct{ X, Y float64 }]("aim"))
+	testbed.Must(b.t, err)
+	b.do(chromedp.MouseClickXY(aim.X, aim.Y))
+}
+
+// typesAfter presses the shortcut of a box, and types there. Unlike a keyboard, chromedp also sends the character of a key that the page took.
+func (b *tab) typesAfter(shortcut, keys string) {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(shortcut + kb.Backspace + keys))
 }
 
 func (b *tab) types(selector, keys string) {

@@ -119,7 +119,7 @@ func TestSlowDashboardFiltersEveryView(t *testing.T) {
 	b.sees(in("Top stories"), "Ferry strike")
 
 	t.Log("a slip is explained as it is typed")
-	b.do(chromedp.KeyEvent("/lable:weather"))
+	b.typesAfter("/", "lable:weather")
 	b.sees("#verdict", "did you mean label?")
 	b.do(chromedp.KeyEvent(kb.Home + strings.Repeat(kb.Delete, 5) + "label"))
 	b.sees("#verdict", "55 documents")

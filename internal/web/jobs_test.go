@@ -70,7 +70,7 @@ func TestSlowJobLabellingTwentyTickets(t *testing.T) {
 
 	t.Log("the box gives any label, and undo takes it back")
 	first := current(0)
-	b.do(chromedp.KeyEvent("lbrand new" + kb.Enter))
+	b.typesAfter("l", "brand new"+kb.Enter)
 	if current(1); labelsOf(first) != "brand new" {
 		t.Fatalf("%s has %q", first, labelsOf(first))
 	}
