@@ -31,7 +31,7 @@ function hitList({ hits = [], total, matches, mode, reason, suggestions }, offse
 /** @param {Corpus} corpus */
 function documents(corpus) {
   const offset = Math.max(0, Number(param("offset")) || 0);
-  const box = h("input", { type: "search", name: "q", value: param("q"), dir: "auto", placeholder: "Rank by words or a sentence", "aria-label": "Search" });
+  const box = h("input", { type: "search", name: "q", value: param("q"), dir: "auto", placeholder: "Words or a sentence", "aria-label": "Search" });
   const mode = menu("mode", [["", "Hybrid"], ["bm25", "BM25"], ["lsi", "LSI"], ["cosine", "Cosine"]], () => list.reload());
   Object.assign(mode, { ariaLabel: "Mode", hidden: !param("q") });
   const form = h("form", { class: "ask row" }, box, mode, h("button", {}, "Search"));

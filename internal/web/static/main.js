@@ -157,7 +157,8 @@ class Visit {
       showDocument(corpus);
     }
     this.#corpus = corpus;
-    if (stats.documents === 0) this.#show("empty", () => feedingHelp(corpus, hasToken()));
+    // A monitor may be made before the first document comes.
+    if (stats.documents === 0 && view !== "monitors") this.#show("empty", () => feedingHelp(corpus, hasToken()));
     else this.#show("view", () => makeView(view, corpus));
 
     const counts = `${stats.incarnation} ${stats.as_of}`;

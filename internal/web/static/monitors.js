@@ -131,7 +131,8 @@ export function monitors(corpus) {
   const reload = () => [list, events].forEach((p) => p.reload());
   const list = listPanel(corpus, reload), events = eventsPanel(corpus), { element, trial } = maker(corpus, reload);
   return {
-    content: [h("div", { class: "stack half" }, element, trial.element), h("div", { class: "stack half" }, list.element, events.element)],
+    content: [h("div", { class: "stack half" }, element, trial.element),
+      h("div", { class: param("where") ? "stack half" : "stack half foremost" }, list.element, events.element)],
     panels: [list, events, trial],
   };
 }

@@ -53,12 +53,17 @@ export class Queue {
     this.changed();
   }
 
-  /** @param {string} id @returns {Promise<Item>} */
-  async #load(id) {
+  /**
+   * @param {string} id
+   * @param {string[]} [suggested] by a model that did not learn from the document. They lead, since the classifier has learnt its present labels.
+   * @returns {Promise<Item>}
+   */
+  async #load(id, suggested) {
     const { title = "", text, preview, labels, time } = await this.corpus.ask("get", { id, min_as_of: this.#asOf });
     const shown = text ?? preview, verdict = await this.corpus.ask("classify", { text: `${title}\n${shown}`.trim(), top: runnersUp });
-    const confidence = verdict.predicted?.length === 1 ? verdict.confidence ?? 0 : 0; // Otherwise it is that of several labels together.
-    return { id, time, title, text: shown, labels, confidence, choices: verdict.scores?.map((score) => score.label) ?? [] };
+    const confidence = !suggested && verdict.predicted?.length === 1 ? verdict.confidence ?? 0 : 0; // Otherwise it is not the first choice's.
+    const choices = [...new Set([...(suggested ?? []), ...(verdict.scores ?? []).map((score) => score.label)])];
+    return { id, time, title, text: shown, labels, confidence, choices };
   }
 
   async #refill() {
@@ -66,8 +71,8 @@ export class Queue {
     // A document that was passed over, or given the labels that it had, is listed again.
     const again = this.steps.filter((step) => !step.labels?.length || step.item.labels.length > 0).length;
     const { documents } = await this.corpus.ask(this.command, { ...filter(), top: listSize + again, min_as_of: this.#asOf });
-    const ids = documents.flatMap((listed) => (seen.has(listed.id) || ("score" in listed && listed.score <= 0) ? [] : [listed.id]));
-    const loads = await Promise.allSettled(ids.slice(0, listSize).map((id) => this.#load(id)));
+    const fresh = documents.flatMap((listed) => (seen.has(listed.id) || ("score" in listed && listed.score <= 0) ? [] : [listed]));
+    const loads = await Promise.allSettled(fresh.slice(0, listSize).map((listed) => this.#load(listed.id, "score" in listed ? listed.predicted : undefined)));
     this.#waiting = loads.flatMap((load) => (load.status === "fulfilled" ? [load.value] : [])); // Some may have been deleted meanwhile.
     if (this.#waiting.length === 0 && loads[0]?.status === "rejected") throw loads[0].reason;
   }
@@ -88,7 +93,9 @@ export class Queue {
 
   /** @param {string} id @param {string[]} labels */
   async #relabel(id, labels) {
-    this.#asOf = (await this.corpus.relabel(id, labels)).as_of;
+    const receipt = await this.corpus.relabel(id, labels);
+    if (receipt.last_unknown_relabel === id) throw new Error("the document is no longer in the corpus");
+    this.#asOf = receipt.as_of;
   }
 
   /** @param {string[]} [labels] left out to pass the document over */
