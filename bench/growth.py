@@ -1,4 +1,4 @@
-"""Measures a service with every job on as its corpus grows tenfold, under a window, and with very short documents."""
+"""Measures a service with every job on as its corpus grows tenfold, and under a window."""
 
 import json
 import os
@@ -6,9 +6,10 @@ import random
 import re
 import statistics
 import tempfile
+import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,14 +17,11 @@ import harness
 
 ROUNDS = 10
 EDITS = 40_000
-# At the larger size about one round in thirty rewrites the whole term table. Fewer rounds would miss it or overweigh it.
-EDIT_ROUNDS = 40
+EDIT_ROUNDS = 8
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
 AVERAGED_ROUNDS = 4
 # Longer than the aggregator keeps replaced objects for slow readers.
 SETTLE_SECONDS = 20
-# The store rises and falls between rewrites, so its size at one moment says little.
-ROUNDS_PER_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -50,28 +48,31 @@ def mean_and_slowest(costs: list[Cost]) -> list[str]:
 
 @dataclass(frozen=True)
 class Size:
-    """What a service holds, and in megabytes its peak memory so far, its stored counts and its disk."""
+    """What a service holds, and in megabytes the peak of its own memory since it was last asked, and its store and cache."""
 
     documents: int
     terms: int
     peak_memory: float
-    counts: float
-    disk: float
+    store: float
+    cache: float
 
     def cells(self) -> list[str]:
-        megabytes = (self.peak_memory, self.counts, self.disk)
+        megabytes = (self.peak_memory, self.store, self.cache)
         return [f"{self.documents:,}", f"{self.terms:,}", *(f"{size:,.0f} MB" for size in megabytes)]
 
 
-def spread(megabytes: list[float]) -> str:
-    return f"{statistics.fmean(megabytes):,.0f} MB ({min(megabytes):,.0f} to {max(megabytes):,.0f})"
-
-
-@dataclass(frozen=True)
 class Service:
-    binary: Path
-    folder: Path
-    pid: int
+    def __init__(self, binary: Path, folder: Path, pid: int) -> None:
+        self.binary, self.folder, self.pid, self.peak_kilobytes = binary, folder, pid, 0
+        threading.Thread(target=self.watch_memory, daemon=True).start()
+
+    def watch_memory(self) -> None:
+        """Samples anonymous memory. The kernel's own peak also counts mapped files, which it can drop at will."""
+        with suppress(OSError, IndexError):
+            while True:
+                now = re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
+                self.peak_kilobytes = max(self.peak_kilobytes, int(now))
+                time.sleep(0.05)
 
     def ask(self, *command: str | Path) -> harness.Usage:
         return harness.measure(self.binary, *command, "--json", "--data", self.folder / "store")
@@ -89,15 +90,14 @@ class Service:
     def settled_size(self) -> Size:
         time.sleep(SETTLE_SECONDS)
         stats = json.loads(self.ask("stats").output)
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
-        counts = json.loads(self.ask("status").output)["storage"]["counts_bytes"]
-        disk = harness.folder_megabytes(self.folder / "store")
-        return Size(stats["documents"], stats["terms"], int(peak) * 1024 / 1e6, counts / 1e6, disk)
+        peak, self.peak_kilobytes = self.peak_kilobytes, 0
+        store, cache = (harness.folder_megabytes(self.folder / name) for name in ("store", "cache"))
+        return Size(stats["documents"], stats["terms"], peak * 1024 / 1e6, store, cache)
 
 
 @contextmanager
 def new_service(binary: Path, *flags: str) -> Iterator[Service]:
-    with tempfile.TemporaryDirectory() as folder, harness.serving(binary, Path(folder, "store"), "--no-keep-text", *flags) as server:
+    with tempfile.TemporaryDirectory() as folder, harness.serving(binary, Path(folder, "store"), "--cache", f"{folder}/cache", *flags) as server:
         yield Service(binary, Path(folder), server.pid)
 
 
@@ -110,20 +110,13 @@ def line(texts: list[Abstract], number: int, version: int = 0) -> str:
 def edit(service: Service, texts: list[Abstract], documents: int) -> Iterator[list[str]]:
     """Gives rows for rounds of replacements and of deletions, and leaves as many documents as it found."""
     samples = [random.Random(seed).sample(range(documents), EDITS) for seed in range(EDIT_ROUNDS)]
-    replacing, deleting, sizes = [], [], []
-    for done, chosen in enumerate(samples, 1):
-        replacing.append(service.feed(line(texts, n, version=done) for n in chosen))
-        if done % ROUNDS_PER_SIZE == 0:
-            sizes.append(service.settled_size())
-    for done, chosen in enumerate(samples, 1):
+    replacing = [service.feed(line(texts, n, version=done) for n in chosen) for done, chosen in enumerate(samples, 1)]
+    deleting = []
+    for chosen in samples:
         deleting.append(service.feed(json.dumps({"id": n, "delete": True}) for n in chosen))
         service.feed(line(texts, n) for n in chosen)
-        if done % ROUNDS_PER_SIZE == 0:
-            sizes.append(service.settled_size())
-    stored = [spread([size.counts for size in sizes]), spread([size.disk for size in sizes])]
     yield ["Replaced", *[""] * 5, *mean_and_slowest(replacing)]
-    yield ["Deleted", *[""] * 5, *mean_and_slowest(deleting)]
-    yield ["During the edits", *sizes[-1].cells()[:3], *stored, "", ""]
+    yield ["Deleted", *service.settled_size().cells(), *mean_and_slowest(deleting)]
 
 
 def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
@@ -137,28 +130,20 @@ def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
                 yield from edit(service, texts, end)
 
 
-def windows(binary: Path, texts: list[Abstract], size: int = 50_000) -> Iterator[list[str]]:
+def windows(binary: Path, texts: list[Abstract], size: int = 1000, arrivals: int = 100_000) -> Iterator[list[str]]:
     with new_service(binary, "--window-documents", str(size)) as service:
-        for done in range(ROUNDS):
-            cost = service.feed(line(texts, n) for n in range(done * size, (done + 1) * size))
-            figures = service.settled_size().cells()
-            if done in (1, ROUNDS - 1):
-                yield [f"After window {done + 1}", *figures, str(cost)]
-
-
-def five_words(binary: Path, texts: list[Abstract], count: int = 2_000_000) -> list[str]:
-    words = " ".join(abstract.text for abstract in texts).split()
-    with new_service(binary) as service:
-        cost = service.feed(json.dumps({"id": n, "text": " ".join(words[5 * n : 5 * n + 5])}) for n in range(count))
-        return ["Five-word documents", *service.settled_size().cells(), str(cost)]
+        for done in range(1, ROUNDS + 1):
+            cost = service.feed(line(texts, n) for n in range((done - 1) * arrivals, done * arrivals))
+            if done in (1, ROUNDS // 2, ROUNDS):
+                yield [f"{done * arrivals:,} arrivals", *service.settled_size().cells(), str(cost)]
 
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     texts = [Abstract(d["text"], d["labels"]) for d in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
-    sizes = ["Documents", "Terms", "Peak memory", "Counts", "Disk"]
+    sizes = ["Documents", "Terms", "Peak memory", "Store", "Cache"]
     harness.table(["Work", *sizes, "µs (CPU)", "Slowest round"], tenfold(args.binary, texts))
-    harness.table(["Feed", *sizes, "Add, µs (CPU)"], [*windows(args.binary, texts), five_words(args.binary, texts)])
+    harness.table(["Feed", *sizes, "Add, µs (CPU)"], windows(args.binary, texts))
 
 
 if __name__ == "__main__":
