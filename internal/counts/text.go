@@ -23,7 +23,7 @@ type Text struct {
 }
 
 // blockBytes is how much text is compressed together. Reading one document unpacks its whole block.
-const blockBytes = 128 << 10
+const blockBytes = 32 << 10
 
 type textRow struct {
 	written            uint64

@@ -3,8 +3,6 @@ package linalg
 import (
 	"fmt"
 	"math/rand/v2"
-
-	"gonum.org/v1/gonum/blas/gonum"
 )
 
 const (
@@ -98,7 +96,7 @@ func (d Dense) addNoise(rng *rand.Rand, size float32) {
 }
 
 // Dot returns the inner product of two vectors of one length.
-func Dot(x, y []float32) float32 { return gonum.Implementation{}.Sdot(len(x), x, 1, y, 1) }
+func Dot(x, y []float32) float32 { return dot(x, y[:len(x)]) }
 
 // MulAdd adds [blocks…] · b to dst, where the tall blocks stand side by side.
 func (t Team) MulAdd(dst Dense, blocks []Dense, b Dense) {

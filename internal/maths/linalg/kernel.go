@@ -72,3 +72,21 @@ func rotateGo(x, y []float64, c, s float64) {
 		x[j], y[j] = c*x[j]+s*y[j], c*y[j]-s*x[j]
 	}
 }
+
+func dotGo(x, y []float32) (sum float32) {
+	for j, v := range y[:len(x)] {
+		sum += x[j] * v
+	}
+	return sum
+}
+
+// addNarrowGo adds a product with some columns of a [Narrow] matrix's tile:
+//
+//	sums[i] += Σ_k weights[k] · tile[k·TileRows + i]
+func addNarrowGo(sums *[TileRows]float32, weights []float32, tile []int8) {
+	for k, weight := range weights {
+		for i, v := range tile[k*TileRows:][:TileRows] {
+			sums[i] += weight * float32(v)
+		}
+	}
+}

@@ -1,4 +1,4 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package linalg
 
@@ -15,3 +15,9 @@ func reflectRow(row, v, w, u, p []float64, vr, wr, ur float64) float64 {
 }
 
 func rotate(x, y []float64, c, s float64) { rotateGo(x, y, c, s) }
+
+func dot(x, y []float32) float32 { return dotGo(x, y) }
+
+func addNarrow(sums *[TileRows]float32, weights []float32, tile []int8) {
+	addNarrowGo(sums, weights, tile)
+}

@@ -117,6 +117,37 @@ func TestEigenKernelsMatchTheirTwins(t *testing.T) {
 	}
 }
 
+func TestDotMatchesItsTwin(t *testing.T) {
+	for _, n := range oddSizes {
+		x, y := randomDense(seeded(10), 1, n).Data, randomDense(seeded(11), 1, n+3).Data
+		expectClose(t, "Dot", []float32{Dot(x, y[:n])}, []float32{dotGo(x, y)})
+	}
+}
+
+func TestNarrowProductsAreWithinHalfAStep(t *testing.T) {
+	rng := seeded(12)
+	for _, cols := range oddSizes {
+		wide, weights := randomDense(rng, TileRows+7, cols), randomDense(rng, 1, cols).Data
+		clear(wide.Row(3))
+		narrow, slack := NewNarrow(wide.Rows, cols), 1e-4
+		for _, weight := range weights {
+			slack += math.Abs(float64(weight)) / 2
+		}
+		for row := range wide.Rows {
+			narrow.SetRow(row, wide.Row(row))
+		}
+		for row := range wide.Rows {
+			var sums [TileRows]float32
+			narrow.AddProducts(&sums, row/TileRows, weights[:cols/3], 0)
+			narrow.AddProducts(&sums, row/TileRows, weights[cols/3:], cols/3)
+			got, want := sums[row%TileRows]*narrow.Steps[row], dotGo(weights, wide.Row(row))
+			if near := math.Abs(float64(got-want)) <= slack*float64(narrow.Steps[row]); !near || narrow.Steps[row] > 0.05 {
+				t.Fatalf("%d columns, row %d: got %g in steps of %g, want %g", cols, row, got, narrow.Steps[row], want)
+			}
+		}
+	}
+}
+
 func TestTallProducts(t *testing.T) {
 	rng, team := seeded(4), testTeam()
 	a, b, small := randomDense(rng, 2501, 37), randomDense(rng, 2501, 21), randomDense(rng, 37, 21)

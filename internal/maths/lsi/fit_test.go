@@ -63,8 +63,15 @@ func TestFitAndFoldMatchGonum(t *testing.T) {
 			}
 		}
 		cosine := func(k int) float64 { return floats.Dot(x[:k], y[:k]) / floats.Norm(x[:k], 2) / floats.Norm(y[:k], 2) }
-		probe := NewProbe(space.Fold(corpus[3]))
-		if !near(probe.Cosine(vectors, 7), cosine(16), 1e-4) || !near(probe.NestedCosine(vectors, 7), (cosine(8)+cosine(16))/2, 1e-4) {
+		probe, nested := NewProbe(space.Fold(corpus[3])), NewNestedProbe(space.Fold(corpus[3]))
+		for row := range corpus {
+			for _, p := range []*Probe{probe, nested} {
+				if room := float64(p.Ceilings(vectors, row/64)[row%64]) - p.Cosine(vectors, row); room < 0 || room > 0.1 {
+					t.Errorf("%s: the ceiling of document %d is %g above its cosine", weighting, row, room)
+				}
+			}
+		}
+		if !near(probe.Cosine(vectors, 7), cosine(16), 1e-4) || !near(nested.Cosine(vectors, 7), (cosine(8)+cosine(16))/2, 1e-4) {
 			t.Errorf("%s: the cosines differ from those of U·Σ", weighting)
 		}
 	}

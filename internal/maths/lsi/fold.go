@@ -23,8 +23,10 @@ type Vectors struct {
 	Reach []float32
 	// Lengths holds ‖a‖, before any normalizing.
 	Lengths []float32
-	// Scales holds what [Probe.NestedCosine] needs of each.
+	// Scales holds what a nested cosine needs of each.
 	Scales []Scales
+	// Narrow is Directions, rounded.
+	Narrow linalg.Narrow
 }
 
 // FoldAll folds in every document, on that many workers.
@@ -32,7 +34,7 @@ func (s *Space) FoldAll(ctx context.Context, documents bag.Documents, workers in
 	n := documents.Len()
 	v := &Vectors{
 		Directions: linalg.NewDense(n, s.Rank()), Reach: make([]float32, n), Lengths: make([]float32, n),
-		Scales: make([]Scales, n),
+		Scales: make([]Scales, n), Narrow: linalg.NewNarrow(n, s.Rank()),
 	}
 	ranks := nestedRanks(s.Rank())
 	linalg.NewTeam(ctx, workers).Each(n, batchRows, func(lo, hi int) {
@@ -42,6 +44,7 @@ func (s *Space) FoldAll(ctx context.Context, documents bag.Documents, workers in
 			postings = documents.Postings(postings[:0], row)
 			v.Reach[row], v.Lengths[row] = f.fold(v.Directions.Row(row), postings)
 			v.Scales[row] = nestedScales(v.Directions.Row(row), ranks)
+			v.Narrow.SetRow(row, v.Directions.Row(row))
 		}
 	})
 	if err := ctx.Err(); err != nil {

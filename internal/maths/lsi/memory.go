@@ -18,7 +18,7 @@ func (s Size) matrixBytes() int64 { return 8*int64(s.Entries) + 8*int64(s.Docume
 // FitBytes estimates the peak of live memory for fitting that rank and folding in the corpus.
 func (s Size) FitBytes(rank int) int64 {
 	rank = min(rank, s.Documents, s.Terms)
-	vectors := 4 * int64(s.Documents) * int64(rank+2)
+	vectors := 5 * int64(s.Documents) * int64(rank+2) // four bytes a value, and one for its narrow copy
 	return s.matrixBytes() + linalg.SVDBytes(s.Documents, s.Terms, s.Entries, rank) + vectors
 }
 

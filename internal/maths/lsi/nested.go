@@ -39,30 +39,67 @@ func nestedScales(direction []float32, ranks []int) (scales Scales) {
 // Probe compares one direction with folded documents.
 type Probe struct {
 	direction []float32
-	ranks     []int
-	scales    Scales
+	levels    []level
 }
 
-// NewProbe returns a probe for a direction of about unit length, which it keeps.
-func NewProbe(direction []float32) *Probe {
-	ranks := nestedRanks(len(direction))
-	return &Probe{direction: direction, ranks: ranks, scales: nestedScales(direction, ranks)}
+// level is one of the cosines that a probe takes the mean of.
+type level struct {
+	// place is the level's own in [Scales].
+	place, rank int
+	// weight is its share of the mean, over the length of that much of the direction.
+	weight float32
+	// slack is the most, in steps, that rounding a document can move its product with that much of the direction.
+	slack float32
 }
 
-// Cosine returns the cosine with a document at the full rank.
+// NewProbe returns a probe of cosines at the full rank. It keeps the direction.
+func NewProbe(direction []float32) *Probe { return newProbe(direction, 1) }
+
+// NewNestedProbe returns a probe of nested cosines. It keeps the direction.
+func NewNestedProbe(direction []float32) *Probe { return newProbe(direction, nestedLevels) }
+
+func newProbe(direction []float32, levels int) *Probe {
+	const halfStep = 0.51 // with room for the error of float32
+	p, ranks := &Probe{direction: direction}, nestedRanks(len(direction))
+	scales, levels := nestedScales(direction, ranks), min(levels, len(ranks))
+	for place := len(ranks) - levels; place < len(ranks); place++ {
+		l := level{place: place, rank: ranks[place], weight: scales[place] / float32(levels)}
+		for _, coordinate := range direction[:l.rank] {
+			l.slack += halfStep * max(coordinate, -coordinate)
+		}
+		p.levels = append(p.levels, l)
+	}
+	return p
+}
+
+// Cosine returns the cosine with a document.
 func (p *Probe) Cosine(v *Vectors, row int) float64 {
-	return float64(linalg.Dot(p.direction, v.Directions.Row(row)) * p.scales[len(p.ranks)-1])
-}
-
-// NestedCosine returns the mean of the cosines with a document at ranks k/8, k/4, k/2 and k.
-func (p *Probe) NestedCosine(v *Vectors, row int) float64 {
 	document, scales := v.Directions.Row(row), &v.Scales[row]
 	var dot, sum float32
 	done := 0
-	for level, rank := range p.ranks {
-		dot += linalg.Dot(p.direction[done:rank], document[done:rank])
-		sum += dot * p.scales[level] * scales[level]
-		done = rank
+	for _, l := range p.levels {
+		dot += linalg.Dot(p.direction[done:l.rank], document[done:l.rank])
+		sum += dot * l.weight * scales[l.place]
+		done = l.rank
 	}
-	return float64(sum) / float64(len(p.ranks))
+	return float64(sum)
+}
+
+// Ceilings returns, for each document of a tile, a number a little above its [Probe.Cosine]. It reads only the narrow vectors.
+func (p *Probe) Ceilings(v *Vectors, tile int) (ceilings [linalg.TileRows]float32) {
+	first := tile * linalg.TileRows
+	scales := v.Scales[first:min(first+linalg.TileRows, len(v.Scales))]
+	var dots [linalg.TileRows]float32
+	done := 0
+	for _, l := range p.levels {
+		v.Narrow.AddProducts(&dots, tile, p.direction[done:l.rank], done)
+		for i := range scales {
+			ceilings[i] += (dots[i] + l.slack) * l.weight * scales[i][l.place]
+		}
+		done = l.rank
+	}
+	for i, step := range v.Narrow.Steps[first:][:len(scales)] {
+		ceilings[i] *= step
+	}
+	return ceilings
 }

@@ -66,7 +66,8 @@ func agreement(ctx context.Context, documents bag.Documents, space *lsi.Space, o
 	if len(sources) == 0 {
 		return 0, nil
 	}
-	s := New([]Segment{{Index: index, Vectors: vectors}}, space, nil)
+	segments := []Segment{{Index: index, Vectors: vectors}}
+	s := New(segments, Measure(segments), space, nil)
 	// In a small corpus, any two long lists would overlap by chance.
 	depth := min(trialDepth, 1+documents.Len()/trialDepth)
 	shared := make([]int, trials)
@@ -103,14 +104,10 @@ func drawTokens(document []bag.Posting, rng *rand.Rand) []bag.Posting {
 
 // overlap counts the documents, other than the source, that are in the first depth hits of both BM25 and LSI.
 func (s *Searcher) overlap(query []bag.Posting, source, depth int) int {
-	lexical, _ := s.bm25(query)
-	latent := s.scan(s.space.Fold(query), (*lsi.Probe).NestedCosine)
-	if latent == nil {
-		return 0
-	}
-	lexical[source], latent[source] = 0, 0
-	byWords, shared := s.best(lexical, depth, shown), 0
-	for _, hit := range s.best(latent, depth, shown) {
+	lists := s.read(query)
+	defer lists.release()
+	byWords, shared := without(s.bestShown(lists.bm25(), depth+1), source, depth), 0
+	for _, hit := range without(s.nearest(s.space.Fold(query), lsi.NewNestedProbe, depth+1), source, depth) {
 		if slices.ContainsFunc(byWords, func(other topk.Entry) bool { return other.Item == hit.Item }) {
 			shared++
 		}

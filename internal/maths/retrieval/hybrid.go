@@ -13,41 +13,50 @@ const (
 	// feedbackDocuments and feedbackWeight are the usual depth and β of Rocchio's blind feedback.
 	feedbackDocuments = 10
 	feedbackWeight    = 0.75
-	// feedbackPool is how many of BM25's hits are blended to choose the feedback, to save a whole scan.
-	feedbackPool = 1000
+	// poolSize is how many of BM25's hits give the feedback and the top cosine, to save two whole scans.
+	poolSize = 200
 )
 
-// hybrid scores each document by
+// hybrid returns the best documents by
 //
 //	(1 − w)·BM25/(top BM25) + w·cosine/(top cosine)
 //
 // where the cosine is nested, and is taken after one round of feedback. So every
-// document that holds a term of the query has a positive score. It overwrites BM25's scores.
-func (s *Searcher) hybrid(lexical []float64, terms heldTerms) []float64 {
-	if len(terms.postings) == 0 {
+// document that holds a term of the query has a positive score.
+func (s *Searcher) hybrid(matches []topk.Entry, query *lists, limit int) []topk.Entry {
+	if len(matches) == 0 {
 		return nil
 	}
-	share := s.latentShare(terms)
-	var latent []float64
-	if share > 0 {
-		if direction := s.space.Fold(terms.postings); direction != nil {
-			s.feedBack(direction, s.best(lexical, feedbackPool, hidden), share)
-			latent = s.scan(direction, (*lsi.Probe).NestedCosine)
+	list := topk.New(poolSize, s.tie)
+	for _, match := range matches {
+		list.Add(match.Item, match.Score)
+	}
+	pool := list.Best()
+	if share := s.latentShare(query); share > 0 {
+		if direction := s.space.Fold(query.terms); direction != nil {
+			s.feedBack(direction, pool, share)
+			if b, blended := s.blendPool(direction, pool, share); b.latent > 0 {
+				return s.bestBlended(b, matches, s.lowestShown(blended, limit), limit)
+			}
 		}
 	}
-	return blend(lexical, latent, share)
+	best := s.bestShown(matches, limit)
+	for i := range best {
+		best[i].Score /= pool[0].Score
+	}
+	return best
 }
 
 // latentShare returns w: the model's agreement, up to maxLatentShare, times the share of the query's squared
 // weight on terms that the model has. A query of words too rare or too new for the model is thus ranked by BM25.
-func (s *Searcher) latentShare(terms heldTerms) float64 {
+func (s *Searcher) latentShare(query *lists) float64 {
 	if s.space == nil {
 		return 0
 	}
 	var seen, total float64
-	for i, weight := range terms.weights {
+	for i, weight := range query.weights() {
 		total += weight * weight
-		if _, ok := s.space.Column(terms.postings[i].Term); ok {
+		if _, ok := s.space.Column(query.terms[i].Term); ok {
 			seen += weight * weight
 		}
 	}
@@ -58,15 +67,10 @@ func (s *Searcher) latentShare(terms heldTerms) float64 {
 //
 //	q ← q + β·(mean of their directions)
 func (s *Searcher) feedBack(direction []float32, pool []topk.Entry, share float64) {
-	probe := lsi.NewProbe(direction)
-	lexical, latent := make([]float64, len(pool)), make([]float64, len(pool))
-	for i, entry := range pool {
-		ref := s.ref(entry.Item)
-		lexical[i], latent[i] = entry.Score, positive(probe.NestedCosine(s.segments[ref.Segment].Vectors, ref.Row))
-	}
+	_, blended := s.blendPool(direction, pool, share)
 	list := topk.New(feedbackDocuments, nil)
-	for i, score := range blend(lexical, latent, share) {
-		list.Add(i, score)
+	for i, entry := range blended {
+		list.Add(i, entry.Score)
 	}
 	chosen := list.Best()
 	for _, entry := range chosen {
@@ -77,21 +81,32 @@ func (s *Searcher) feedBack(direction []float32, pool []topk.Entry, share float6
 	}
 }
 
-// blend overwrites lexical with the hybrid scores. At least one lexical score must be positive; latent may be nil.
-func blend(lexical, latent []float64, share float64) []float64 {
-	var topLatent float64
-	for _, cosine := range latent {
-		topLatent = max(topLatent, cosine)
+// blendPool returns the blend that the pool's top scores give, and the pool under it. If no cosine there is positive, it is BM25 alone.
+func (s *Searcher) blendPool(direction []float32, pool []topk.Entry, share float64) (blend, []topk.Entry) {
+	b, cosines := blend{lexical: 1 / pool[0].Score, probe: lsi.NewNestedProbe(direction)}, make([]float64, len(pool))
+	for i, entry := range pool {
+		ref := s.ref(entry.Item)
+		cosines[i] = positive(b.probe.Cosine(s.segments[ref.Segment].Vectors, ref.Row))
 	}
-	if topLatent == 0 {
-		share = 0
+	if top := slices.Max(cosines); top > 0 {
+		b.lexical, b.latent = (1-share)*b.lexical, share/top
 	}
-	topLexical := slices.Max(lexical)
-	for i := range lexical {
-		lexical[i] *= (1 - share) / topLexical
-		if share > 0 {
-			lexical[i] += share * latent[i] / topLatent
+	blended := make([]topk.Entry, len(pool))
+	for i, entry := range pool {
+		blended[i] = topk.Entry{Item: entry.Item, Score: b.score(entry.Score, cosines[i])}
+	}
+	return b, blended
+}
+
+// lowestShown returns a score that at least limit shown entries reach, or 0 if there are too few.
+func (s *Searcher) lowestShown(entries []topk.Entry, limit int) float64 {
+	list := topk.New(limit, nil)
+	for _, entry := range entries {
+		if ref := s.ref(entry.Item); s.segments[ref.Segment].shows(ref.Row) {
+			list.Add(entry.Item, entry.Score)
 		}
 	}
-	return lexical
+	list.Best()
+	const rounding = 1e-9 // A compiler may fuse the same sum in one place and not in another.
+	return list.Floor() - rounding
 }

@@ -2,28 +2,63 @@ package retrieval
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/fqstream/fqstream/internal/maths/linalg"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
+	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
-// likeness is one of a probe's cosines.
-type likeness func(p *lsi.Probe, v *lsi.Vectors, row int) float64
+// blend gives a document the score lexical·BM25 + latent·cosine.
+type blend struct {
+	lexical, latent float64
+	probe           *lsi.Probe
+}
 
-// scan scores every document against a direction, from 0 to 1. A nil direction gives no scores.
-func (s *Searcher) scan(direction []float32, compare likeness) []float64 {
-	if direction == nil {
-		return nil
-	}
-	probe, scores := lsi.NewProbe(direction), make([]float64, len(s.presence))
-	for i, first := range s.firsts {
-		vectors := s.segments[i].Vectors
-		for row := range vectors.Lengths {
-			if s.presence[first+row] != absent {
-				scores[first+row] = positive(compare(probe, vectors, row))
+func (b blend) score(bm25, cosine float64) float64 { return b.lexical*bm25 + b.latent*cosine }
+
+// bestBlended returns the shown documents with the highest scores, which are known to be at least floor. matches
+// holds the documents that have a BM25 score. It takes the exact cosine only of a document that might be among the best.
+func (s *Searcher) bestBlended(b blend, matches []topk.Entry, floor float64, limit int) []topk.Entry {
+	list := topk.New(limit, s.tie)
+	list.Raise(floor)
+	for i, some := range s.bySegment(matches) {
+		segment, first := &s.segments[i], s.firsts[i]
+		offer := func(row int, bm25 float64) {
+			if segment.shows(row) {
+				list.Add(first+row, b.score(bm25, positive(b.probe.Cosine(segment.Vectors, row))))
+			}
+		}
+		if b.score(0, 1) < list.Floor() { // No cosine can make up for holding no term.
+			for _, match := range some {
+				if b.score(match.Score, 1) >= list.Floor() {
+					offer(match.Item-first, match.Score)
+				}
+			}
+			continue
+		}
+		for start, rows := 0, segment.len(); start < rows; start += linalg.TileRows {
+			ceilings := b.probe.Ceilings(segment.Vectors, start/linalg.TileRows)
+			var bm25 [linalg.TileRows]float64
+			for ; len(some) > 0 && some[0].Item < first+start+linalg.TileRows; some = some[1:] {
+				bm25[some[0].Item-first-start] = some[0].Score
+			}
+			for place, ceiling := range ceilings[:min(linalg.TileRows, rows-start)] {
+				if b.score(bm25[place], float64(max(ceiling, 0))) >= list.Floor() {
+					offer(start+place, bm25[place])
+				}
 			}
 		}
 	}
-	return scores
+	return list.Best()
+}
+
+// nearest returns the shown documents with the largest cosines to a direction. A nil direction has none.
+func (s *Searcher) nearest(direction []float32, probe func([]float32) *lsi.Probe, limit int) []topk.Entry {
+	if direction == nil {
+		return nil
+	}
+	return s.bestBlended(blend{latent: 1, probe: probe(direction)}, nil, 0, limit)
 }
 
 // positive clips a cosine to the range in which it shows likeness.
@@ -40,9 +75,16 @@ func (s *Searcher) Similar(to Ref, limit int) ([]Hit, error) {
 	if s.space == nil {
 		return nil, fmt.Errorf("similar documents: %w", ErrNoModel)
 	}
-	scores := s.scan(s.segments[to.Segment].Vectors.Directions.Row(to.Row), (*lsi.Probe).Cosine)
-	if scores != nil {
-		scores[s.firsts[to.Segment]+to.Row] = 0
+	if limit <= 0 {
+		limit = s.size.Documents
 	}
-	return s.hits(s.best(scores, limit, shown)), nil
+	limit = min(limit, s.size.Documents)
+	best := s.nearest(s.segments[to.Segment].Vectors.Directions.Row(to.Row), lsi.NewProbe, limit+1)
+	return s.hits(without(best, s.firsts[to.Segment]+to.Row, limit)), nil
+}
+
+// without returns the first limit entries that are not this document.
+func without(entries []topk.Entry, document, limit int) []topk.Entry {
+	entries = slices.DeleteFunc(entries, func(entry topk.Entry) bool { return entry.Item == document })
+	return entries[:min(limit, len(entries))]
 }

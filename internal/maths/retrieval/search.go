@@ -5,6 +5,7 @@ package retrieval
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"sort"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -51,28 +52,36 @@ type Hit struct {
 	Score float64
 }
 
-type presence uint8
+// Size counts the documents that are not absent, and their tokens.
+type Size struct {
+	Documents int
+	Tokens    uint64
+}
 
-const (
-	absent presence = iota
-	hidden
-	shown
-)
+// Measure returns the size of segments that have indexes, after a pass over their rows.
+func Measure(segments []Segment) (size Size) {
+	for _, segment := range segments {
+		for row, length := range segment.Index.Lengths {
+			if segment.has(row) {
+				size.Documents++
+				size.Tokens += uint64(length)
+			}
+		}
+	}
+	return size
+}
 
 // Searcher answers queries over one list of segments. It is safe for concurrent use.
 //
 // Inside it a document has one number, counted through all the segments.
 type Searcher struct {
 	segments []Segment
+	size     Size
 	space    *lsi.Space
 	tie      func(a, b int) int
 	// firsts holds the number of each segment's first document.
 	firsts   []int
-	presence []presence
-	lengths  []uint32
-	// documents and tokens count what is not absent.
-	documents, tokens float64
-	variants          map[uint32][]uint32
+	variants map[uint32][]uint32
 }
 
 // WithVariants returns a searcher for which a document that holds one of a term's variants holds the term.
@@ -83,55 +92,33 @@ func (s *Searcher) WithVariants(variants map[uint32][]uint32) *Searcher {
 	return &with
 }
 
-// New returns a searcher, after one pass over the rows but none over the postings.
-// space may be nil. tie orders hits of equal score; nil leaves them in the segments' order.
-func New(segments []Segment, space *lsi.Space, tie func(a, b Ref) int) *Searcher {
-	s := &Searcher{segments: segments, space: space}
-	rows := 0
-	for _, segment := range segments {
-		rows += segment.len()
-	}
-	s.presence, s.lengths = make([]presence, 0, rows), make([]uint32, 0, rows)
+// New returns a searcher, without reading any row. space may be nil. tie orders
+// hits of equal score; nil leaves them in the segments' order.
+func New(segments []Segment, size Size, space *lsi.Space, tie func(a, b Ref) int) *Searcher {
+	s := &Searcher{segments: segments, size: size, space: space}
 	if tie != nil {
 		s.tie = func(a, b int) int { return tie(s.ref(a), s.ref(b)) }
 	}
+	rows := 0
 	for i, segment := range segments {
 		if v := segment.Vectors; space != nil && (v == nil || len(v.Lengths) != segment.len() || v.Directions.Cols != space.Rank()) {
 			panic(fmt.Sprintf("retrieval: segment %d is not folded into the space", i))
 		}
-		s.firsts = append(s.firsts, len(s.presence))
-		if segment.Index != nil {
-			s.lengths = append(s.lengths, segment.Index.Lengths...)
-		}
-		for row := range segment.len() {
-			state := segment.presenceOf(row)
-			s.presence = append(s.presence, state)
-			if state != absent && segment.Index != nil {
-				s.documents++
-				s.tokens += float64(segment.Index.Lengths[row])
-			}
-		}
+		s.firsts, rows = append(s.firsts, rows), rows+segment.len()
 	}
 	return s
 }
 
-func (s Segment) len() int {
+func (s *Segment) len() int {
 	if s.Index == nil {
 		return len(s.Vectors.Lengths)
 	}
 	return s.Index.Len()
 }
 
-func (s Segment) presenceOf(row int) presence {
-	switch {
-	case s.Absent != nil && s.Absent(row):
-		return absent
-	case s.Hidden != nil && s.Hidden(row):
-		return hidden
-	default:
-		return shown
-	}
-}
+func (s *Segment) has(row int) bool { return s.Absent == nil || !s.Absent(row) }
+
+func (s *Segment) shows(row int) bool { return s.has(row) && (s.Hidden == nil || !s.Hidden(row)) }
 
 // Search returns the best limit hits, or all if limit is 0. The query has one
 // posting for each of its terms; those that no document holds are ignored.
@@ -145,32 +132,61 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 	if s.space == nil && (mode == Cosine || mode == LSI) {
 		return nil, 0, fmt.Errorf("%s search: %w", mode, ErrNoModel)
 	}
-	scores, terms := s.bm25(query)
-	for document, score := range scores {
-		if score > 0 && s.presence[document] == shown {
-			holders++
-		}
+	lists := s.read(query)
+	defer lists.release()
+	matches := lists.bm25()
+	for segment, some := range s.bySegment(matches) {
+		holders += s.segments[segment].countShown(some, s.firsts[segment])
 	}
+	var best []topk.Entry
 	switch mode {
 	case BM25:
+		best = s.bestShown(matches, limit)
 	case Cosine:
-		scores = s.cosine(query)
+		best = s.bestShown(lists.cosine(), limit)
 	case LSI:
-		scores = s.scan(s.space.Fold(s.held(query)), (*lsi.Probe).Cosine)
+		best = s.nearest(s.space.Fold(lists.terms), lsi.NewProbe, limit)
 	case Hybrid:
-		scores = s.hybrid(scores, terms)
+		best = s.hybrid(matches, lists, limit)
 	default:
 		return nil, 0, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
 	}
-	return s.hits(s.best(scores, limit, shown)), holders, nil
+	return s.hits(best), holders, nil
 }
 
-// best returns the highest scores among the shown documents, and among the hidden ones too if least is hidden.
-func (s *Searcher) best(scores []float64, limit int, least presence) []topk.Entry {
+// bySegment yields every segment's place with its own part of some matches, which are in the order of their documents.
+func (s *Searcher) bySegment(matches []topk.Entry) iter.Seq2[int, []topk.Entry] {
+	return func(yield func(int, []topk.Entry) bool) {
+		for i, first := range s.firsts {
+			end := first + s.segments[i].len()
+			n := sort.Search(len(matches), func(at int) bool { return matches[at].Item >= end })
+			if !yield(i, matches[:n]) {
+				return
+			}
+			matches = matches[n:]
+		}
+	}
+}
+
+func (s *Segment) countShown(matches []topk.Entry, first int) (shown int) {
+	if s.Hidden == nil {
+		return len(matches)
+	}
+	for _, match := range matches {
+		if !s.Hidden(match.Item - first) {
+			shown++
+		}
+	}
+	return shown
+}
+
+func (s *Searcher) bestShown(matches []topk.Entry, limit int) []topk.Entry {
 	list := topk.New(limit, s.tie)
-	for document, score := range scores {
-		if s.presence[document] >= least {
-			list.Add(document, score)
+	for i, some := range s.bySegment(matches) {
+		for _, match := range some {
+			if match.Score >= list.Floor() && s.segments[i].shows(match.Item-s.firsts[i]) {
+				list.Add(match.Item, match.Score)
+			}
 		}
 	}
 	return list.Best()

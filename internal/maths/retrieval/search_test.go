@@ -49,7 +49,11 @@ func split(t testing.TB, corpus lsitest.Bags, space *lsi.Space, size int) []Segm
 }
 
 func whole(t testing.TB, corpus lsitest.Bags, space *lsi.Space) *Searcher {
-	return New(split(t, corpus, space, max(1, len(corpus))), space, nil)
+	return over(split(t, corpus, space, max(1, len(corpus))), space)
+}
+
+func over(segments []Segment, space *lsi.Space) *Searcher {
+	return New(segments, Measure(segments), space, nil)
 }
 
 func ask(t testing.TB, s *Searcher, query []bag.Posting, mode Mode, limit int) []Hit {
@@ -102,7 +106,7 @@ func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 		segments[i].Absent = func(row int) bool { return row%3 == 0 }
 		segments[i].Hidden = func(row int) bool { return row%4 == 0 }
 	}
-	filtered, clean := New(segments, space, nil), whole(t, kept, space)
+	filtered, clean := over(segments, space), whole(t, kept, space)
 	for _, mode := range modes {
 		for _, q := range corpus[:20] {
 			var want []Hit
@@ -113,6 +117,35 @@ func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 			}
 			expectHits(t, string(mode), ask(t, filtered, q[:4], mode, 15), want[:15]...)
 		}
+	}
+}
+
+// With no limit nothing can be skipped. The segments are longer than a window of the merge.
+func TestSkippingLosesNoHit(t *testing.T) {
+	corpus := lsitest.Topical{Documents: 2*window + 900, Topics: 40, Words: 60, Tokens: 24}.Generate(5)
+	o := usual()
+	o.Rank = lsi.Rank{Fixed: 40}
+	space := fit(t, corpus[:1000], o)
+	s := over(split(t, corpus, space, window+700), space)
+	for _, mode := range modes {
+		for i, q := range corpus[:12] {
+			q = q[len(q)-1-i%6:]
+			all := ask(t, s, q, mode, 0)
+			for _, limit := range []int{1, 10, 300} {
+				expectHits(t, string(mode), ask(t, s, q, mode, limit), all[:min(limit, len(all))]...)
+			}
+		}
+	}
+	q, holders := corpus[0][:5], 0
+	for _, document := range corpus {
+		if slices.ContainsFunc(document, func(p bag.Posting) bool {
+			return slices.ContainsFunc(q, func(other bag.Posting) bool { return other.Term == p.Term })
+		}) {
+			holders++
+		}
+	}
+	if _, got, _ := s.SearchAndCount(q, BM25, 1); got != holders {
+		t.Errorf("%d documents hold a term, want %d", got, holders)
 	}
 }
 
@@ -157,14 +190,14 @@ func TestNothingToFind(t *testing.T) {
 		}
 		for _, mode := range modes {
 			for _, text := range []string{"", "z", "a"} {
-				expectHits(t, string(mode), ask(t, New(segments, space, nil), query(text), mode, 0))
+				expectHits(t, string(mode), ask(t, over(segments, space), query(text), mode, 0))
 			}
 		}
 	}
 }
 
 func TestTiesAndErrors(t *testing.T) {
-	s := New(split(t, lsitest.Letters("a", "a", "a"), nil, 3), nil, func(a, b Ref) int { return b.Row - a.Row })
+	s := New(split(t, lsitest.Letters("a", "a", "a"), nil, 3), Size{3, 3}, nil, func(a, b Ref) int { return b.Row - a.Row })
 	expectHits(t, "ties", ask(t, s, query("a"), Hybrid, 2), hit(2, 1), hit(1, 1))
 	if _, err := s.Search(query("a"), LSI, 1); !errors.Is(err, ErrNoModel) {
 		t.Errorf("lsi without a model: %v", err)
@@ -197,10 +230,11 @@ func BenchmarkSearch(b *testing.B) {
 	o.Rank = lsi.Rank{Fixed: 200}
 	space := fit(b, corpus[:5000], o)
 	segments := split(b, corpus, space, 2000)
+	size := Measure(segments)
 	for _, mode := range modes {
 		b.Run(string(mode), func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				ask(b, New(segments, space, nil), corpus[i%len(corpus)][:8], mode, 20)
+				ask(b, New(segments, size, space, nil), corpus[i%len(corpus)][:8], mode, 20)
 			}
 		})
 	}

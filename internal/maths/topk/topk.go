@@ -49,6 +49,9 @@ func (l *List) Add(item int, score float64) {
 // Floor returns a score below which Add would keep nothing.
 func (l *List) Floor() float64 { return l.floor }
 
+// Raise has the list keep no score below this one. Call it before any Add.
+func (l *List) Raise(floor float64) { l.floor = max(l.floor, floor) }
+
 func (l *List) keep(entry Entry) {
 	// After a cut, the entry at the limit is the one to beat. Most scores that tie with it lose.
 	if l.cut && entry.Score == l.floor && l.order(entry, l.entries[l.limit-1]) > 0 {

@@ -23,7 +23,11 @@ func searcher(v *topics.View, indexes []*bag.Index, present *counts.Documents) *
 			segment.Index = indexes[i]
 		}
 	}
-	return retrieval.New(segments, v.Space, func(a, b retrieval.Ref) int { return v.Document(a).CompareID(v.Document(b)) })
+	size := retrieval.Size{Documents: int(v.Snapshot.Tally.Documents), Tokens: v.Snapshot.Tally.Tokens}
+	if present != v.Snapshot.Documents {
+		size = retrieval.Measure(segments)
+	}
+	return retrieval.New(segments, size, v.Space, func(a, b retrieval.Ref) int { return v.Document(a).CompareID(v.Document(b)) })
 }
 
 // lacking returns the test for the rows of a segment that a table does not have, or nil if it has them all.

@@ -12,6 +12,9 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 )
 
+// foldedLayout changes with the sections that [Model.fold] keeps.
+const foldedLayout = 2
+
 // folded is a segment's documents in a model's space. The vectors last as long as a pointer to them keeps flat alive.
 type folded struct {
 	lsi.Vectors
@@ -26,7 +29,10 @@ func (m *Model) fold(ctx context.Context, space *lsi.Space, segment *counts.Segm
 		if err != nil {
 			return nil, err
 		}
-		return [][]byte{columnar.Section(v.Directions.Data), columnar.Section(v.Reach), columnar.Section(v.Lengths), columnar.Section(v.Scales)}, nil
+		return [][]byte{
+			columnar.Section(v.Directions.Data), columnar.Section(v.Reach), columnar.Section(v.Lengths), columnar.Section(v.Scales),
+			columnar.Section(v.Narrow.Steps), columnar.Section(v.Narrow.Data),
+		}, nil
 	})
 	if err != nil {
 		return nil, err
@@ -35,6 +41,7 @@ func (m *Model) fold(ctx context.Context, space *lsi.Space, segment *counts.Segm
 	return &folded{flat: flat, Vectors: lsi.Vectors{
 		Directions: linalg.Dense{Rows: segment.Len(), Cols: m.Rank(), Stride: m.Rank(), Data: floats(0)},
 		Reach:      floats(1), Lengths: floats(2), Scales: columnar.Items[lsi.Scales](flat.Sections[3]),
+		Narrow: linalg.Narrow{Cols: m.Rank(), Steps: floats(4), Data: columnar.Items[int8](flat.Sections[5])},
 	}}, nil
 }
 
@@ -43,7 +50,7 @@ func (m *Model) fold(ctx context.Context, space *lsi.Space, segment *counts.Segm
 func (m *Model) shelfName() string {
 	m.named.Do(func() {
 		hash := xxhash.New()
-		_, _ = fmt.Fprintf(hash, "%s %q %q", matrixKey(m.Scheme), m.tag, m.names) // Hashing cannot fail.
+		_, _ = fmt.Fprintf(hash, "%d %s %q %q", foldedLayout, matrixKey(m.Scheme), m.tag, m.names) // Hashing cannot fail.
 		_, _ = hash.Write(columnar.Section(m.Global))
 		_, _ = hash.Write(columnar.Section(m.Loadings))
 		kind := "trial"

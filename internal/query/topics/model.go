@@ -92,5 +92,5 @@ func (m *Model) Bind(terms *counts.Terms) *lsi.Space {
 // Bytes is about what the model takes with its documents folded in.
 func (m *Model) Bytes() int {
 	const perRow = 32
-	return (len(m.names) + max(m.Documents, m.Population)) * (4*m.Rank() + perRow)
+	return (len(m.names) + max(m.Documents, m.Population)) * (5*m.Rank() + perRow)
 }

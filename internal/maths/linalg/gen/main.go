@@ -30,14 +30,12 @@ func main() {
 	}
 	reflectRow()
 	rotate()
+	dot()
+	addNarrow()
 	build.Generate()
 }
 
-func declare(name, signature, doc string) {
-	build.TEXT(name, build.NOSPLIT, signature)
-	build.Pragma("noescape")
-	build.Doc(name + " " + doc)
-}
+func declare(name, signature string) { build.TEXT(name, build.NOSPLIT, signature) }
 
 func integer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
@@ -85,8 +83,7 @@ func finish() {
 
 func gather(width int) {
 	declare(fmt.Sprintf("gather%d", width),
-		"func(dst *float32, index *uint32, value *float32, n int, x *float32, stride int)",
-		fmt.Sprintf("is gatherGo for %d columns and n > 0 entries.", width))
+		"func(dst *float32, index *uint32, value *float32, n int, x *float32, stride int)")
 	index, value, x, rowBytes := integer("index"), integer("value"), integer("x"), stride("stride")
 	sums := zeros(width / lanes32)
 	loop(integer("n"), 1, func(i reg.Register) {
@@ -108,8 +105,7 @@ func gather(width int) {
 
 func scatter(width int) {
 	declare(fmt.Sprintf("scatter%d", width),
-		"func(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)",
-		fmt.Sprintf("is scatterGo for %d columns and n > 0 entries.", width))
+		"func(dst *float32, stride int, index *uint32, value *float32, n int, x *float32)")
 	dst, rowBytes, index, value, from := integer("dst"), stride("stride"), integer("index"), integer("value"), integer("x")
 	x := make([]reg.VecVirtual, width/lanes32)
 	for j := range x {
@@ -134,8 +130,7 @@ func scatter(width int) {
 
 func tile(width int) {
 	declare(fmt.Sprintf("tile%d", width),
-		"func(c *float32, cStride int, a *float32, aRow, aStep int, b *float32, bStride, depth int)",
-		fmt.Sprintf("is mulAddGo for %d rows, %d columns and depth > 0.", tileRows, width))
+		"func(c *float32, cStride int, a *float32, aRow, aStep int, b *float32, bStride, depth int)")
 	a, aRow, aStep := integer("a"), stride("aRow"), stride("aStep")
 	b, bStride := integer("b"), stride("bStride")
 	threeRows := build.GP64()
@@ -176,8 +171,7 @@ func tile(width int) {
 }
 
 func reflectRow() {
-	declare("reflectRowAVX", "func(row, v, w, u, p *float64, n int, vr, wr, ur float64) float64",
-		"is reflectRowGo for n > 0 values, a multiple of 4.")
+	declare("reflectRow4", "func(row, v, w, u, p *float64, n int, vr, wr, ur float64) float64")
 	row, v, w, u, p := integer("row"), integer("v"), integer("w"), integer("u"), integer("p")
 	vr, wr, ur := broadcast64("vr"), broadcast64("wr"), broadcast64("ur")
 	dot := zeros(1)[0]
@@ -205,8 +199,7 @@ func reflectRow() {
 }
 
 func rotate() {
-	declare("rotateAVX", "func(x, y *float64, n int, c, s float64)",
-		"is rotateGo for n > 0 values, a multiple of 4.")
+	declare("rotate4", "func(x, y *float64, n int, c, s float64)")
 	x, y, c, s := integer("x"), integer("y"), broadcast64("c"), broadcast64("s")
 	loop(integer("n"), lanes64, func(i reg.Register) {
 		atX, atY := operand.Mem{Base: x, Index: i, Scale: 8}, operand.Mem{Base: y, Index: i, Scale: 8}
@@ -220,5 +213,48 @@ func rotate() {
 		build.VMOVUPD(newX, atX)
 		build.VMOVUPD(newY, atY)
 	})
+	finish()
+}
+
+func dot() {
+	declare("dot8", "func(x, y *float32, n int) float32")
+	x, y, sum := integer("x"), integer("y"), zeros(1)[0]
+	loop(integer("n"), lanes32, func(i reg.Register) {
+		product := build.YMM()
+		build.VMOVUPS(operand.Mem{Base: x, Index: i, Scale: 4}, product)
+		build.VMULPS(operand.Mem{Base: y, Index: i, Scale: 4}, product, product)
+		build.VADDPS(product, sum, sum)
+	})
+	total := build.XMM()
+	build.VEXTRACTF128(operand.U8(1), sum, total)
+	build.VADDPS(sum.AsX(), total, total)
+	build.VHADDPS(total, total, total)
+	build.VHADDPS(total, total, total)
+	build.VZEROUPPER()
+	build.Store(total, build.ReturnIndex(0))
+	build.RET()
+}
+
+func addNarrow() {
+	const rows = 64
+	declare("addNarrow64", "func(sums, weights *float32, n int, tile *int8)")
+	weights, tile := integer("weights"), integer("tile")
+	sums := zeros(rows / lanes32)
+	loop(integer("n"), 1, func(k reg.Register) {
+		weight := build.YMM()
+		build.VBROADCASTSS(operand.Mem{Base: weights, Index: k, Scale: 4}, weight)
+		for j, sum := range sums {
+			values := build.YMM()
+			build.VPMOVSXBD(operand.Mem{Base: tile, Disp: j * lanes32}, values)
+			build.VCVTDQ2PS(values, values)
+			build.VFMADD231PS(values, weight, sum)
+		}
+		build.ADDQ(operand.U8(rows), tile)
+	})
+	dst := integer("sums")
+	for j, sum := range sums {
+		build.VADDPS(vectorAt(dst, j), sum, sum)
+		build.VMOVUPS(sum, vectorAt(dst, j))
+	}
 	finish()
 }

@@ -1,14 +1,19 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package linalg
 
-import "golang.org/x/sys/cpu"
+import (
+	"runtime"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	"golang.org/x/sys/cpu"
+)
+
+// Every 64-bit Arm processor has NEON.
+var hasVectors = runtime.GOARCH == "arm64" || cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
 func gather(dst []float32, index []uint32, value, x []float32, stride int) {
 	n := len(index)
-	if !hasAVX2 || n == 0 || len(dst) < 8 {
+	if !hasVectors || n == 0 || len(dst) < 8 {
 		gatherGo(dst, index, value, x, stride)
 		return
 	}
@@ -35,10 +40,10 @@ func gather(dst []float32, index []uint32, value, x []float32, stride int) {
 
 func scatter(dst Dense, index []uint32, value, x []float32) {
 	j := 0
-	for ; hasAVX2 && len(index) > 0 && j+32 <= dst.Cols; j += 32 {
+	for ; hasVectors && len(index) > 0 && j+32 <= dst.Cols; j += 32 {
 		scatter32(&dst.Data[j], dst.Stride, &index[0], &value[0], len(index), &x[j])
 	}
-	for ; hasAVX2 && len(index) > 0 && j+8 <= dst.Cols; j += 8 {
+	for ; hasVectors && len(index) > 0 && j+8 <= dst.Cols; j += 8 {
 		scatter8(&dst.Data[j], dst.Stride, &index[0], &value[0], len(index), &x[j])
 	}
 	if j < dst.Cols {
@@ -48,7 +53,7 @@ func scatter(dst Dense, index []uint32, value, x []float32) {
 
 func mulAdd(c Dense, a strided, b Dense) {
 	rows, cols := c.Rows&^3, c.Cols&^7
-	if !hasAVX2 || rows == 0 || cols == 0 || b.Rows == 0 {
+	if !hasVectors || rows == 0 || cols == 0 || b.Rows == 0 {
 		mulAddGo(c, a, b)
 		return
 	}
@@ -72,19 +77,35 @@ func mulAdd(c Dense, a strided, b Dense) {
 
 func reflectRow(row, v, w, u, p []float64, vr, wr, ur float64) float64 {
 	n := len(row) &^ 3
-	if !hasAVX2 || n == 0 {
+	if !hasVectors || n == 0 {
 		return reflectRowGo(row, v, w, u, p, vr, wr, ur)
 	}
 	return reflectRowGo(row[n:], v[n:], w[n:], u[n:], p[n:], vr, wr, ur) +
-		reflectRowAVX(&row[0], &v[0], &w[0], &u[0], &p[0], n, vr, wr, ur)
+		reflectRow4(&row[0], &v[0], &w[0], &u[0], &p[0], n, vr, wr, ur)
 }
 
 func rotate(x, y []float64, c, s float64) {
 	n := len(x) &^ 3
-	if !hasAVX2 || n == 0 {
+	if !hasVectors || n == 0 {
 		rotateGo(x, y, c, s)
 		return
 	}
 	rotateGo(x[n:], y[n:], c, s)
-	rotateAVX(&x[0], &y[0], n, c, s)
+	rotate4(&x[0], &y[0], n, c, s)
+}
+
+func dot(x, y []float32) float32 {
+	n := len(x) &^ 7
+	if !hasVectors || n == 0 {
+		return dotGo(x, y)
+	}
+	return dotGo(x[n:], y[n:]) + dot8(&x[0], &y[0], n)
+}
+
+func addNarrow(sums *[TileRows]float32, weights []float32, tile []int8) {
+	if !hasVectors || len(weights) == 0 {
+		addNarrowGo(sums, weights, tile)
+		return
+	}
+	addNarrow64(&sums[0], &weights[0], len(weights), &tile[0])
 }
