@@ -30,13 +30,18 @@ type Feeder struct {
 	// fence stops an aggregator that would ignore "keep_labels". It acts once.
 	fence    func() error
 	checker  *batch.Checker
+	idPrefix string
 	assigned int
 	scratch  []byte
 }
 
 // NewFeeder returns a feeder that works until it is closed or ctx ends.
 func NewFeeder(ctx context.Context, corpus *store.Corpus) *Feeder {
-	f := &Feeder{Publisher: NewPublisher(ctx, corpus), checker: batch.NewChecker(corpus.Settings())}
+	return newFeeder(ctx, corpus, NewPublisher(ctx, corpus))
+}
+
+func newFeeder(ctx context.Context, corpus *store.Corpus, publisher *Publisher) *Feeder {
+	f := &Feeder{Publisher: publisher, idPrefix: store.NewID() + "-", checker: batch.NewChecker(corpus.Settings())}
 	f.fence = sync.OnceValue(func() error { return corpus.Docs.FenceKeepLabels(ctx) })
 	return f
 }
@@ -92,7 +97,7 @@ func (f *Feeder) check(record source.Record) (line []byte, keepsLabels bool, err
 		line, parsed.KeepLabels = f.scratch, true
 	} else if parsed.ID == "" {
 		f.assigned++
-		f.scratch = document.AppendWithID(f.scratch[:0], line, parsed, f.id+"-"+strconv.Itoa(f.assigned))
+		f.scratch = document.AppendWithID(f.scratch[:0], line, parsed, f.idPrefix+strconv.Itoa(f.assigned))
 		line = f.scratch
 	}
 	return line, parsed.KeepLabels, f.Fits(len(line))

@@ -39,9 +39,8 @@ type Publisher struct {
 	changed      *sync.Cond
 	messageBytes int
 	pending      []byte
-	lines        int
+	lines, added int  // in pending, and in all
 	due          bool // pending is to be sent as it is
-	sending      bool
 	closed       bool
 	err          error
 	progress     Progress
@@ -92,6 +91,7 @@ func (p *Publisher) Add(line []byte) error {
 	if p.closed {
 		return errors.New("the publisher is closed")
 	}
+	p.added++
 	if p.lines++; p.lines == 1 {
 		p.changed.Broadcast()
 	}
@@ -106,15 +106,17 @@ func (p *Publisher) markDue() {
 	}
 }
 
-// Flush waits until every line that was added is confirmed.
+// Flush waits until every line that was added before the call is confirmed.
 func (p *Publisher) Flush() (Progress, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.err == nil && (p.lines > 0 || p.sending) {
-		p.markDue()
-		p.changed.Wait()
+	p.markDue()
+	for wanted := p.added; p.progress.Lines < wanted; p.changed.Wait() {
+		if p.err != nil {
+			return p.progress, p.err
+		}
 	}
-	return p.progress, p.err
+	return p.progress, nil
 }
 
 // Close flushes the publisher and stops it.
@@ -141,7 +143,7 @@ func (p *Publisher) send(ctx context.Context) {
 		carried := float64(len(message)) * messageTime.Seconds() / time.Since(began).Seconds()
 		p.mu.Lock()
 		p.messageBytes = int(min(max(carried, leastMessageBytes), float64(p.largestBytes)))
-		if p.sending, p.err = false, err; err == nil {
+		if p.err = err; err == nil {
 			p.progress = Progress{Lines: p.progress.Lines + lines, FirstSeq: cmp.Or(p.progress.FirstSeq, seq), LastSeq: seq}
 		}
 		p.changed.Broadcast()
@@ -170,7 +172,7 @@ func (p *Publisher) take(spare []byte) (message []byte, lines int) {
 		p.changed.Wait()
 	}
 	message, lines = p.pending, p.lines
-	p.pending, p.lines, p.due, p.sending = spare, 0, false, lines > 0
+	p.pending, p.lines, p.due = spare, 0, false
 	p.changed.Broadcast()
 	return message, lines
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -48,9 +47,8 @@ func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
 	if len(records) > g.Limits.Documents {
 		return schema.Errorf(schema.CodeTooLarge, "the body has over %d documents, and none was taken: send it in parts", g.Limits.Documents)
 	}
-	// A client that hangs up must not leave half of its documents published.
 	relabels := relabelWatch{counts: corpus.Counts}
-	receipt, err := publish(context.WithoutCancel(r.Context()), corpus, records, &relabels)
+	receipt, err := g.publish(r.Context(), corpus, records, &relabels)
 	if err != nil {
 		return err
 	}
@@ -62,27 +60,25 @@ func (g *gateway) takeDocuments(w http.ResponseWriter, r *http.Request) error {
 	return reply(g, w, receipt)
 }
 
-func publish(ctx context.Context, corpus *store.Corpus, records []source.Record, relabels *relabelWatch) (schema.Receipt, error) {
-	var (
-		receipt schema.Receipt
-		err     error
-	)
-	feeder := feed.NewFeeder(ctx, corpus)
-	feeder.BeforeRelabel = sync.OnceFunc(func() { relabels.begin(ctx) })
-	for _, record := range records {
-		var refusal *document.Refusal
-		if refusal, err = feeder.Feed(record); err != nil {
-			break
+// publish goes on if the client hangs up, so that it leaves no half of its documents published.
+func (g *gateway) publish(ctx context.Context, corpus *store.Corpus, records []source.Record, relabels *relabelWatch) (receipt schema.Receipt, err error) {
+	lastSeq, err := g.feeders.Feed(ctx, corpus, func(feeder *feed.Feeder) error {
+		feeder.BeforeRelabel = sync.OnceFunc(func() { relabels.begin(ctx) })
+		for _, record := range records {
+			refusal, err := feeder.Feed(record)
+			if err != nil {
+				return err
+			}
+			if refusal == nil {
+				receipt.Accepted++
+			} else if receipt.Rejected++; receipt.Rejected <= listedRejections {
+				receipt.Rejections = append(receipt.Rejections, schema.RefusedLine{Line: refusal.Line, Reason: refusal.Reason})
+			}
 		}
-		if refusal == nil {
-			receipt.Accepted++
-		} else if receipt.Rejected++; receipt.Rejected <= listedRejections {
-			receipt.Rejections = append(receipt.Rejections, schema.RefusedLine{Line: refusal.Line, Reason: refusal.Reason})
-		}
-	}
-	progress, closeErr := feeder.Close()
-	receipt.Header = corpus.Header(progress.LastSeq)
-	return receipt, cmp.Or(err, closeErr)
+		return nil
+	})
+	receipt.Header = corpus.Header(lastSeq)
+	return receipt, err
 }
 
 // wholeJSON matches the start of an array of objects, or of an object that is spread over lines.

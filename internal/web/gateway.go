@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/fqstream/fqstream/internal/feed"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
@@ -30,6 +31,7 @@ type gateway struct {
 	Options
 	catalog                         *store.Catalog
 	hub                             *hub
+	feeders                         feed.Shared
 	queries, uploads, streams, held *semaphore.Weighted
 }
 

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -106,6 +107,25 @@ func TestBrokenJSONThatIsNotLinesIsRefusedWhole(t *testing.T) {
 		expect(t, s, 400, fmt.Sprintf("broken at line %d ", line), post, site.Path+"docs", body)
 	}
 	expect(t, s, 200, `"documents":0,`, post, site.Path+"stats", "")
+}
+
+func TestPostsThatShareMessagesKeepTheirOwnDocumentsInOrder(t *testing.T) {
+	t.Parallel()
+	const senders, posts = 16, 10
+	s := site.Start(t)
+	var group sync.WaitGroup
+	for sender := range senders {
+		group.Go(func() {
+			for n := range posts {
+				body := fmt.Sprintf(`{"id":"%[1]d-%[2]d","text":"oak oak oak"}{"text":"ash"}{"id":"%[1]d-%[2]d","text":"elm"}`, sender, n)
+				expect(t, s, 200, `"accepted":3,`, post, site.Path+"docs", body)
+			}
+		})
+	}
+	group.Wait()
+	if stats := site.Post[schema.Stats](s, "stats", ""); stats.Documents != 2*senders*posts || stats.Tokens != 2*senders*posts {
+		t.Errorf("%+v", stats)
+	}
 }
 
 func TestFailuresHaveTheirStatusAndAReason(t *testing.T) {
