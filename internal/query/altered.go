@@ -13,7 +13,7 @@ type alterationsKey struct{}
 // Guard runs work that may read the cache's mapped files, and turns a panic into an error. If another
 // program writes to such a file meanwhile, the work may have read anything, so it fails with [cache.ErrAltered].
 func (c *Corpus) Guard(ctx context.Context, work func(context.Context) error) error {
-	ctx = context.WithValue(ctx, alterationsKey{}, c.CacheAlterations())
+	ctx = context.WithValue(ctx, alterationsKey{}, c.KnownCacheAlterations())
 	err := guard.Run(func() error { return work(ctx) })
 	return cmp.Or(c.checkUnaltered(ctx), err)
 }

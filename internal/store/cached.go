@@ -57,6 +57,9 @@ func (c *Corpus) SweepCache(ctx context.Context) {
 // CacheAlterations returns how many of the corpus's cached files have been found changed while they were in use.
 func (c *Corpus) CacheAlterations() int { return c.cache().Alterations() }
 
+// KnownCacheAlterations is [Corpus.CacheAlterations] without a new look at the files.
+func (c *Corpus) KnownCacheAlterations() int { return c.cache().KnownAlterations() }
+
 func (c *Corpus) cacheName() string { return c.Name() + "_" + c.Settings().Incarnation }
 
 func (c *Corpus) cache() *cache.Folder { return c.catalog.cache.Folder(c.cacheName()) }

@@ -3,6 +3,7 @@ package bag
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -12,6 +13,9 @@ type Posting struct {
 	Term  uint32
 	Count uint32
 }
+
+// NoTerm stands in place of an id, for a term that a table or a model lacks.
+const NoTerm = math.MaxUint32
 
 // A stored posting is the little-endian number 16·term + 4·(its own size − 2) +
 // min(count, 4) − 1, in two to five bytes. A count of four or more follows as a

@@ -2,6 +2,7 @@ package bag
 
 import (
 	"context"
+	"encoding/binary"
 	"slices"
 )
 
@@ -59,11 +60,44 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 // Len returns the number of documents.
 func (x *Index) Len() int { return len(x.Lengths) }
 
-// List appends the term's list to dst, with gaps between rows in place of terms. The first gap is from row 0.
-func (x *Index) List(dst []Posting, term uint32) []Posting {
+// List appends the term's list to dst, with rows in place of terms. The rows are counted from first.
+func (x *Index) List(dst []Posting, term, first uint32) []Posting {
 	i, found := slices.BinarySearch(x.Terms, term)
 	if !found {
 		return dst
 	}
-	return Unpack(dst, x.Lists[x.Starts[i]:x.Starts[i+1]])
+	list, end := x.Lists[x.Starts[i]:x.Starts[i+1]], len(dst)
+	dst = slices.Grow(dst, len(list)/2)[:end+len(list)/2]
+	// Unlike [Unpack], this bets on postings of two bytes, and so reads the next before it has decoded the last.
+	for at, row := 0, first; at+2 <= len(list); end++ {
+		word := uint32(list[at]) | uint32(list[at+1])<<8
+		gap, size := Posting{Term: word >> 4, Count: 1 + word&3}, 2
+		if word&15 >= smallCounts {
+			if gap, size = unpackOne(list[at:]); size == 0 {
+				break
+			}
+		}
+		at, row = at+size, row+gap.Term
+		dst[end] = Posting{Term: row, Count: gap.Count}
+	}
+	return dst[:end]
+}
+
+// unpackOne returns the first posting and its size, or a size of 0 if it is cut off.
+func unpackOne(packed []byte) (p Posting, size int) {
+	if size = 2 + int(packed[0]>>2&3); size > len(packed) {
+		return Posting{}, 0
+	}
+	var word uint64
+	for i, b := range packed[:size] {
+		word |= uint64(b) << (8 * i)
+	}
+	if p = (Posting{Term: uint32(word >> 4), Count: uint32(1 + word&3)}); p.Count <= smallCounts {
+		return p, size
+	}
+	count, countBytes := binary.Uvarint(packed[size:])
+	if countBytes <= 0 {
+		return Posting{}, 0
+	}
+	return Posting{Term: p.Term, Count: uint32(count)}, size + countBytes
 }

@@ -122,7 +122,7 @@ type worker struct {
 	// few says that only a few of the segment's rows are tested.
 	few bool
 
-	gaps   []bag.Posting
+	buffer []bag.Posting
 	meta   []byte
 	reader metaReader
 	// assigned holds each model's values for the rows that it has been asked about, since that is slow and many clauses may ask.
@@ -214,11 +214,9 @@ func holding(terms ...uint32) *step {
 		}
 		holders := counts.NewRowSet(w.segment)
 		for _, term := range terms {
-			row := 0
-			w.gaps = index.List(w.gaps[:0], term)
-			for _, gap := range w.gaps {
-				row += int(gap.Term)
-				holders.Add(row)
+			w.buffer = index.List(w.buffer[:0], term, 0)
+			for _, holder := range w.buffer {
+				holders.Add(int(holder.Term))
 			}
 		}
 		rows.Keep(holders)

@@ -244,8 +244,8 @@ func (a *arrivals) having(groups [][]int32) counts.RowSet {
 // holdingAmongFew does the work of [holding] from the documents' own postings, and so needs no inverted lists. The terms are in order.
 func (w *worker) holdingAmongFew(rows counts.RowSet, terms []uint32) {
 	for index := range rows.All() {
-		w.gaps = counts.Ref{Segment: w.segment, Index: index}.Postings(w.gaps[:0])
-		if !slices.ContainsFunc(w.gaps, func(posting bag.Posting) bool {
+		w.buffer = counts.Ref{Segment: w.segment, Index: index}.Postings(w.buffer[:0])
+		if !slices.ContainsFunc(w.buffer, func(posting bag.Posting) bool {
 			_, found := slices.BinarySearch(terms, posting.Term)
 			return found
 		}) {

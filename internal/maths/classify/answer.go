@@ -35,7 +35,7 @@ type Explanation struct {
 // is the sum of its terms' weights, plus a bias under [SVM] and [Auto]. Under
 // [NBayes] and [FQPi] a weight is h·ln(P(w|c)/P(w)), a step in the log posterior.
 type Evidence struct {
-	// Term is [NoTerm] for a stop word, a pair of words, or a word that is known only by its spelling. Words then has it.
+	// Term is [bag.NoTerm] for a stop word, a pair of words, or a word that is known only by its spelling. Words then has it.
 	Term        uint32
 	Words       Word
 	Count       uint32

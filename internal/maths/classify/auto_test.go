@@ -138,7 +138,7 @@ func TestModelBindsToOtherTermIDs(t *testing.T) {
 	if got := ask(t, New(NewCounts(recount(moved)), model, rowsOf(model, renumber)), moved[0].Postings, Options{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	lost := New(NewCounts(recount(moved)), model, func(uint32) uint32 { return NoTerm })
+	lost := New(NewCounts(recount(moved)), model, func(uint32) uint32 { return bag.NoTerm })
 	if got := ask(t, lost, moved[0].Postings, Options{}); !slices.Equal(got.Predicted, moved[0].Labels) {
 		t.Errorf("with no term bound, the counts should decide: got %+v", got)
 	}

@@ -7,14 +7,11 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
-// NoTerm stands for a term that a model lacks.
-const NoTerm = math.MaxUint32
-
 // boundModel is a model seen through a later snapshot's term ids and categories.
 type boundModel struct {
 	*Model
 	counts *Counts
-	rowOf  func(term uint32) uint32 // for a live term: the model's row, or NoTerm
+	rowOf  func(term uint32) uint32 // for a live term: the model's row, or bag.NoTerm
 	column []int                    // by live category: the model's label, or −1
 	trust  []float64                // by live category; 0 if the model never saw it
 	priors []float64                // by live category, for born
@@ -125,7 +122,7 @@ func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 	for _, p := range text {
 		row := b.rowOf(p.Term)
 		x := b.featureAt(row, p.Count)
-		if row == NoTerm {
+		if row == bag.NoTerm {
 			if b.amendments[p.Term] != nil {
 				amended += x * x
 			} else {
@@ -149,7 +146,7 @@ func (b *boundModel) margins(m *Machine, text []bag.Posting) margins {
 	}
 	out.weight = func(p bag.Posting, c int) float64 {
 		row := b.rowOf(p.Term)
-		if row == NoTerm || b.column[c] < 0 {
+		if row == bag.NoTerm || b.column[c] < 0 {
 			return 0
 		}
 		w := m.Weights.at(int(row), uint32(b.column[c]))

@@ -16,7 +16,7 @@ type Classifier struct {
 
 // New joins live counts to a model, which may be older than they are, or nil.
 //
-// rowOf returns the place in the model's Terms of a term of the counts, or [NoTerm].
+// rowOf returns the place in the model's Terms of a term of the counts, or [bag.NoTerm].
 // New costs nothing: the work is done by the first text that needs it.
 func New(counts *Counts, model *Model, rowOf func(term uint32) uint32) *Classifier {
 	return &Classifier{

@@ -18,7 +18,7 @@ func TestEveryMethodSurvivesOddInput(t *testing.T) {
 	for i := range long {
 		long[i] = bag.Posting{Term: uint32(i), Count: math.MaxUint32}
 	}
-	texts := [][]bag.Posting{nil, words(red), words(red, blue), words(zebra, NoTerm), {{Term: red}}, long}
+	texts := [][]bag.Posting{nil, words(red), words(red, blue), words(zebra, bag.NoTerm), {{Term: red}}, long}
 	corpora := [][]Example{
 		nil,
 		{example("A", red)},

@@ -145,7 +145,7 @@ func (c *corpus) keepCommonest(limit int) {
 	var kept []uint32
 	renumbered := holders
 	for feature, n := range holders {
-		renumbered[feature] = NoTerm
+		renumbered[feature] = bag.NoTerm
 		if int(n) == least {
 			limit--
 		}
@@ -157,7 +157,7 @@ func (c *corpus) keepCommonest(limit int) {
 		for k := range row {
 			row[k].Feature = renumbered[row[k].Feature]
 		}
-		c.rows[i] = slices.DeleteFunc(row, func(cell svm.Cell) bool { return cell.Feature == NoTerm })
+		c.rows[i] = slices.DeleteFunc(row, func(cell svm.Cell) bool { return cell.Feature == bag.NoTerm })
 	}
 	c.terms = kept
 }

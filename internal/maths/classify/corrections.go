@@ -112,7 +112,7 @@ func (b *boundModel) amendedMargins(whole reading) margins {
 func (b *boundModel) feature(p bag.Posting) float64 { return b.featureAt(b.rowOf(p.Term), p.Count) }
 
 func (b *boundModel) featureAt(row, count uint32) float64 {
-	if row != NoTerm {
+	if row != bag.NoTerm {
 		return logCount(count) * float64(b.IDF[row])
 	}
 	return logCount(count) * b.newTermIDF

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
@@ -74,7 +75,7 @@ func (g *gathering) ofUse(aid int, u use) int {
 	place, found := g.places[word.Stem]
 	if !found { // The block of words comes first, so count is the word's own.
 		place = len(g.evidence)
-		g.places[word.Stem], g.evidence = place, append(g.evidence, Evidence{Term: NoTerm, Words: word, Count: count})
+		g.places[word.Stem], g.evidence = place, append(g.evidence, Evidence{Term: bag.NoTerm, Words: word, Count: count})
 	}
 	return place
 }

@@ -238,7 +238,7 @@ func TestAWarmRefitKeepsIDsAndSigns(t *testing.T) {
 
 func TestBindToOtherIDs(t *testing.T) {
 	space := fit(t, lsitest.Letters("aab", "a", "b", "cc"), plain(3))
-	renamed := map[uint32]uint32{'a': 'b', 'b': 'x', 'c': NoTerm}
+	renamed := map[uint32]uint32{'a': 'b', 'b': 'x', 'c': bag.NoTerm}
 	ids := slices.Clone(space.Terms)
 	for i, id := range ids {
 		ids[i] = renamed[id]

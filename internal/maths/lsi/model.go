@@ -12,11 +12,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 )
-
-// NoTerm stands for a column whose term a snapshot does not have.
-const NoTerm = math.MaxUint32
 
 // ErrInvalidModel marks a model whose parts do not agree.
 var ErrInvalidModel = errors.New("invalid LSI model")
@@ -161,20 +159,20 @@ type Space struct {
 }
 
 // Bind returns the model's space in a snapshot where column i's term has the id
-// ids[i], or [NoTerm]. It keeps ids, and takes time in the number of terms.
+// ids[i], or [bag.NoTerm]. It keeps ids, and takes time in the number of terms.
 func (m *Model) Bind(ids []uint32) *Space {
 	if len(ids) != len(m.Global) {
 		panic(fmt.Sprintf("lsi: %d ids for %d columns", len(ids), len(m.Global)))
 	}
 	size := 0
 	for _, id := range ids {
-		if id != NoTerm {
+		if id != bag.NoTerm {
 			size = max(size, int(id)+1)
 		}
 	}
 	s := &Space{Model: m, ids: ids, columns: make([]uint32, size)}
 	for column, id := range ids {
-		if id != NoTerm {
+		if id != bag.NoTerm {
 			s.columns[id] = uint32(column) + 1
 		}
 	}

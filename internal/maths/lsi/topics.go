@@ -3,6 +3,7 @@ package lsi
 import (
 	"math"
 
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
@@ -113,7 +114,7 @@ func (s *Space) Related(term uint32, list TermList, holders func(term uint32) ui
 }
 
 func (s *Space) shows(list TermList, column int) bool {
-	return s.ids[column] != NoTerm && (list.Hide == nil || !list.Hide(s.ids[column]))
+	return s.ids[column] != bag.NoTerm && (list.Hide == nil || !list.Hide(s.ids[column]))
 }
 
 func (s *Space) newList(list TermList) *topk.List {

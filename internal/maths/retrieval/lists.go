@@ -57,16 +57,11 @@ func (l *lists) release() {
 
 func (l *lists) appendHolders(term uint32) {
 	for i := range l.segments {
-		segment, first, end := &l.segments[i], uint32(l.firsts[i]), len(l.holders)
-		holders := segment.Index.List(l.holders, term)
-		var row uint32
-		for _, gap := range holders[end:] {
-			if row += gap.Term; segment.has(int(row)) {
-				holders[end] = holder{Term: first + row, Count: gap.Count}
-				end++
-			}
+		segment, first, start := &l.segments[i], uint32(l.firsts[i]), len(l.holders)
+		if l.holders = segment.Index.List(l.holders, term, first); segment.Absent != nil {
+			present := slices.DeleteFunc(l.holders[start:], func(h holder) bool { return segment.Absent(int(h.Term - first)) })
+			l.holders = l.holders[:start+len(present)]
 		}
-		l.holders = holders[:end]
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
@@ -184,7 +185,7 @@ func (m *Model) rowsIn(terms *counts.Terms) func(id uint32) uint32 {
 		if row, found := m.rows[terms.Name(id).Term]; found {
 			return row
 		}
-		return classify.NoTerm
+		return bag.NoTerm
 	}
 }
 

@@ -135,7 +135,7 @@ func (r *reading) classify(line document.Line) (result schema.Classification, er
 		}
 		for _, evidence := range e.Terms {
 			name := counts.Name{Term: strings.Clone(evidence.Words.Stem), Display: strings.Clone(evidence.Words.Form)}
-			if evidence.Term != classify.NoTerm {
+			if evidence.Term != bag.NoTerm {
 				name = r.Terms.Name(evidence.Term)
 			}
 			result.Explanation.Terms = append(result.Explanation.Terms, schema.Evidence{

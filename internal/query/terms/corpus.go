@@ -49,6 +49,9 @@ func ByCategory(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema
 	reply := new(schema.Categories)
 	for _, category := range snapshot.Categories {
 		ranked := candidates{table, category.Terms, category.Counts, category.Tokens}
+		if top > 0 && top < len(ranked.ids) {
+			ranked = ranked.contendersInUnit(top + len(hidden))
+		}
 		scores := ranked.scores(schema.MeasureTFKLI, aizawa.Linear)
 		reply.Categories = append(reply.Categories, schema.Category{
 			Label: category.Label, Documents: category.Documents, Terms: ranked.best(scores, top, hidden),

@@ -30,7 +30,7 @@ type Model struct {
 
 	assigned counts.PerSegment[[]assignment]
 	mu       sync.Mutex
-	boundTo  *counts.Terms
+	binding  counts.Binding
 	bound    weigher
 }
 
@@ -63,9 +63,14 @@ type weigher struct {
 }
 
 func (v vocabulary) bind(terms *counts.Terms) weigher {
-	w := weigher{v, make([]uint32, terms.Slots())}
-	for column, term := range v.terms {
-		if id, found := terms.ID(term); found {
+	ids, _ := new(counts.Binding).To(terms, v.terms)
+	return v.under(ids, terms.Slots())
+}
+
+func (v vocabulary) under(ids []uint32, slots int) weigher {
+	w := weigher{v, make([]uint32, slots)}
+	for column, id := range ids {
+		if id != bag.NoTerm {
 			w.columns[id] = uint32(column) + 1
 		}
 	}
@@ -92,8 +97,8 @@ func (w weigher) appendRow(a *linalg.CSR, postings []bag.Posting) {
 func (m *Model) assigner(terms *counts.Terms) func(counts.Ref) assignment {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.boundTo != terms {
-		m.boundTo, m.bound = terms, m.bind(terms)
+	if ids, moved := m.binding.To(terms, m.terms); moved {
+		m.bound = m.under(ids, terms.Slots())
 	}
 	var (
 		w, cosines = m.bound, make([]float32, len(m.themes))

@@ -27,8 +27,9 @@ type Model struct {
 	folded  atomic.Bool
 
 	mu      sync.Mutex
-	boundTo *counts.Terms
+	binding counts.Binding
 	bound   *lsi.Space
+	typical atomic.Pointer[typicalRows]
 }
 
 // Fitter is a function with the signature of [lsi.Fit], such as retrieval.Fit.
@@ -51,7 +52,7 @@ func Fit(ctx context.Context, snapshot *counts.Snapshot, tag string, bounds Boun
 		return nil, err
 	}
 	space.Population = population
-	m := &Model{Model: space.Model, names: make([]string, len(space.Terms)), tag: tag, boundTo: snapshot.Terms, bound: space}
+	m := &Model{Model: space.Model, names: make([]string, len(space.Terms)), tag: tag}
 	for column, id := range space.Terms {
 		m.names[column] = snapshot.Terms.Name(id).Term
 	}
@@ -75,16 +76,8 @@ func (m *Model) partial() string { return boundsReason(m.Documents, len(m.Global
 func (m *Model) Bind(terms *counts.Terms) *lsi.Space {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.boundTo != terms {
-		ids := make([]uint32, len(m.names))
-		for column, name := range m.names {
-			id, found := terms.ID(name)
-			if !found {
-				id = lsi.NoTerm
-			}
-			ids[column] = id
-		}
-		m.boundTo, m.bound = terms, m.Model.Bind(ids)
+	if ids, moved := m.binding.To(terms, m.names); moved {
+		m.bound = m.Model.Bind(ids)
 	}
 	return m.bound
 }

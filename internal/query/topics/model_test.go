@@ -3,9 +3,12 @@ package topics_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fqstream/fqstream/internal/counts"
@@ -168,6 +171,34 @@ func TestTypicalDocumentsAreTheSameFoldedOrNot(t *testing.T) {
 			if !slices.Equal(got, want[:dimensions]) {
 				t.Errorf("folded %t: got %q, want %q", view == folded, got, want[:dimensions])
 			}
+		}
+	}
+}
+
+// A model that has followed every commit must answer as one that meets the last for the first time.
+func TestFollowingCommitsEqualsStartingAfresh(t *testing.T) {
+	random, words := rand.New(rand.NewPCG(1, 0)), strings.Fields("oak elm ash yew fir pine teak larch beech birch")
+	lines := trees + "\n" + `{"id":"d","text":"ash yew fir pine teak"}`
+	fitted, follower := reloaded(t, countsOf(t, lines), unweighted)
+	stored, err := fitted.Encode()
+	testbed.Must(t, err)
+	typical := func(model *topics.Model, snapshot *counts.Snapshot) string {
+		view := model.Unfolded(snapshot)
+		hits, err := view.Typical(t.Context(), 1, 2)
+		testbed.Must(t, err)
+		return fmt.Sprint(hits, maps.Collect(view.TermVectors()))
+	}
+	for range 60 {
+		if id := 'a' + random.Int32N(6); random.IntN(3) == 0 {
+			lines += fmt.Sprintf("\n"+`{"id":"%c","delete":true}`, id)
+		} else {
+			lines += fmt.Sprintf("\n"+`{"id":"%c","text":"%s %s"}`, id, words[random.IntN(len(words))], words[random.IntN(len(words))])
+		}
+		fresh, err := topics.Decode(stored)
+		testbed.Must(t, err)
+		snapshot := countsOf(t, lines)
+		if got, want := typical(follower, snapshot), typical(fresh, snapshot); got != want {
+			t.Fatalf("after\n%s\ngot %s, want %s", lines, got, want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/maths/topk"
@@ -16,14 +17,7 @@ func (v *View) Typical(ctx context.Context, limit, dimensions int) ([][]retrieva
 	if dimensions == 0 {
 		return nil, nil
 	}
-	var places []retrieval.Ref
-	for i, part := range v.Snapshot.Documents.Parts() {
-		for row := range part.Segment.Len() {
-			if part.Live(row) {
-				places = append(places, retrieval.Ref{Segment: i, Row: row})
-			}
-		}
-	}
+	places := v.contenders(limit, dimensions)
 	byID := func(a, b int) int { return v.Document(places[a]).CompareID(v.Document(places[b])) }
 	above, below := make([]*topk.List, dimensions), make([]*topk.List, dimensions)
 	// Most cosines are too weak for either end, and floors says so at a glance.
@@ -49,7 +43,53 @@ func (v *View) Typical(ctx context.Context, limit, dimensions int) ([][]retrieva
 			typical[j] = append(typical[j], retrieval.Hit{Ref: places[entry.Item], Score: -entry.Score})
 		}
 	}
+	if err == nil {
+		v.remember(typical, limit)
+	}
 	return typical, err
+}
+
+// typicalRows is what [View.Typical] last found among the rows before next.
+type typicalRows struct {
+	limit, dimensions int
+	next              uint64
+	rows              []uint64
+}
+
+func (v *View) remember(typical [][]retrieval.Hit, limit int) {
+	found := &typicalRows{limit: limit, dimensions: len(typical), next: v.Snapshot.Tally.NextRow}
+	for _, hit := range slices.Concat(typical...) {
+		found.rows = append(found.rows, v.Document(hit.Ref).Row())
+	}
+	slices.Sort(found.rows)
+	found.rows = slices.Compact(found.rows)
+	v.model.typical.Store(found)
+}
+
+// contenders returns documents among which are the typical ones. While those last found
+// remain, only a newer document can displace one, so a slow feed costs no scan.
+func (v *View) contenders(limit, dimensions int) (places []retrieval.Ref) {
+	documents, from := v.Snapshot.Documents, uint64(0)
+	if last := v.model.typical.Load(); last != nil && last.limit >= limit && last.dimensions >= dimensions && last.next <= v.Snapshot.Tally.NextRow {
+		from = last.next
+		for _, row := range last.rows {
+			ref, found := documents.AtRow(row)
+			if !found {
+				places, from = nil, 0
+				break
+			}
+			places = append(places, v.Place(ref))
+		}
+	}
+	var place retrieval.Ref
+	var segment *counts.Segment
+	for ref := range documents.From(from) {
+		if place.Row = ref.Index; ref.Segment != segment {
+			place, segment = v.Place(ref), ref.Segment
+		}
+		places = append(places, place)
+	}
+	return places
 }
 
 func (v *View) eachCosines(ctx context.Context, places []retrieval.Ref, dimensions int, visit func(i int, cosines []float32)) error {

@@ -25,6 +25,7 @@ type View struct {
 	// Vectors has an entry for each part of the snapshot, or is nil.
 	Vectors []*lsi.Vectors
 
+	model *Model
 	// chosen is nil unless a filter has chosen documents.
 	chosen *counts.Documents
 	// hitsBytes is the size of the hits so far. Each answer has a view of its own.
@@ -50,7 +51,7 @@ func (m *Model) View(ctx context.Context, snapshot *counts.Snapshot, workers int
 
 // Unfolded is [Model.View] with no document vectors: enough for topics, their typical documents, and related terms.
 func (m *Model) Unfolded(snapshot *counts.Snapshot) *View {
-	return &View{Snapshot: snapshot, Space: m.Bind(snapshot.Terms)}
+	return &View{Snapshot: snapshot, Space: m.Bind(snapshot.Terms), model: m}
 }
 
 // Folded reports whether [Model.View] has only the newest documents left to fold in.

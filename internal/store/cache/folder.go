@@ -182,6 +182,13 @@ func (f *Folder) Alterations() int {
 	return f.alterations
 }
 
+// KnownAlterations returns what [Folder.Alterations] last did.
+func (f *Folder) KnownAlterations() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.alterations
+}
+
 // Sweep deletes the files of objects that are no longer stored. stored lists those that are, as of this revision of the corpus.
 func (f *Folder) Sweep(revision uint64, stored func() []string) {
 	if f.path == "" || f.swept.Swap(revision) == revision && !f.written.Load() {
