@@ -23,7 +23,7 @@ type Text struct {
 }
 
 // blockBytes is how much text is compressed together. Reading one document unpacks its whole block.
-const blockBytes = 32 << 10
+const blockBytes = 16 << 10
 
 type textRow struct {
 	written            uint64

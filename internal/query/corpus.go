@@ -109,6 +109,9 @@ func (c *Corpus) catchUp(ctx context.Context, q schema.Query) error {
 		}
 		wanted = *q.MinAsOf
 	}
+	if wanted > 0 && wanted <= c.Reader.AsOf() {
+		return nil
+	}
 	manifest, err := c.Counts.WaitFor(ctx, wanted)
 	return cmp.Or(err, c.CheckAnalysis(manifest))
 }

@@ -35,6 +35,7 @@ type Reader struct {
 	newest    Manifest // of those that callers have read
 	manifest  Manifest // the one that terms belongs to
 	terms     *counts.Terms
+	asOf      atomic.Uint64
 
 	documentsTurn *semaphore.Weighted
 	segments      map[string]*counts.Segment
@@ -89,6 +90,9 @@ func (r *Reader) Snapshot(ctx context.Context, need Need) (snapshot *counts.Snap
 	}
 	return snapshot, nil
 }
+
+// AsOf returns a sequence that every later snapshot includes, without asking the broker.
+func (r *Reader) AsOf() uint64 { return r.asOf.Load() }
 
 // Era changes when the reader drops its segments as unsound. Whatever was made of its earlier snapshots must go too.
 func (r *Reader) Era() int64 { return r.alterations.Load() }
@@ -175,6 +179,7 @@ func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
 	}
 	if terms, err = terms.With(parts, manifest.Tally.TermSlots); err == nil {
 		r.terms, r.manifest = terms, manifest
+		r.asOf.Store(manifest.Tally.AsOf)
 	}
 	return err
 }
