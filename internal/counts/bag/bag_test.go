@@ -40,7 +40,7 @@ func TestAListReadsAsItWasPacked(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	anySize := func() uint32 { return random.Uint32() >> random.IntN(32) }
 	for range 500 {
-		gaps, row := make([]Posting, 1+random.IntN(12)), uint32(7)
+		gaps, row := make([]Posting, 1+random.IntN(12)), uint32(0)
 		want := []Posting{{1, 1}}
 		for i := range gaps {
 			gaps[i] = Posting{anySize(), max(1, anySize())}
@@ -50,7 +50,7 @@ func TestAListReadsAsItWasPacked(t *testing.T) {
 		packed := Pack(nil, gaps)
 		for cut := range 2 {
 			index := Index{Terms: []uint32{3}, Starts: []uint32{0, uint32(len(packed) - cut)}, Lists: packed}
-			if got := index.List([]Posting{{1, 1}}, 3, 7); !slices.Equal(got, want[:len(want)-cut]) {
+			if got := index.List([]Posting{{1, 1}}, 3); !slices.Equal(got, want[:len(want)-cut]) {
 				t.Fatalf("%v, less %d bytes, came back as %v", want, cut, got)
 			}
 		}

@@ -11,6 +11,8 @@ import (
 type Index struct {
 	// Terms ascend, and the list of Terms[i] is Lists[Starts[i]:Starts[i+1]].
 	Terms, Starts []uint32
+	// Sizes holds the number of postings in each list.
+	Sizes []uint32
 	// A list is in the form of [Pack], with the gap from the last row in
 	// place of the term: about two bytes a posting.
 	Lists []byte
@@ -20,7 +22,7 @@ type Index struct {
 
 // NewIndex inverts documents. It reads them twice, first to size each list, so that it allocates nothing for each term.
 func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
-	type list struct{ lastRow, end uint32 }
+	type list struct{ lastRow, end, size uint32 }
 	var (
 		lists    []list // by term id
 		postings []Posting
@@ -40,7 +42,7 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 					copy(x.Lists[l.end:], packed)
 					x.Lengths[row] += p.Count
 				}
-				l.lastRow, l.end = row, l.end+uint32(len(packed))
+				l.lastRow, l.end, l.size = row, l.end+uint32(len(packed)), l.size+1
 			}
 		}
 	}
@@ -48,7 +50,7 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 	var size uint32
 	for term, l := range lists {
 		if l.end > 0 {
-			x.Terms, x.Starts = append(x.Terms, uint32(term)), append(x.Starts, size)
+			x.Terms, x.Starts, x.Sizes = append(x.Terms, uint32(term)), append(x.Starts, size), append(x.Sizes, l.size)
 			lists[term], size = list{end: size}, size+l.end
 		}
 	}
@@ -60,8 +62,16 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 // Len returns the number of documents.
 func (x *Index) Len() int { return len(x.Lengths) }
 
-// List appends the term's list to dst, with rows in place of terms. The rows are counted from first.
-func (x *Index) List(dst []Posting, term, first uint32) []Posting {
+// Holders returns the length of a term's list.
+func (x *Index) Holders(term uint32) int {
+	if i, found := slices.BinarySearch(x.Terms, term); found {
+		return int(x.Sizes[i])
+	}
+	return 0
+}
+
+// List appends the term's list to dst, with rows in place of terms.
+func (x *Index) List(dst []Posting, term uint32) []Posting {
 	i, found := slices.BinarySearch(x.Terms, term)
 	if !found {
 		return dst
@@ -69,7 +79,7 @@ func (x *Index) List(dst []Posting, term, first uint32) []Posting {
 	list, end := x.Lists[x.Starts[i]:x.Starts[i+1]], len(dst)
 	dst = slices.Grow(dst, len(list)/2)[:end+len(list)/2]
 	// Unlike [Unpack], this bets on postings of two bytes, and so reads the next before it has decoded the last.
-	for at, row := 0, first; at+2 <= len(list); end++ {
+	for at, row := 0, uint32(0); at+2 <= len(list); end++ {
 		word := uint32(list[at]) | uint32(list[at+1])<<8
 		gap, size := Posting{Term: word >> 4, Count: 1 + word&3}, 2
 		if word&15 >= smallCounts {

@@ -214,7 +214,7 @@ func holding(terms ...uint32) *step {
 		}
 		holders := counts.NewRowSet(w.segment)
 		for _, term := range terms {
-			w.buffer = index.List(w.buffer[:0], term, 0)
+			w.buffer = index.List(w.buffer[:0], term)
 			for _, holder := range w.buffer {
 				holders.Add(int(holder.Term))
 			}

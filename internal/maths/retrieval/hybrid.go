@@ -23,24 +23,26 @@ const (
 //
 // where the cosine is nested, and is taken after one round of feedback. So every
 // document that holds a term of the query has a positive score.
-func (s *Searcher) hybrid(matches []topk.Entry, query *lists, limit int) []topk.Entry {
-	if len(matches) == 0 {
+func (s *Searcher) hybrid(all matches, query *heldTerms, limit int) []topk.Entry {
+	if len(query.terms) == 0 {
 		return nil
 	}
 	list := topk.New(poolSize, s.tie)
-	for _, match := range matches {
-		list.Add(match.Item, match.Score)
+	for _, some := range all {
+		for _, match := range some {
+			list.Add(match.Item, match.Score)
+		}
 	}
 	pool := list.Best()
 	if share := s.latentShare(query); share > 0 {
 		if direction := s.space.Fold(query.terms); direction != nil {
 			s.feedBack(direction, pool, share)
 			if b, blended := s.blendPool(direction, pool, share); b.latent > 0 {
-				return s.bestBlended(b, matches, s.lowestShown(blended, limit), limit)
+				return s.bestBlended(b, all, s.lowestShown(blended, limit), limit)
 			}
 		}
 	}
-	best := s.bestShown(matches, limit)
+	best := s.bestShown(all, limit)
 	for i := range best {
 		best[i].Score /= pool[0].Score
 	}
@@ -49,7 +51,7 @@ func (s *Searcher) hybrid(matches []topk.Entry, query *lists, limit int) []topk.
 
 // latentShare returns w: the model's agreement, up to maxLatentShare, times the share of the query's squared
 // weight on terms that the model has. A query of words too rare or too new for the model is thus ranked by BM25.
-func (s *Searcher) latentShare(query *lists) float64 {
+func (s *Searcher) latentShare(query *heldTerms) float64 {
 	if s.space == nil {
 		return 0
 	}

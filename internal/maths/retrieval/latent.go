@@ -17,12 +17,12 @@ type blend struct {
 
 func (b blend) score(bm25, cosine float64) float64 { return b.lexical*bm25 + b.latent*cosine }
 
-// bestBlended returns the shown documents with the highest scores, which are known to be at least floor. matches
+// bestBlended returns the shown documents with the highest scores, which are known to be at least floor. all
 // holds the documents that have a BM25 score. It takes the exact cosine only of a document that might be among the best.
-func (s *Searcher) bestBlended(b blend, matches []topk.Entry, floor float64, limit int) []topk.Entry {
+func (s *Searcher) bestBlended(b blend, all matches, floor float64, limit int) []topk.Entry {
 	list := topk.New(limit, s.tie)
 	list.Raise(floor)
-	for i, some := range s.bySegment(matches) {
+	for i, some := range all {
 		segment, first := &s.segments[i], s.firsts[i]
 		offer := func(row int, bm25 float64) {
 			if segment.shows(row) {
@@ -58,7 +58,7 @@ func (s *Searcher) nearest(direction []float32, probe func([]float32) *lsi.Probe
 	if direction == nil {
 		return nil
 	}
-	return s.bestBlended(blend{latent: 1, probe: probe(direction)}, nil, 0, limit)
+	return s.bestBlended(blend{latent: 1, probe: probe(direction)}, make(matches, len(s.segments)), 0, limit)
 }
 
 // positive clips a cosine to the range in which it shows likeness.

@@ -1,10 +1,6 @@
 package retrieval
 
-import (
-	"math"
-
-	"github.com/fqstream/fqstream/internal/maths/topk"
-)
+import "math"
 
 // BM25's usual constants: how soon a count saturates, and how far length is corrected for.
 const (
@@ -12,16 +8,12 @@ const (
 	bm25B  = 0.75
 )
 
-// weights returns each term's count in the query times its idf:
-//
-//	ln(1 + (N − N_i + ½)/(N_i + ½))
-//
-// N_i is counted from the lists, so it is exact under any filter.
-func (l *lists) weights() []float64 {
-	weights := make([]float64, len(l.terms))
-	for i, p := range l.terms {
-		n := float64(l.starts[i+1] - l.starts[i])
-		weights[i] = float64(p.Count) * math.Log1p((float64(l.size.Documents)-n+0.5)/(n+0.5))
+// weights returns each term's count in the query times its idf, ln(1 + (N − N_i + ½)/(N_i + ½)).
+func (q *heldTerms) weights() []float64 {
+	weights := make([]float64, len(q.terms))
+	for i, p := range q.terms {
+		n := float64(q.holders[i])
+		weights[i] = float64(p.Count) * math.Log1p((float64(q.size.Documents)-n+0.5)/(n+0.5))
 	}
 	return weights
 }
@@ -29,40 +21,38 @@ func (l *lists) weights() []float64 {
 // bm25 scores each holder by the sum, over the query's terms, of
 //
 //	weight · f·(k1 + 1) / (f + k1·(1 − b + b·length/mean length))
-func (l *lists) bm25() []topk.Entry {
-	weights, perToken := l.weights(), bm25K1*bm25B*float64(l.size.Documents)/float64(l.size.Tokens)
-	return l.sum(func(term int, holders []holder, in span) {
-		weight, lengths := weights[term]*(bm25K1+1), in.segment.Index.Lengths[in.row:]
+func (q *heldTerms) bm25() matches {
+	weights, perToken := q.weights(), bm25K1*bm25B*float64(q.size.Documents)/float64(q.size.Tokens)
+	return q.sum(func(segment *Segment, term int, holders []holder, sums []float64) {
+		weight, lengths := weights[term]*(bm25K1+1), segment.Index.Lengths
 		for _, h := range holders {
-			place, f := int(h.Term)-in.first, float64(h.Count)
-			in.sums[place] += weight * f / (f + bm25K1*(1-bm25B) + perToken*float64(lengths[place]))
+			f := float64(h.Count)
+			sums[h.Term] += weight * f / (f + bm25K1*(1-bm25B) + perToken*float64(lengths[h.Term]))
 		}
 	})
 }
 
 // cosine scores each holder by q·a/(‖q‖·‖a‖), over the space's columns. The
 // global weights are the space's: live ones would change every ‖a‖ at each commit.
-func (l *lists) cosine() []topk.Entry {
-	weighting, factors := l.space.Weighting, make([]float64, len(l.terms))
+func (q *heldTerms) cosine() matches {
+	weighting, factors := q.space.Weighting, make([]float64, len(q.terms))
 	var squares float64
-	for i, p := range l.terms {
-		if column, ok := l.space.Column(p.Term); ok {
-			weight := weighting.Local(p.Count) * l.space.Global[column]
-			factors[i], squares = weight*l.space.Global[column], squares+weight*weight
+	for i, p := range q.terms {
+		if column, ok := q.space.Column(p.Term); ok {
+			weight := weighting.Local(p.Count) * q.space.Global[column]
+			factors[i], squares = weight*q.space.Global[column], squares+weight*weight
 		}
 	}
-	matches := l.sum(func(term int, holders []holder, in span) {
+	all := q.sum(func(_ *Segment, term int, holders []holder, sums []float64) {
 		for _, h := range holders {
-			in.sums[int(h.Term)-in.first] += factors[term] * weighting.Local(h.Count)
+			sums[h.Term] += factors[term] * weighting.Local(h.Count)
 		}
 	})
-	for segment, some := range l.bySegment(matches) {
-		lengths := l.segments[segment].Vectors.Lengths
+	for segment, some := range all {
+		lengths := q.segments[segment].Vectors.Lengths
 		for i, match := range some {
-			if match.Score > 0 {
-				some[i].Score = min(match.Score/(math.Sqrt(squares)*float64(lengths[match.Item-l.firsts[segment]])), 1)
-			}
+			some[i].Score = min(match.Score/(math.Sqrt(squares)*float64(lengths[match.Item-q.firsts[segment]])), 1)
 		}
 	}
-	return matches
+	return all
 }

@@ -2,67 +2,96 @@ package retrieval
 
 import (
 	"cmp"
-	"math/bits"
+	"context"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/maths/linalg"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
-// window is how many documents' scores are summed at once. They stay in the first-level cache.
-const window = 2048
-
-// holder is a document that holds a term, in place of the posting's term, and the count there.
+// holder is a posting of an inverted list: it has a document's row in place of the term.
 type holder = bag.Posting
 
-// lists is a query's inverted lists, without the absent documents. Its buffers pass from one query to the next.
-type lists struct {
-	*Searcher
-	// terms is the part of the query that some document holds. The list of terms[i] is holders[starts[i]:starts[i+1]].
-	terms   []bag.Posting
-	starts  []int
+// matches has, for each segment, the documents that hold a term of a query, in order and with their scores.
+type matches [][]topk.Entry
+
+// scratch is what one goroutine needs to read and score one segment.
+type scratch struct {
 	holders []holder
-	matches []topk.Entry
-	sums    [window]float64
+	sums    []float64
+	found   []topk.Entry
 }
 
-var spareLists = sync.Pool{New: func() any { return new(lists) }}
+var (
+	spareScratch = sync.Pool{New: func() any { return new(scratch) }}
+	spareMatches = sync.Pool{New: func() any { return new(matches) }}
+)
 
-// read returns a query's lists. Call release on them afterwards.
-func (s *Searcher) read(query []bag.Posting) *lists {
-	l := spareLists.Get().(*lists)
-	l.Searcher, l.terms, l.starts, l.holders = s, l.terms[:0], append(l.starts[:0], 0), l.holders[:0]
-	clear(l.sums[:]) // A panic may have left some.
-	for _, p := range query {
-		start := len(l.holders)
-		l.appendHolders(p.Term)
-		if len(s.variants[p.Term]) > 0 {
-			for _, variant := range s.variants[p.Term] {
-				l.appendHolders(variant)
+// heldTerms is the part of a query that some document holds.
+type heldTerms struct {
+	*Searcher
+	terms []bag.Posting
+	// holders has N_i for each of the terms. It leaves out absent documents, so it is exact under any filter.
+	holders []int
+	// matches passes its memory from one query to the next.
+	matches *matches
+}
+
+// held returns the terms of a query that some document holds. Call release on them afterwards.
+func (s *Searcher) held(query []bag.Posting) *heldTerms {
+	counts := make([][]int, len(s.segments))
+	s.eachSegment(func(i int, buffers *scratch) {
+		segment := &s.segments[i]
+		counts[i] = make([]int, len(query))
+		for j, p := range query {
+			if segment.Absent == nil && len(s.variants[p.Term]) == 0 {
+				counts[i][j] = segment.Index.Holders(p.Term)
+			} else {
+				counts[i][j] = len(s.read(segment, p.Term, buffers))
 			}
-			l.holders = l.holders[:start+len(merged(l.holders[start:]))]
 		}
-		if len(l.holders) > start {
-			l.terms, l.starts = append(l.terms, p), append(l.starts, len(l.holders))
+	})
+	q := &heldTerms{Searcher: s, matches: spareMatches.Get().(*matches)}
+	for j, p := range query {
+		holders := 0
+		for i := range counts {
+			holders += counts[i][j]
 		}
-	}
-	return l
-}
-
-func (l *lists) release() {
-	l.Searcher = nil
-	spareLists.Put(l)
-}
-
-func (l *lists) appendHolders(term uint32) {
-	for i := range l.segments {
-		segment, first, start := &l.segments[i], uint32(l.firsts[i]), len(l.holders)
-		if l.holders = segment.Index.List(l.holders, term, first); segment.Absent != nil {
-			present := slices.DeleteFunc(l.holders[start:], func(h holder) bool { return segment.Absent(int(h.Term - first)) })
-			l.holders = l.holders[:start+len(present)]
+		if holders > 0 {
+			q.terms, q.holders = append(q.terms, p), append(q.holders, holders)
 		}
 	}
+	return q
+}
+
+func (q *heldTerms) release() { spareMatches.Put(q.matches) }
+
+// eachSegment shares the segments among the cores.
+func (s *Searcher) eachSegment(work func(i int, buffers *scratch)) {
+	linalg.NewTeam(context.Background(), 0).Each(len(s.segments), 1, func(i, _ int) {
+		buffers := spareScratch.Get().(*scratch)
+		work(i, buffers)
+		spareScratch.Put(buffers) // Not deferred: a panic may have left some sums.
+	})
+}
+
+// read returns a segment's documents that hold a term or a variant of it, and are not absent.
+func (s *Searcher) read(segment *Segment, term uint32, buffers *scratch) []holder {
+	holders := segment.Index.List(buffers.holders[:0], term)
+	plain := len(holders)
+	for _, variant := range s.variants[term] {
+		holders = segment.Index.List(holders, variant)
+	}
+	if buffers.holders = holders; len(holders) > plain {
+		holders = merged(holders)
+	}
+	if segment.Absent != nil {
+		holders = slices.DeleteFunc(holders, func(h holder) bool { return segment.Absent(int(h.Term)) })
+	}
+	return holders
 }
 
 // merged sorts holders in place, and sums the counts of those that are the same document.
@@ -79,40 +108,31 @@ func merged(holders []holder) []holder {
 	return distinct
 }
 
-// span is a window of one segment. Its first document has this row there, and this number.
-type span struct {
-	segment    *Segment
-	row, first int
-	sums       *[window]float64
-}
-
-// sum returns, in order, each document that holds a term, with what add has put in its place of the
-// sums. add is called for one term after another, with its holders in a span. The result is valid until the next call.
-func (l *lists) sum(add func(term int, holders []holder, in span)) []topk.Entry {
-	matches, next := l.matches[:0], slices.Clone(l.starts[:len(l.terms)])
-	for i := range l.segments {
-		for row, rows := 0, l.segments[i].len(); row < rows; row += window {
-			in := span{segment: &l.segments[i], row: row, first: l.firsts[i] + row, sums: &l.sums}
-			var held [window / 64]uint64
-			for term, start := range next {
-				holders, size, n := l.holders[start:l.starts[term+1]], min(window, rows-row), 0
-				for ; n < len(holders) && int(holders[n].Term)-in.first < size; n++ {
-					place := uint(int(holders[n].Term)-in.first) % window
-					held[place/64] |= 1 << (place % 64)
-				}
-				if next[term] += n; n > 0 {
-					add(term, holders[:n], in)
-				}
-			}
-			for word, places := range held {
-				for ; places != 0; places &= places - 1 {
-					place := 64*word + bits.TrailingZeros64(places)
-					matches = append(matches, topk.Entry{Item: in.first + place, Score: l.sums[place]})
-					l.sums[place] = 0
-				}
-			}
+// sum returns the documents to whose rows add gives a positive sum. add is called for each
+// segment with one term's holders after another. The result is valid until the next call.
+func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, sums []float64)) matches {
+	all := slices.Grow((*q.matches)[:0], len(q.segments))[:len(q.segments)]
+	*q.matches = all
+	q.eachSegment(func(i int, buffers *scratch) {
+		segment, first := &q.segments[i], q.firsts[i]
+		if rows := segment.len(); len(buffers.sums) < rows {
+			buffers.sums, buffers.found = make([]float64, rows), make([]topk.Entry, rows)
 		}
-	}
-	l.matches = matches
-	return matches
+		sums, found, postings, n := buffers.sums[:segment.len()], buffers.found, 0, 0
+		for term, p := range q.terms {
+			holders := q.read(segment, p.Term, buffers)
+			add(segment, term, holders, sums)
+			postings += len(holders)
+		}
+		if postings > 0 {
+			for row, sum := range sums {
+				// Writing every row, and moving on only past a positive one, needs no branch that could be mispredicted.
+				found[n] = topk.Entry{Item: first + row, Score: sum}
+				n += int(-math.Float64bits(sum) >> 63)
+			}
+			clear(sums)
+		}
+		all[i] = append(all[i][:0], found[:n]...)
+	})
+	return all
 }

@@ -5,7 +5,6 @@ package retrieval
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"sort"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -132,47 +131,33 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 	if s.space == nil && (mode == Cosine || mode == LSI) {
 		return nil, 0, fmt.Errorf("%s search: %w", mode, ErrNoModel)
 	}
-	lists := s.read(query)
-	defer lists.release()
-	matches := lists.bm25()
-	for segment, some := range s.bySegment(matches) {
+	held := s.held(query)
+	defer held.release()
+	all := held.bm25()
+	for segment, some := range all {
 		holders += s.segments[segment].countShown(some, s.firsts[segment])
 	}
 	var best []topk.Entry
 	switch mode {
 	case BM25:
-		best = s.bestShown(matches, limit)
+		best = s.bestShown(all, limit)
 	case Cosine:
-		best = s.bestShown(lists.cosine(), limit)
+		best = s.bestShown(held.cosine(), limit)
 	case LSI:
-		best = s.nearest(s.space.Fold(lists.terms), lsi.NewProbe, limit)
+		best = s.nearest(s.space.Fold(held.terms), lsi.NewProbe, limit)
 	case Hybrid:
-		best = s.hybrid(matches, lists, limit)
+		best = s.hybrid(all, held, limit)
 	default:
 		return nil, 0, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
 	}
 	return s.hits(best), holders, nil
 }
 
-// bySegment yields every segment's place with its own part of some matches, which are in the order of their documents.
-func (s *Searcher) bySegment(matches []topk.Entry) iter.Seq2[int, []topk.Entry] {
-	return func(yield func(int, []topk.Entry) bool) {
-		for i, first := range s.firsts {
-			end := first + s.segments[i].len()
-			n := sort.Search(len(matches), func(at int) bool { return matches[at].Item >= end })
-			if !yield(i, matches[:n]) {
-				return
-			}
-			matches = matches[n:]
-		}
-	}
-}
-
-func (s *Segment) countShown(matches []topk.Entry, first int) (shown int) {
+func (s *Segment) countShown(some []topk.Entry, first int) (shown int) {
 	if s.Hidden == nil {
-		return len(matches)
+		return len(some)
 	}
-	for _, match := range matches {
+	for _, match := range some {
 		if !s.Hidden(match.Item - first) {
 			shown++
 		}
@@ -180,9 +165,9 @@ func (s *Segment) countShown(matches []topk.Entry, first int) (shown int) {
 	return shown
 }
 
-func (s *Searcher) bestShown(matches []topk.Entry, limit int) []topk.Entry {
+func (s *Searcher) bestShown(all matches, limit int) []topk.Entry {
 	list := topk.New(limit, s.tie)
-	for i, some := range s.bySegment(matches) {
+	for i, some := range all {
 		for _, match := range some {
 			if match.Score >= list.Floor() && s.segments[i].shows(match.Item-s.firsts[i]) {
 				list.Add(match.Item, match.Score)

@@ -120,13 +120,13 @@ func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 	}
 }
 
-// With no limit nothing can be skipped. The segments are longer than a window of the merge.
+// With no limit nothing can be skipped.
 func TestSkippingLosesNoHit(t *testing.T) {
-	corpus := lsitest.Topical{Documents: 2*window + 900, Topics: 40, Words: 60, Tokens: 24}.Generate(5)
+	corpus := lsitest.Topical{Documents: 5000, Topics: 40, Words: 60, Tokens: 24}.Generate(5)
 	o := usual()
 	o.Rank = lsi.Rank{Fixed: 40}
 	space := fit(t, corpus[:1000], o)
-	s := over(split(t, corpus, space, window+700), space)
+	s := over(split(t, corpus, space, 2700), space)
 	for _, mode := range modes {
 		for i, q := range corpus[:12] {
 			q = q[len(q)-1-i%6:]
