@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+import retrieval
 
 ROUNDS = 10
 EDITS = 40_000
-EDIT_ROUNDS = 8
+EDIT_ROUNDS = 4
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
 AVERAGED_ROUNDS = 4
 # Longer than the aggregator keeps replaced objects for slow readers.
@@ -62,8 +63,8 @@ class Size:
 
 
 class Service:
-    def __init__(self, binary: Path, folder: Path, pid: int) -> None:
-        self.binary, self.folder, self.pid, self.peak_kilobytes = binary, folder, pid, 0
+    def __init__(self, binary: Path, folder: Path, server: harness.Server) -> None:
+        self.binary, self.folder, self.server, self.pid, self.peak_kilobytes = binary, folder, server, server.pid, 0
         threading.Thread(target=self.watch_memory, daemon=True).start()
 
     def watch_memory(self) -> None:
@@ -98,7 +99,7 @@ class Service:
 @contextmanager
 def new_service(binary: Path, *flags: str) -> Iterator[Service]:
     with tempfile.TemporaryDirectory() as folder, harness.serving(binary, Path(folder, "store"), "--cache", f"{folder}/cache", *flags) as server:
-        yield Service(binary, Path(folder), server.pid)
+        yield Service(binary, Path(folder), server)
 
 
 def line(texts: list[Abstract], number: int, version: int = 0) -> str:
@@ -119,6 +120,16 @@ def edit(service: Service, texts: list[Abstract], documents: int) -> Iterator[li
     yield ["Deleted", *service.settled_size().cells(), *mean_and_slowest(deleting)]
 
 
+def report_answers(service: Service, texts: list[Abstract], documents: int) -> None:
+    """Prints how long a feed's end is followed by work, and what a search then takes."""
+    began = time.perf_counter()
+    topics = service.ask("topics", "--fresh").seconds
+    harness.wait_until_idle(service.pid)
+    busy = time.perf_counter() - began
+    searches = retrieval.connect(service.server).time_searches(retrieval.first_words([abstract.text for abstract in texts]), "hybrid")
+    print(f"{documents:,} documents: fresh topics in {topics:.0f} s, idle after {busy:.0f} s, a search in {statistics.fmean(searches):.1f} ms", flush=True)
+
+
 def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
     with new_service(binary) as service:
         adding = []
@@ -126,6 +137,7 @@ def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
             end = (done + 1) * len(texts)
             adding.append(service.feed(line(texts, n) for n in range(done * len(texts), end)))
             if done in (0, ROUNDS - 1):
+                report_answers(service, texts, end)
                 yield ["Added", *service.settled_size().cells(), *mean_and_slowest(adding[-AVERAGED_ROUNDS:])]
                 yield from edit(service, texts, end)
 

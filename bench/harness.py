@@ -91,6 +91,14 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def wait_until_idle(pid: int) -> None:
+    """Returns once a service has made its fits, and uses under a twentieth of a core."""
+    before = -1.0
+    while (now := cpu_seconds(pid)) - before > 0.2:
+        before = now
+        time.sleep(4)
+
+
 def folder_megabytes(folder: Path) -> float:
     return sum(os.path.getsize(Path(parent, name)) for parent, _, names in os.walk(folder) for name in names) / 1e6
 

@@ -2,8 +2,10 @@
 
 import http.client
 import json
+import random
 import re
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -39,6 +41,11 @@ def plain_words(documents: Iterable[harness.Document]) -> list[harness.Document]
         {"id": d["id"], "text": " ".join(w for w in re.findall("[a-z]{2,40}", d["text"].lower()) if w not in ENGLISH_STOP_WORDS)}
         for d in documents
     ]
+
+
+def first_words(texts: list[str]) -> list[str]:
+    """Returns 1,000 queries, each the first eight words of a text."""
+    return [" ".join(re.findall("[a-z]+", text.lower())[:8]) for text in random.Random(0).sample(texts, 1000)]
 
 
 def write(path: Path, documents: Iterable[harness.Document]) -> Path:
@@ -84,6 +91,17 @@ class Service:
             raise RuntimeError(f"{command} {query} gave {reply}")
         return reply
 
+    def time_searches(self, texts: list[str], mode: str) -> list[float]:
+        """Returns the milliseconds that each search for ten hits takes, the second time round."""
+        milliseconds = []
+        for text in 2 * texts:
+            began = time.perf_counter()
+            reply = self.ask("search", {"text": text, "mode": mode, "top": 10})
+            milliseconds.append(1000 * (time.perf_counter() - began))
+            if mode != "bm25" and not reply["model_as_of"]:
+                raise RuntimeError(f"{mode} search for {text!r} had no model")
+        return milliseconds[len(texts) :]
+
     def cpu_seconds(self) -> float:
         return harness.cpu_seconds(self.pid)
 
@@ -91,7 +109,11 @@ class Service:
 @contextmanager
 def served(store: Store) -> Iterator[Service]:
     with harness.serving(store.binary, store.folder / "store") as server:
-        yield Service(server.pid, http.client.HTTPConnection(urlsplit(server.http_url).netloc))
+        yield connect(server)
+
+
+def connect(server: harness.Server) -> Service:
+    return Service(server.pid, http.client.HTTPConnection(urlsplit(server.http_url).netloc))
 
 
 def collection(corpora: Path, name: str) -> Iterator[harness.Document]:

@@ -1,48 +1,61 @@
-"""Times `dimensions` on the arXiv abstracts, and warm searches of a running service over HTTP."""
+"""Times searches of the arXiv abstracts beside Lucene's, and a slow feed, in a service with every job on."""
 
-import random
+import statistics
+import tempfile
 import time
+from pathlib import Path
 
 import harness
 import retrieval
 
-QUERIES = 1000
+TRICKLE_SECONDS = 60
 
 
-def search(service: retrieval.Service, text: str, mode: str) -> float:
-    """Returns the milliseconds that one search took."""
-    began = time.perf_counter()
-    reply = service.ask("search", {"text": text, "mode": mode})
-    took = time.perf_counter() - began
-    if "hits" not in reply or mode != "bm25" and not reply["model_as_of"]:
-        raise RuntimeError(f"{mode} search for {text!r} gave {reply}")
-    return 1000 * took
+def lucene(documents: list[harness.Document], texts: list[str]) -> tuple[float, float, list[float]]:
+    """Returns the seconds of indexing, the index's megabytes, and the milliseconds of each search."""
+    jars = [*Path("/usr/share/java").glob("lucene-core-8*.jar"), *Path("/usr/share/java").glob("lucene-analyzers-common-8*.jar")]
+    with tempfile.TemporaryDirectory() as folder:
+        index, lines, queries = (Path(folder, name) for name in ("index", "lines", "queries"))
+        lines.write_text("".join(" ".join([d["id"], *d["text"].split()]) + "\n" for d in documents), encoding="utf-8")
+        queries.write_text("\n".join(texts), encoding="utf-8")
+        run = harness.measure("java", "-cp", ":".join(map(str, jars)), Path(__file__).with_name("Lucene.java"), index, lines, queries)
+        seconds, *searches = map(float, run.output.split())
+        return seconds, harness.folder_megabytes(index), searches
+
+
+def trickle(service: retrieval.Service, documents: list[harness.Document]) -> float:
+    """Returns the share of a core that one document a second takes."""
+    before, began = service.cpu_seconds(), time.perf_counter()
+    for document in documents:
+        service.ask("docs", {**document, "id": "again-" + document["id"]})
+        time.sleep(1)
+    return (service.cpu_seconds() - before) / (time.perf_counter() - began)
 
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     documents = list(harness.documents(sorted((args.corpora / "arxiv").glob("part-*.jsonl.gz"))))
-    texts = [" ".join(d["text"].split()[:8]) for d in random.Random(0).sample(documents, QUERIES)]
+    texts = retrieval.first_words([d["text"] for d in documents])
     with retrieval.fed(args.binary, documents) as store:
         commands = {
-            "`dimensions`": store.run("dimensions"),
             "`search`, which fits the model": store.run("search", texts[0]),
-            "`search` again, from the stored model": store.run("search", texts[0]),
+            "`search` again: a restart to the first hits": store.run("search", texts[0]),
             "`search --mode bm25`": store.run("search", texts[0], "--mode", "bm25"),
         }
-        # The categories job would otherwise be fitting its first classifier throughout.
-        store.run("config", "set", "--off", "categories,classifier")
         with retrieval.served(store) as service:
-            search(service, texts[0], "hybrid")
-            times = {mode: sorted(search(service, text, mode) for text in texts) for mode in ("hybrid", "lsi", "cosine", "bm25")}
+            harness.wait_until_idle(service.pid)
+            times = {f"`{mode}`": service.time_searches(texts, mode) for mode in ("hybrid", "bm25", "cosine", "lsi")}
+            share = trickle(service, documents[:TRICKLE_SECONDS])
+    seconds, megabytes, times["Lucene's BM25"] = lucene(documents, texts)
     harness.table(
-        ("Whole command", "Seconds", "CPU seconds", "Peak MB"),
-        ((name, f"{u.seconds:.1f}", f"{u.cpu_seconds:.1f}", f"{u.peak_megabytes:.0f}") for name, u in commands.items()),
+        ("Whole command", "Time", "CPU", "Peak memory"),
+        ((name, f"{u.seconds:.1f} s", f"{u.cpu_seconds:.1f} s", f"{u.peak_megabytes:.0f} MB") for name, u in commands.items()),
     )
     harness.table(
-        ("Warm search", "Median, ms", "99th percentile, ms"),
-        ((f"`{mode}`", f"{ms[QUERIES // 2]:.1f}", f"{ms[QUERIES * 99 // 100]:.1f}") for mode, ms in times.items()),
+        ("Warm search", "Mean", "99th percentile"),
+        ((name, f"{statistics.fmean(ms):.1f} ms", f"{sorted(ms)[len(ms) * 99 // 100]:.1f} ms") for name, ms in times.items()),
     )
+    print(f"Lucene indexes in {seconds:.1f} s, and stores {megabytes:.0f} MB. A document a second takes {share:.1%} of a core.")
 
 
 if __name__ == "__main__":

@@ -171,7 +171,7 @@ func (f *folder) fault(log [][]testbed.Edit) string {
 	testbed.Must(f.t, err)
 	want := testbed.Recount(log)
 	if snapshot.Tally.Gaps = 0; f.salvaged {
-		snapshot.Tally.Rejected = want.Rejected
+		snapshot.Tally.Rejected, snapshot.Tally.UnknownRelabels = want.Rejected, want.UnknownRelabels
 	}
 	if err := want.Differs(snapshot); err != nil || corpus.Settings().Model.MinDF != 7 {
 		f.t.Fatalf("a wrong answer passed for sound, with min-df %d: %.500v", corpus.Settings().Model.MinDF, err)

@@ -11,7 +11,7 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// createUnder makes a corpus that reserves 161 MiB, under these limits of the broker and of the account.
+// createUnder makes a corpus that reserves 177 MiB, under these limits of the broker and of the account.
 func createUnder(t *testing.T, brokerLimits, accountLimits string) (*store.Corpus, error) {
 	t.Parallel()
 	s, _ := testbed.Configured(t, `
@@ -25,8 +25,8 @@ func createUnder(t *testing.T, brokerLimits, accountLimits string) (*store.Corpu
 }
 
 func TestACorpusGrowsToFillAnAccountThatRequiresMaxBytes(t *testing.T) {
-	const roomMiB = 200 - 161 - 4*4 // Four other streams begin with 4 MiB.
-	corpus, err := createUnder(t, "", "max_bytes_required: true, max_file: 200MB, max_mem: 64MB")
+	const roomMiB = 216 - 177 - 4*4 // Four other streams begin with 4 MiB.
+	corpus, err := createUnder(t, "", "max_bytes_required: true, max_file: 216MB, max_mem: 64MB")
 	testbed.Must(t, err)
 	if held, err := corpus.Lease("work", "me").Hold(t.Context()); !held {
 		t.Errorf("the lease is not held: %v", err)
