@@ -20,6 +20,9 @@ export function column(values) {
   return numbers({ minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 
+/** @param {number} value */
+export const roughly = (value) => (value < 10 ? decimal : count)(value);
+
 /** @param {number} n @param {string} one @param {string} many */
 export const counted = (n, one, many = one + "s") => `${count(n)} ${n === 1 ? one : many}`;
 

@@ -8,6 +8,12 @@ import { note, panel } from "./panel.js";
 const height = 150, top = 8, bottom = height - 22, pixelsPerLabel = 120;
 
 /**
+ * Documents with no times of their own all fall in the few intervals in which they were fed, and a chart of those says nothing.
+ * @param {unknown[]} intervals
+ */
+export const showsCourse = (intervals) => intervals.length > 3;
+
+/**
  * A period, cut to the present filter's, so that a bar leads to just the documents that it counted.
  * @param {number} from @param {number} to in milliseconds @returns {Filter}
  */
@@ -19,7 +25,6 @@ function within(from, to) {
 /** @param {API.Timeline} reply @param {number} width */
 export function histogram({ buckets, interval, documents }, width) {
   if (documents === 0) return note("No document is chosen");
-  if (buckets.length === 1) return note(`All ${format.counted(documents, "document")} are from ${format.moment(buckets[0].start)}`);
   const length = format.milliseconds(interval), starts = buckets.map((b) => Date.parse(b.start));
   const largest = Math.max(...buckets.map((b) => b.documents)), y = linear(0, largest, 4), ticks = y.ticks.filter(Number.isInteger);
   const left = 10 + 7 * format.count(largest).length, step = (width - left) / buckets.length, gap = Math.min(step / 5, 3);
@@ -83,7 +88,7 @@ export function histogram({ buckets, interval, documents }, width) {
 /** @param {Corpus} corpus */
 export function volumePanel(corpus) {
   const request = { ...filter(), buckets: innerWidth < 640 ? 60 : 130, timezone: format.zone };
-  return panel({ title: "Volume", hint: "Click a bar or drag across several to read that period.", size: "full", held: true, when: (reply) => reply.buckets.length > 1 },
+  return panel({ title: "Volume", hint: "Click a bar or drag across several to read that period.", size: "full", held: true, when: (reply) => showsCourse(reply.buckets) },
     () => corpus.ask("timeline", request), histogram);
 }
 

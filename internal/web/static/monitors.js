@@ -21,7 +21,7 @@ function noticeItem(notice) {
   // A silence has no documents of its own, so it leads to those before it.
   const target = address("explore", on === "spike" ? { where, since, until } : { where, until });
   return h("li", { "data-key": key },
-    link(target, `${on === "spike" ? format.counted(documents, "document") : "No document"}, against ${format.decimal(usual)} usually`, { class: "headline" }),
+    link(target, `${on === "spike" ? format.counted(documents, "document") : "No document"}, against ${format.roughly(usual)} usually`, { class: "headline" }),
     h("p", { class: "facts" }, format.period(since, until), source), examples(notice.examples ?? [], 1));
 }
 

@@ -2,7 +2,7 @@
 import { categoryList } from "./categories.js";
 import { byID, h } from "./dom.js";
 import * as format from "./format.js";
-import { histogram } from "./histogram.js";
+import { histogram, showsCourse } from "./histogram.js";
 import { rejectedTile, sizeTiles } from "./overview.js";
 import { card, sized } from "./panel.js";
 import { tile } from "./parts.js";
@@ -35,7 +35,7 @@ byID("main").replaceChildren(h("div", { class: "grid" },
     tile("Themes", format.count(themes.themes.length), "lasting subjects"),
     tile("Stories", format.count(stories.total), "most have one report"),
     rejectedTile(stats)),
-  report.timeline.buckets.length > 3 && card({ title: "Volume", size: "full" }, plot((width) => histogram(report.timeline, width))),
+  showsCourse(report.timeline.buckets) && card({ title: "Volume", size: "full" }, plot((width) => histogram(report.timeline, width))),
   columns(themesHeading.title, themesHeading.hint, themeList(themes, true)),
   stories.stories.length > 0 && columns("Stories", "A story is one event and the documents that report it.", storyList({ ...stories, stories: stories.stories.slice(0, shownStories) }, true)),
   trends.terms.length > 0 && columns("What changed", "Terms that the latest documents hold more often than earlier ones did.", trendList({ ...trends, terms: trends.terms.slice(0, shownTrends) })),

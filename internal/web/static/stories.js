@@ -3,7 +3,7 @@ import { address, clause, filter, link, narrowed, param } from "./address.js";
 import { byID, h, patch } from "./dom.js";
 import { telling } from "./filler.js";
 import * as format from "./format.js";
-import { sparkline } from "./histogram.js";
+import { showsCourse, sparkline } from "./histogram.js";
 import { note, panel, sentence, viewOf } from "./panel.js";
 import { examples, more, words } from "./parts.js";
 
@@ -19,7 +19,8 @@ export function storyList({ stories, series, reason }, detailed) {
       h("div", { class: "row" },
         h("div", {}, link(narrowed(where), story.headline || "(no text)", { class: detailed ? "headline" : "headline short", title: story.headline }),
           h("p", { class: "facts" }, h("b", {}, format.counted(story.documents, "document")), format.period(story.first, story.last))),
-        timeline.length > 3 && sparkline(timeline, { description: "Its reports over time", series, where })),
+        showsCourse(timeline) ? sparkline(timeline, { description: "Its reports over time", series, where }) :
+          h("span", { class: "bar", "--share": story.documents / reported[0].documents })),
       detailed && words(telling(story.terms, 6), where), detailed && examples(story.examples.filter((e) => !e.preview.startsWith(story.headline.slice(0, 40))), 2));
   }));
 }

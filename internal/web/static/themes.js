@@ -4,7 +4,7 @@ import { chart, legend, linear } from "./chart.js";
 import { h, svg } from "./dom.js";
 import { filler, telling } from "./filler.js";
 import * as format from "./format.js";
-import { sparkline } from "./histogram.js";
+import { showsCourse, sparkline } from "./histogram.js";
 import { note, panel, viewOf } from "./panel.js";
 import { examples, field, menu, words } from "./parts.js";
 import { end } from "./topics.js";
@@ -36,7 +36,7 @@ export function themeList({ themes, series, documents, reason }, detailed, most 
       h("div", { class: "row" },
         h("div", {}, link(narrowed(where), theme.name, { class: "headline" }),
           h("p", { class: "facts" }, h("b", {}, format.counted(theme.documents, "document")), format.share(theme.documents / documents))),
-        theme.timeline.length > 3 ? sparkline(theme.timeline, { description: "Its documents over time", series, where }) :
+        showsCourse(theme.timeline) ? sparkline(theme.timeline, { description: "Its documents over time", series, where }) :
           h("span", { class: "bar", "--share": theme.documents / themes[0].documents })),
       detailed && words(telling(unnamed, 6), where), detailed && examples(theme.examples, 1));
   }));

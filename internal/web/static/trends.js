@@ -9,7 +9,7 @@ import { bars, examples, field, menu } from "./parts.js";
 
 /** @param {API.Trend} trend */
 const rise = ({ recent, usual, expected }) =>
-  `${format.counted(recent, "document")}, against ${format.decimal(usual ?? expected)} ${usual === undefined ? "expected" : "usually"}`;
+  `${format.counted(recent, "document")}, against ${format.roughly(usual ?? expected)} ${usual === undefined ? "expected" : "usually"}`;
 
 /** @param {API.Trends} reply */
 export function trendList({ terms, series, period, watermark = "", ...reply }) {
