@@ -20,6 +20,8 @@ import (
 const (
 	demoPace   = time.Second
 	demoWindow = 280
+	// demoMonth is how much later each round is dated. The stories keep their own spacing, since time is what parts one event from the next.
+	demoMonth = 30 * 24 * time.Hour
 	// demoBacklog stories are fed at once, so that no view begins empty. The storm begins half a minute
 	// after them, which leaves time to open the page and see it break.
 	demoBacklog = 250
@@ -30,7 +32,6 @@ const (
 // demoCorpus returns settings that suit the demo's pace, where the flags leave them open.
 func (f corpusFlags) demoCorpus(settings schema.Corpus) (schema.Corpus, error) {
 	settings.Counting = f.Counting.over(schema.Counting{Phrases: true, FirstWindow: schema.Window{Documents: demoWindow}})
-	settings.Trends = schema.TrendSettings{Recent: schema.Duration(30 * demoPace), Sensitivity: schema.SensitivityHigh}
 	return settings, f.Settings.apply(&settings)
 }
 
@@ -43,20 +44,31 @@ type story struct {
 	Tags   []string  `json:"tags"`
 }
 
-// replayExample publishes the example stories, dated now, until ctx ends.
+// replayExample publishes the example stories until ctx ends.
 func replayExample(ctx context.Context, corpus *store.Corpus) error {
 	if err := checkDemoCorpus(ctx, corpus); err != nil {
+		return err
+	}
+	manifest, err := corpus.Counts.Manifest(ctx)
+	if err != nil {
 		return err
 	}
 	publisher := feed.NewPublisher(ctx, corpus)
 	defer func() { _, _ = publisher.Close() }() // Stories that were not sent are no loss.
 	lines := strings.Split(strings.TrimSpace(examples.News), "\n")
+	var later time.Duration
 	for n := 0; n < demoBacklog || stage.Sleep(ctx, demoPace); n++ {
 		var next story
 		if err := json.Unmarshal([]byte(lines[n%len(lines)]), &next); err != nil {
 			return err
 		}
-		next.Time = time.Now().Add(-time.Duration(max(0, demoBacklog-1-n)) * demoPace)
+		if n == 0 && manifest.Tally.NextRow > 0 { // An earlier demo fed this store, and time must not go back.
+			later = time.UnixMicro(manifest.Tally.Watermark).Sub(next.Time).Truncate(demoMonth) + demoMonth
+		} else if n > 0 && n%len(lines) == 0 {
+			later += demoMonth
+		}
+		later = min(later, time.Since(next.Time)) // Once the rounds reach the present, they stay there.
+		next.Time = next.Time.Add(later)
 		if n >= demoBacklog && n%demoUnlabelled == 0 {
 			next.Labels = nil
 		}
