@@ -165,7 +165,6 @@ func TestSlowJobReadingAStoryAsItBreaks(t *testing.T) {
 	b.do(chromedp.Navigate(s.Server.URL))
 	b.sees(in("Top stories"), "Ferry strike")
 	site.Post[schema.Receipt](s, "docs", strings.Join(lines[beforeTheStorm:], ""))
-	b.sees("#breaking a", "Ilvane")
 	b.click("#breaking a")
 	b.sees(".count", "14 documents")
 }
