@@ -35,6 +35,7 @@ func TestMain(m *testing.M) {
 //	serve ARG...                  start `fqstream serve` on free ports, under the name serve, and wait
 //	                              until it is ready; $NATS and $HTTP are then its two URLs
 //	broker                        start a plain nats-server with no workers; $NATS is then its URL
+//	receiver                      start a receiver of webhooks; $RECEIVER is then its HOST:PORT
 //	build NAME...                 build these programs of cmd/ into $WORK/bin
 //	repeat COUNT TEXT FILE        replace REPEAT in the file with that many copies of the text
 //	empty GLOB                    cut those files to nothing
@@ -64,6 +65,7 @@ func TestScripts(t *testing.T) {
 			"signal":    command(2, signal),
 			"serve":     command(0, serve),
 			"broker":    command(0, func(ts *testscript.TestScript, _ []string) { ts.Setenv("NATS", testbed.Broker(t)) }),
+			"receiver":  command(0, func(ts *testscript.TestScript, _ []string) { ts.Setenv("RECEIVER", testbed.NewReceiver(t).Host) }),
 			"build":     command(1, build),
 			"repeat":    command(3, repeat),
 			"empty":     command(1, empty),

@@ -7,12 +7,13 @@ import (
 	"unicode"
 )
 
-var ordinal = regexp.MustCompile(`^[0-9]+(st|nd|rd|th)$`)
+var numeral = regexp.MustCompile(`^([0-9]+(st|nd|rd|th)|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)$`)
 
-// isNumberOrDate reports whether a word is a bare number, or in English an ordinal, a day of the week or a
-// month near a time. Those rise as the calendar moves. Another month may be news, as may a march in October.
+// isNumberOrDate reports whether a word is a bare number, or in English an ordinal, a number up to twelve, a day
+// of the week or a month near a time. Those rise as the calendar moves.
+// Another month may be news, as may a march in October.
 func isNumberOrDate(word string, at int64) bool {
-	if word = strings.ToLower(word); !strings.ContainsFunc(word, unicode.IsLetter) || ordinal.MatchString(word) {
+	if word = strings.ToLower(word); !strings.ContainsFunc(word, unicode.IsLetter) || numeral.MatchString(word) {
 		return true
 	}
 	for day := range time.Weekday(7) {

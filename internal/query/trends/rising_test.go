@@ -60,6 +60,7 @@ func TestRisingByHand(t *testing.T) {
 	for name, pair := range map[string][2]float64{
 		"recent":   {float64(fir.Recent), 4},
 		"expected": {fir.Expected, expected},
+		"usual":    {*fir.Usual, 1.0 * 7 / 6},
 		"score":    {fir.Score, math.Log(5) * math.Log(4/expected)},
 		"evidence": {fir.Evidence, 4*math.Log(4/expected) + math.Log(1/(5-expected))},
 	} {
@@ -74,6 +75,21 @@ func TestRisingByHand(t *testing.T) {
 	documents := []uint32{11: 1, 12: 1, 19: 1, 20: 1, 23: 3}
 	if !slices.Equal(fir.Series, series) || !slices.Equal(got.Series.Documents, documents) || !got.Series.Start.Equal(epoch.Add(-3*day)) {
 		t.Errorf("the series is %v of %+v, want %v of %v", fir.Series, got.Series, series, documents)
+	}
+}
+
+func TestAWordOfTwoDocumentsComesLast(t *testing.T) {
+	var f feed
+	for range 3 {
+		f.add(0, "oak elm fir ash")
+		f.add(0, "elm fir")
+		f.add(2*day, "oak")
+	}
+	f.add(2*day, "yew")
+	f.add(2*day, "yew")
+	got := trends.Rising(f.counts(t), trends.Scope{}, day, 0).Terms
+	if len(got) != 2 || got[0].Term != "oak" || got[1].Term != "yew" || got[1].Score <= got[0].Score {
+		t.Errorf("got %+v, want yew last in spite of its score", got)
 	}
 }
 

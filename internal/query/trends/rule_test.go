@@ -147,6 +147,35 @@ func TestSensitivity(t *testing.T) {
 	}
 }
 
+// The burst is on 11 January.
+func TestNumbersAndDatesGiveNoAlert(t *testing.T) {
+	for word, want := range map[string]int{"10.5": 0, "3rd": 0, "nine": 0, "Friday": 0, "Dec": 0, "march": 0, "june": 1, "b52": 1} {
+		f := days("..........B.")
+		for i := range f {
+			f[i] = strings.Replace(f[i], "fire", word, 1)
+		}
+		if alerts := history(f.counts(t), trends.Scope{}); len(alerts) != want {
+			t.Errorf("%s gives %d alerts, want %d", word, len(alerts), want)
+		}
+	}
+}
+
+func TestAShortPastGivesNoAlert(t *testing.T) {
+	// The past is 300 documents in five hours, and the burst ends before they are two periods old.
+	for burst, want := range map[time.Duration]int{30 * time.Hour: 0, 54 * time.Hour: 1} {
+		var f feed
+		for minute := range 300 {
+			f.add(time.Duration(minute)*time.Minute, "oak elm")
+		}
+		for minute := range 30 {
+			f.add(burst+time.Duration(minute)*time.Minute, "oak fire")
+		}
+		if alerts := history(f.counts(t), trends.Scope{}); len(alerts) != want {
+			t.Errorf("a burst after %s gives %d alerts, want %d", burst, len(alerts), want)
+		}
+	}
+}
+
 func TestLateDocumentsAlertAtTheNextStep(t *testing.T) {
 	f := days("..........")
 	state, _ := rule.Advance(f.counts(t), trends.Scope{}, trends.Start())

@@ -22,6 +22,7 @@ import (
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/documents"
 	"github.com/fqstream/fqstream/internal/query/keyphrases"
+	"github.com/fqstream/fqstream/internal/query/monitors"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/remote"
@@ -30,6 +31,7 @@ import (
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/store/broker"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
+	"github.com/fqstream/fqstream/pipeline"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -191,6 +193,48 @@ func TestSecuredExampleLetsScorersPassQueriesOn(t *testing.T) {
 		heard, _, _ := passed.Pending()
 		return heard > 0
 	})
+}
+
+func TestSecuredExampleLetsOnlyWorkersChangeMonitors(t *testing.T) {
+	s := startSecured(t)
+	env, err := stage.NewEnv(s.connect(t, "worker"), zerolog.Nop())
+	testbed.Must(t, err)
+	corpus := testbed.Corpus(t, env, testbed.Settings(t, "news"))
+	_, err = monitors.Add(t.Context(), corpus, schema.NewMonitor{Name: "oaks", Condition: schema.Condition{Where: "oak"}})
+	testbed.Must(t, err)
+	stages, err := embedded.StartStages(env)
+	testbed.Must(t, err)
+	defer func() { testbed.Must(t, stages.Stop(nil)) }()
+
+	for _, name := range []string{"producer", "subscriber", "viewer"} {
+		conn := s.connect(t, name)
+		client, err := pipeline.NewClient(t.Context(), conn, "news")
+		if err == nil {
+			_, err = client.AddMonitor(t.Context(), schema.NewMonitor{Name: "mine", Condition: schema.Condition{Where: "*"}})
+		}
+		if !errors.Is(err, nats.ErrPermissionViolation) {
+			t.Errorf("the %s's monitor gave %v", name, err)
+		}
+		for _, subject := range []string{"fq.news.monitor.oaks", "fq.news.monitors", "fq.news.start.monitors-deliveries"} {
+			testbed.Must(t, errors.Join(conn.Publish(subject, []byte("{}")), conn.Flush()))
+			if err := conn.LastError(); !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), `"`+subject+`"`) {
+				t.Errorf("the %s's publish to %s gave %v", name, subject, err)
+			}
+		}
+	}
+	subscriber := s.connect(t, "subscriber")
+	events, err := subscriber.SubscribeSync("fq.news.monitors")
+	testbed.Must(t, errors.Join(err, subscriber.Flush()))
+	_, err = s.connect(t, "producer").Request("fq.news.docs", []byte(`{"id":"a","text":"oak"}`), time.Minute)
+	testbed.Must(t, err)
+	event, err := events.NextMsg(time.Minute)
+	if testbed.Must(t, err); !strings.Contains(string(event.Data), `"monitor":"oaks"`) {
+		t.Errorf("the subscriber heard %s", event.Data)
+	}
+	list, err := remote.Ask(t.Context(), subscriber, "news", monitors.List, schema.MonitorsQuery{})
+	if testbed.Must(t, err); len(list.Monitors) != 1 {
+		t.Errorf("the monitors are %+v", list.Monitors)
+	}
 }
 
 // The broker never replies to a forbidden request, so a client could wait for ever.

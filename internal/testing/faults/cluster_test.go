@@ -60,7 +60,7 @@ type cluster struct {
 	url     string
 }
 
-func startCluster(t *testing.T, logDir string) *cluster {
+func startCluster(t *testing.T, logDir, webhookHost string) *cluster {
 	c, dir := new(cluster), t.TempDir()
 	var urls []string
 	for _, name := range []string{"n1", "n2", "n3"} {
@@ -85,9 +85,11 @@ func startCluster(t *testing.T, logDir string) *cluster {
 	}
 	for _, stage := range []string{schema.StageIngest, schema.StageAggregate, schema.StageScore} {
 		for _, suffix := range []string{"1", "2"} {
-			c.workers = append(c.workers, &process{
-				t: t, role: stage, name: stage + suffix, logDir: logDir, args: []string{"--nats", c.url, "--wait", "--log-level", "debug"},
-			})
+			args := []string{"--nats", c.url, "--wait", "--log-level", "debug"}
+			if stage == schema.StageScore {
+				args = append(args, "--webhook-hosts", webhookHost)
+			}
+			c.workers = append(c.workers, &process{t: t, role: stage, name: stage + suffix, logDir: logDir, args: args})
 		}
 	}
 	t.Cleanup(c.kill)

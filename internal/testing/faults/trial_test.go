@@ -44,6 +44,7 @@ type trial struct {
 	corpus     *store.Corpus
 	producer   *producer
 	subscriber *subscriber
+	receiver   *testbed.Receiver
 	// answered is the as_of of the last query.
 	answered uint64
 	// switches holds the as_of of each reindex. The first makes the corpus fold case, the next undoes that, and so on.
@@ -81,6 +82,7 @@ func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 			t.Errorf("fault %d: scores should resume within %s", number+1, resumeLimit)
 		}
 		r.checkCounts()
+		r.checkMatches()
 	}
 	log, repeats := r.producer.confirmed()
 	t.Logf("%d messages confirmed, %d of them repeats; %d scores heard", len(log), repeats, r.subscriber.heard.Load())
@@ -98,7 +100,8 @@ func loadAverage() string {
 }
 
 func startTrial(t *testing.T) *trial {
-	r := &trial{cluster: startCluster(t, cmp.Or(*logDir, t.TempDir())), t: t, random: rand.New(rand.NewPCG(*seed, 0))}
+	r := &trial{t: t, random: rand.New(rand.NewPCG(*seed, 0)), receiver: testbed.NewReceiver(t)}
+	r.cluster = startCluster(t, cmp.Or(*logDir, t.TempDir()), r.receiver.Host)
 	t.Cleanup(r.dumpIfFailed)
 	env, settings := testbed.Env(t, r.url), testbed.Settings(t, "faults")
 	settings.Storage = schema.Storage{Replicas: len(r.nodes), MaxBytes: streamBytes}
@@ -110,6 +113,7 @@ func startTrial(t *testing.T) *trial {
 		}
 		return err == nil
 	})
+	r.addMonitor()
 	r.subscriber = subscribe(t, testbed.Env(t, r.url).Catalog.Conn(), settings.Name)
 	r.producer = &producer{corpus: testbed.Corpus(t, testbed.Env(t, r.url), settings), random: rand.New(rand.NewPCG(*seed, 1))}
 	var producing sync.WaitGroup

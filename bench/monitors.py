@@ -1,0 +1,139 @@
+"""Feeds the arXiv abstracts past many monitors, and times their matches as a NATS subscriber gets them."""
+
+import http.client
+import json
+import random
+import re
+import shutil
+import socket
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import TypedDict
+from urllib.parse import urlsplit
+
+import harness
+
+PACE = 5000  # documents a second
+PER_UPLOAD = 500
+ADDERS = 16
+# The last document matches a monitor whose name sorts last, so that its event ends a run.
+LAST = "zzlast"
+EVENT = re.compile(rb'"monitor":"(\w+)"[^\n]*?"id":"(\d+)"')
+
+
+class Settings(TypedDict):
+    jobs: dict[str, object]
+    analyzer: dict[str, list[str]]
+
+
+def filters(documents: Sequence[harness.Document], count: int, stop_words: set[str]) -> list[str]:
+    """Draws each filter from one abstract. Its words are in at most 20 abstracts if they stand alone, and 200 otherwise."""
+    words = [[word for word in re.findall(r"\b[a-z]{5,}\b", d["text"].lower()) if word not in stop_words] for d in documents]
+    holders = Counter(stem for some in words for stem in {word[:7] for word in some})  # Seven letters stand for the stem.
+    rng, drawn = random.Random(0), dict[str, None]()
+    while len(drawn) < count:
+        at = rng.randrange(len(documents))
+        rare, uncommon = ([word for word in words[at] if holders[word[:7]] <= most] for most in (20, 200))
+        if not rare:
+            continue
+        a, b, c, other = rng.choice(rare), rng.choice(rare), rng.choice(uncommon), rng.choice(words[at])
+        phrase = re.search(rf"\b{c} [a-z]{{5,}}\b", documents[at]["text"].lower())
+        kinds = [a, f"{c} {other}", f"({a} OR {b}) -{other}", f"{c} label:{documents[at]['labels'][0]}", f"{a[:7]}*"]
+        drawn[rng.choice(kinds + ([f'"{phrase[0]}"'] if phrase else []))] = None
+    return list(drawn)
+
+
+def connect(server: harness.Server) -> closing[http.client.HTTPConnection]:
+    return closing(http.client.HTTPConnection(urlsplit(server.http_url).netloc))
+
+
+def post(connection: http.client.HTTPConnection, route: str, body: bytes) -> None:
+    connection.request("POST", "/v1/corpora/default/" + route, body)
+    reply = connection.getresponse()
+    if (text := reply.read()) and reply.status != 200:
+        raise RuntimeError(f"{route}: {text!r}")
+
+
+def create(binary: Path, store: Path) -> Settings:
+    harness.measure(binary, "create", "default", "--data", store)
+    settings: Settings = json.loads(harness.measure(binary, "config", "--json", "--data", store).output)["settings"]
+    return settings
+
+
+def prepare(binary: Path, store: Path, wheres: Sequence[str]) -> None:
+    """Makes an empty corpus with these monitors, and no other job."""
+    jobs = create(binary, store)["jobs"]
+    harness.measure(binary, "config", "set", "--off", ",".join(jobs.keys() - {"text"}), "--data", store)
+    named = [(f"m{i}", where) for i, where in enumerate(wheres)] + [(LAST, LAST)]
+    with harness.serving(binary, store) as server, ThreadPoolExecutor(ADDERS) as pool:
+
+        def add(first: int) -> None:
+            with connect(server) as connection:
+                for name, where in named[first::ADDERS]:
+                    post(connection, "monitors/add", json.dumps({"name": name, "where": where}).encode())
+
+        list(pool.map(add, range(ADDERS)))
+    harness.measure(binary, "config", "set", "--on", "monitors", "--data", store)
+
+
+def listen(broker: socket.socket, ends_with: int) -> list[tuple[float, bytes]]:
+    """Returns whole lines with the time that they came, up to the last monitor's event for a document."""
+    heard, rest, end = [], b"", re.compile(rb'"monitor":"%s"[^\n]*?"id":"%d"' % (LAST.encode(), ends_with))
+    while received := broker.recv(1 << 20):
+        lines, _, rest = (rest + received).rpartition(b"\n")
+        heard.append((time.perf_counter(), lines))
+        if b"PING\r" in lines:
+            broker.sendall(b"PONG\r\n")
+        if LAST.encode() in lines and end.search(lines):
+            return heard
+    raise RuntimeError("the broker closed the connection")
+
+
+def run(binary: Path, store: Path, uploads: Sequence[bytes], pace: float) -> tuple[float, list[float], float]:
+    """Returns the seconds until the last match, each match's delay since its document was due to be sent, and the service's peak MB."""
+    with harness.serving(binary, store) as server, connect(server) as connection, ThreadPoolExecutor(1) as pool:
+        address, last = urlsplit(server.broker_url), len(uploads) * PER_UPLOAD
+        with socket.create_connection((address.hostname, address.port or 0), timeout=120) as broker:
+            broker.sendall(b'CONNECT {"verbose":false}\r\nSUB fq.default.monitors 1\r\n')
+            post(connection, "docs", json.dumps({"id": str(last + 1), "text": LAST}).encode())
+            listen(broker, last + 1)  # The monitors are now loaded.
+            listening, began = pool.submit(listen, broker, last), time.perf_counter()
+            for i, upload in enumerate([*uploads, json.dumps({"id": str(last), "text": LAST}).encode()]):
+                time.sleep(max(0.0, began + i * PER_UPLOAD / pace - time.perf_counter()))
+                post(connection, "docs", upload)
+            heard = listening.result()
+        peak = int(Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    delays = [at - began - int(number) // PER_UPLOAD * PER_UPLOAD / pace for at, lines in heard for _, number in EVENT.findall(lines)]
+    return heard[-1][0] - began, sorted(delays), peak
+
+
+def main() -> None:
+    parser = harness.arguments(__doc__)
+    parser.add_argument("--monitors", type=int, nargs="+", default=[10_000, 100_000], help="how many, in each trial")
+    args, rows = parser.parse_args(), []
+    documents = list(harness.documents(sorted((args.corpora / "arxiv").glob("part-*.jsonl.gz"))))
+    lines = [json.dumps({**document, "id": str(i)}) for i, document in enumerate(documents)]
+    uploads = ["\n".join(lines[i : i + PER_UPLOAD]).encode() for i in range(0, len(lines), PER_UPLOAD)]
+    with tempfile.TemporaryDirectory() as folder:
+        wheres = filters(documents, max(args.monitors), set(create(args.binary, Path(folder))["analyzer"]["stop_words"]))
+    for count in args.monitors:
+        with tempfile.TemporaryDirectory() as folder:
+            paced, hurried = Path(folder, "paced"), Path(folder, "hurried")
+            prepare(args.binary, paced, wheres[: count - 1])
+            shutil.copytree(paced, hurried)
+            _, delays, _ = run(args.binary, paced, uploads, PACE)
+            seconds, again, peak = run(args.binary, hurried, uploads, float("inf"))
+        if len(again) != len(delays):
+            raise RuntimeError(f"one run had {len(delays)} matches, and the other {len(again)}")
+        median, slowest = delays[len(delays) // 2], delays[len(delays) * 99 // 100]
+        rows.append((f"{count:,}", f"{len(delays):,}", f"{median:.2f} s", f"{slowest:.2f} s", f"{len(documents) / seconds:,.0f}", f"{peak:,.0f} MB"))
+    harness.table(("Monitors", "Matches", f"Median delay at {PACE:,} a second", "99th percentile", "Documents a second, flat out", "Peak memory"), rows)
+
+
+if __name__ == "__main__":
+    main()
