@@ -13,8 +13,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 from urllib.parse import urlsplit
+
+import snowballstemmer
 
 import harness
 
@@ -26,24 +28,39 @@ LAST = "zzlast"
 EVENT = re.compile(rb'"monitor":"(\w+)"[^\n]*?"id":"(\d+)"')
 
 
+class Trial(NamedTuple):
+    monitors: int
+    holders: int  # the most abstracts that have a word which is a filter by itself
+
+
+TRIALS = (Trial(10_000, 20), Trial(10_000, 200), Trial(100_000, 20))
+
+
 class Settings(TypedDict):
     jobs: dict[str, object]
     analyzer: dict[str, list[str]]
 
 
-def filters(documents: Sequence[harness.Document], count: int, stop_words: set[str]) -> list[str]:
-    """Draws each filter from one abstract. Its words are in at most 20 abstracts if they stand alone, and 200 otherwise."""
-    words = [[word for word in re.findall(r"\b[a-z]{5,}\b", d["text"].lower()) if word not in stop_words] for d in documents]
-    holders = Counter(stem for some in words for stem in {word[:7] for word in some})  # Seven letters stand for the stem.
+def words_of(documents: Sequence[harness.Document], stop_words: set[str]) -> tuple[list[list[str]], dict[str, int]]:
+    """Returns each abstract's words of five letters or more, and how many abstracts have each word's stem."""
+    words = [[word for word in re.findall("[a-z]+", document["text"].lower()) if word not in stop_words] for document in documents]
+    stemmer = snowballstemmer.stemmer("english")
+    stems = {word: stemmer.stemWord(word) for word in {word for some in words for word in some}}
+    holders = Counter(stem for some in words for stem in {stems[word] for word in some})
+    return [[word for word in some if len(word) >= 5] for some in words], {word: holders[stem] for word, stem in stems.items()}
+
+
+def filters(documents: Sequence[harness.Document], words: Sequence[list[str]], holders: dict[str, int], trial: Trial) -> list[str]:
+    """Draws each filter from one abstract. A word that is narrowed by another clause may be ten times as common as one alone."""
     rng, drawn = random.Random(0), dict[str, None]()
-    while len(drawn) < count:
+    while len(drawn) < trial.monitors - 1:
         at = rng.randrange(len(documents))
-        rare, uncommon = ([word for word in words[at] if holders[word[:7]] <= most] for most in (20, 200))
+        rare, uncommon = ([word for word in words[at] if holders[word] <= most] for most in (trial.holders, 10 * trial.holders))
         if not rare:
             continue
         a, b, c, other = rng.choice(rare), rng.choice(rare), rng.choice(uncommon), rng.choice(words[at])
         phrase = re.search(rf"\b{c} [a-z]{{5,}}\b", documents[at]["text"].lower())
-        kinds = [a, f"{c} {other}", f"({a} OR {b}) -{other}", f"{c} label:{documents[at]['labels'][0]}", f"{a[:7]}*"]
+        kinds = [a, f"{c} {other}", f"({a} OR {b}) -{other}", f"{c} label:{documents[at]['labels'][0]}", f"{a}*"]
         drawn[rng.choice(kinds + ([f'"{phrase[0]}"'] if phrase else []))] = None
     return list(drawn)
 
@@ -112,26 +129,28 @@ def run(binary: Path, store: Path, uploads: Sequence[bytes], pace: float) -> tup
     return heard[-1][0] - began, sorted(delays), peak
 
 
-def main() -> None:
-    parser = harness.arguments(__doc__)
-    parser.add_argument("--monitors", type=int, nargs="+", default=[10_000, 100_000], help="how many, in each trial")
-    args, rows = parser.parse_args(), []
-    documents = list(harness.documents(sorted((args.corpora / "arxiv").glob("part-*.jsonl.gz"))))
+def uploads_of(documents: Sequence[harness.Document]) -> list[bytes]:
     lines = [json.dumps({**document, "id": str(i)}) for i, document in enumerate(documents)]
-    uploads = ["\n".join(lines[i : i + PER_UPLOAD]).encode() for i in range(0, len(lines), PER_UPLOAD)]
+    return ["\n".join(lines[i : i + PER_UPLOAD]).encode() for i in range(0, len(lines), PER_UPLOAD)]
+
+
+def main() -> None:
+    args, rows = harness.arguments(__doc__).parse_args(), []
+    documents = list(harness.documents(sorted((args.corpora / "arxiv").glob("part-*.jsonl.gz"))))
+    uploads = uploads_of(documents)
     with tempfile.TemporaryDirectory() as folder:
-        wheres = filters(documents, max(args.monitors), set(create(args.binary, Path(folder))["analyzer"]["stop_words"]))
-    for count in args.monitors:
+        words, holders = words_of(documents, set(create(args.binary, Path(folder))["analyzer"]["stop_words"]))
+    for trial in TRIALS:
         with tempfile.TemporaryDirectory() as folder:
             paced, hurried = Path(folder, "paced"), Path(folder, "hurried")
-            prepare(args.binary, paced, wheres[: count - 1])
+            prepare(args.binary, paced, filters(documents, words, holders, trial))
             shutil.copytree(paced, hurried)
             _, delays, _ = run(args.binary, paced, uploads, PACE)
             seconds, again, peak = run(args.binary, hurried, uploads, float("inf"))
         if len(again) != len(delays):
             raise RuntimeError(f"one run had {len(delays)} matches, and the other {len(again)}")
-        median, slowest = delays[len(delays) // 2], delays[len(delays) * 99 // 100]
-        rows.append((f"{count:,}", f"{len(delays):,}", f"{median:.2f} s", f"{slowest:.2f} s", f"{len(documents) / seconds:,.0f}", f"{peak:,.0f} MB"))
+        percentiles = (f"{delays[len(delays) * percent // 100]:.2f} s" for percent in (50, 99))
+        rows.append((f"{trial.monitors:,}", f"{len(delays):,}", *percentiles, f"{len(documents) / seconds:,.0f}", f"{peak:,.0f} MB"))
     harness.table(("Monitors", "Matches", f"Median delay at {PACE:,} a second", "99th percentile", "Documents a second, flat out", "Peak memory"), rows)
 
 

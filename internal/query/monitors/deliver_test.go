@@ -87,14 +87,18 @@ func TestADocumentCannotMentionAChannel(t *testing.T) {
 func TestAlertsAndStoriesAreRelayed(t *testing.T) {
 	for subject, event := range map[string]string{schema.OnAlerts: `"where":"term:`, schema.OnStories: `"event":"broke"`} {
 		t.Run(subject, func(t *testing.T) {
-			s := newService(t, schema.JobAlerts, schema.JobBreaking)
+			s := newService(t, schema.JobAlerts, schema.JobStories, schema.JobBreaking)
 			s.add(schema.NewMonitor{Name: "relay", Condition: schema.Condition{On: subject}})
 			s.start()
+			testbed.Eventually(t, "the corpus is served", func() bool {
+				started, _ := s.Logs[subject].Started(t.Context())
+				return started
+			})
 			var edits []testbed.Edit
 			for hour := range int64(260) {
 				text := fmt.Sprintf("a%d b%[1]d c%[1]d", hour)
 				if hour >= 240 {
-					text = "fire guts harbour warehouse"
+					text = "fire guts harbour warehouse " + text
 				}
 				edits = append(edits, testbed.Edit{ID: fmt.Sprint(hour), Text: &text, Time: 1_600_000_000 + 3600*hour})
 			}
@@ -107,6 +111,14 @@ func TestAlertsAndStoriesAreRelayed(t *testing.T) {
 	}
 }
 
+func TestARelayOfAJobThatIsOffGetsAWarning(t *testing.T) {
+	s := newService(t, schema.JobStories)
+	added, err := monitors.Add(t.Context(), s.Corpus, schema.NewMonitor{Name: "a", Condition: schema.Condition{On: schema.OnStories}, Webhook: s.receiver.URL})
+	if testbed.Must(t, err); !strings.Contains(added.Warning, "the job breaking is off") {
+		t.Errorf("the warning is %q", added.Warning)
+	}
+}
+
 func TestABadMonitorIsRefused(t *testing.T) {
 	s := newService(t)
 	s.add(matching("taken", "oak"))
@@ -114,7 +126,7 @@ func TestABadMonitorIsRefused(t *testing.T) {
 		`{"name":"a.>","where":"oak"}`:                                   "not a monitor's name",
 		`{"name":"taken","where":"elm"}`:                                 "already",
 		`{"name":"a"}`:                                                   "needs a filter",
-		`{"name":"a","where":"(oak"}`:                                    "bracket",
+		`{"name":"a","where":"(oak"}`:                                    "never closed",
 		`{"name":"a","where":"` + strings.Repeat("a", 9000) + `"}`:       "limit is 8192",
 		`{"name":"a","where":"oak","on":"surge"}`:                        "spike",
 		`{"name":"a","where":"oak","sensitivity":"high"}`:                "only a spike or a silence",

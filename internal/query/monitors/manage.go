@@ -137,8 +137,11 @@ func those(list *store.MonitorList, wanted func(*store.Monitor) bool) (chosen []
 
 // hindrance says why nothing will come of a monitor as things stand. It is only advice, so a failure to find out is passed over.
 func hindrance(ctx context.Context, corpus *store.Corpus, m *store.Monitor) string {
-	if corpus.Settings().Jobs[schema.JobMonitors].Off {
-		return "the job " + schema.JobMonitors + " is off, so nothing is watched: turn it on with `fqstream config set`"
+	relayed := map[string][]string{schema.OnAlerts: {schema.JobAlerts}, schema.OnStories: {schema.JobStories, schema.JobBreaking}}
+	for _, job := range append(relayed[m.On], schema.JobMonitors) {
+		if corpus.Settings().Jobs[job].Off {
+			return "the job " + job + " is off, so no event will come: turn it on with `fqstream config set --on " + job + "`"
+		}
 	}
 	if !hasWebhook(m) {
 		return ""
