@@ -20,6 +20,8 @@ type compiler struct {
 	terms *counts.Terms
 	// vocabulary yields the terms among which a prefix, or an accented spelling, is looked for.
 	vocabulary iter.Seq[uint32]
+	// byHead, if set, has those terms by their first headBytes, with accents and without.
+	byHead map[string][]uint32
 	// analyzer and finder are nil if the filter has no word or phrase.
 	analyzer *analysis.Analyzer
 	finder   *Finder
@@ -139,7 +141,11 @@ func (c *compiler) prefix(typed string, sought bool) *step {
 
 func (c *compiler) termsFrom(prefix string, spell func(term string) string, sought bool) *step {
 	var ids []uint32
-	for id := range c.vocabulary {
+	candidates := c.vocabulary
+	if c.byHead != nil && len(prefix) >= headBytes {
+		candidates = slices.Values(c.byHead[prefix[:headBytes]])
+	}
+	for id := range candidates {
 		if strings.HasPrefix(spell(c.terms.Name(id).Term), prefix) {
 			ids = append(ids, id)
 		}

@@ -105,7 +105,9 @@ func (x *Index) Match(ctx context.Context, corpus Corpus, refs []counts.Ref) (ma
 	}
 	slices.Sort(tried)
 	c, workers := newCompiler(corpus), map[*counts.Segment]*worker{}
-	c.vocabulary = maps.Keys(a.terms)
+	if c.vocabulary = maps.Keys(a.terms); len(x.prefixes) > 0 {
+		c.byHead = a.byHead(c.terms)
+	}
 	for _, i := range slices.Compact(tried) {
 		documents := a.having(x.needs[i])
 		if documents == nil {
@@ -221,6 +223,22 @@ func (x *Index) otherKeys(ref counts.Ref, reader *metaReader, visit func(key)) {
 	if x.fields[meta] {
 		reader.tokens(ref.Meta(nil), func(value string) { visit(metaKey(value)) })
 	}
+}
+
+const headBytes = 3
+
+// byHead groups the documents' terms, so that each of thousands of prefixes need not be tried on them all.
+func (a *arrivals) byHead(terms *counts.Terms) map[string][]uint32 {
+	groups := map[string][]uint32{}
+	for id := range a.terms {
+		term, earlier := terms.Name(id).Term, ""
+		for _, spelling := range []string{term, analysis.Unaccent(term)} {
+			if head := spelling[:min(len(spelling), headBytes)]; head != earlier {
+				groups[head], earlier = append(groups[head], id), head
+			}
+		}
+	}
+	return groups
 }
 
 // having returns the documents that have a key of every group, or nil if there are none.
