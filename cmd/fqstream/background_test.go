@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -14,7 +15,8 @@ import (
 // output until the program ends, and a script must read a server's addresses before then.
 type process struct {
 	*exec.Cmd
-	ended chan struct{}
+	ended    chan struct{}
+	keyboard io.Writer
 }
 
 type (
@@ -26,10 +28,13 @@ func started(ts *testscript.TestScript) processes { return ts.Value(processesKey
 
 func start(ts *testscript.TestScript, args []string) {
 	name := args[0]
-	p := process{exec.Command(args[1], args[2:]...), make(chan struct{})}
+	p := process{Cmd: exec.Command(args[1], args[2:]...), ended: make(chan struct{})}
 	ts.Check(ts.Exec("env"))
 	p.Dir, p.Env = ts.MkAbs("."), strings.Split(strings.TrimSpace(ts.ReadFile("stdout")), "\n")
 	p.Stdout, p.Stderr = create(ts, name+".out"), create(ts, name+".err")
+	var err error
+	p.keyboard, err = p.StdinPipe()
+	ts.Check(err)
 	ts.Check(p.Start())
 	go func() {
 		_ = p.Wait() // ProcessState has the outcome.

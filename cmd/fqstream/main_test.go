@@ -39,6 +39,7 @@ func TestMain(m *testing.M) {
 //	build NAME...                 build these programs of cmd/ into $WORK/bin
 //	repeat COUNT TEXT FILE        replace REPEAT in the file with that many copies of the text
 //	empty GLOB                    cut those files to nothing
+//	guide FILE                    run the commands of a page of the manual, and expect the output that it shows
 //	unzip FILE                    unpack it into $WORK
 //
 // Whatever still runs when a script ends is killed.
@@ -69,6 +70,7 @@ func TestScripts(t *testing.T) {
 			"build":     command(1, build),
 			"repeat":    command(3, repeat),
 			"empty":     command(1, empty),
+			"guide":     command(1, guide),
 			"unzip":     command(1, unzip),
 		},
 	})
