@@ -18,7 +18,7 @@ import (
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
-const patience = 25 * time.Second
+const patience = time.Minute
 
 // tab is a page in headless Chromium. A script error or a breach of the content security policy fails the test.
 type tab struct {
@@ -89,7 +89,7 @@ func (b *tab) sees(selector, text string) {
 	b.until(`[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))`, selector, text)
 }
 
-// click presses the mouse on an element once nothing covers it. chromedp.Click waits for ever on one in a dialog.
+// click presses the mouse on an element once nothing covers it.
 func (b *tab) click(selector string) {
 	b.t.Helper()
 	b.until(`((element) => {

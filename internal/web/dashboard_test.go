@@ -81,7 +81,7 @@ func TestSlowDashboard(t *testing.T) {
 	}
 	b.until(`document.activeElement.name === "q"`)
 	b.types(in("Documents", "li a"), kb.Enter)
-	b.sees("dialog .text", markupText)
+	b.sees("dialog[open] .text", markupText)
 	b.sees("dialog .meta", "javascript:alert(1)")
 	b.sees("dialog "+in("Similar documents", "li"), "erry")
 	b.until(`[...document.querySelectorAll("dialog a")].filter((a) => a.origin !== location.origin).map((a) => a.href).join() === "https://example.com/a,https://example.com/a"`)

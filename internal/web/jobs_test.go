@@ -36,7 +36,7 @@ func TestSlowJobFromAnAlertToItsDocument(t *testing.T) {
 	b.types(in("Documents", "li a"), kb.Enter)
 	stored := site.Post[schema.StoredDocument](s, "get", fmt.Sprintf(`{"id":%q}`, id))
 	b.sees("dialog h2", *stored.Title)
-	b.sees("dialog .text", *stored.Text)
+	b.sees("dialog[open] .text", *stored.Text)
 	b.sees("dialog .words", stored.Keyphrases[0].Text)
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.until(`!location.hash.includes("doc=") && document.activeElement.closest("li")?.dataset.key === %q`, id)
@@ -143,7 +143,7 @@ func TestSlowJobMakingAMonitorAndSeeingItMatch(t *testing.T) {
 	b.hasNoInjection()
 	b.view("overview")
 	b.click(in("Latest matches", ".preview"))
-	b.sees("dialog .text", markupText)
+	b.sees("dialog[open] .text", markupText)
 	b.do(chromedp.KeyEvent(kb.Escape))
 
 	t.Log("it is paused, and removed at the second press")

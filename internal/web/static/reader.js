@@ -66,9 +66,10 @@ export function showDocument(corpus) {
   if (!id) return dialog.close();
   const [article, neighbours] = [h("article", {}, h("p", { class: "note loading" }, "Working…")), h("section", { "aria-label": "Similar documents" })];
   const close = h("button", { class: "close", "aria-label": "Close", onclick: () => dialog.close() }, "✕");
-  dialog.replaceChildren(h("div", {}, close, article, neighbours));
+  const sheet = h("div", { tabindex: -1, autofocus: true }, close, article, neighbours);
+  dialog.replaceChildren(sheet);
   if (!dialog.open) dialog.showModal();
-  close.focus();
+  sheet.focus(); // On the button, the Enter that opened the document could close it again.
   corpus.pages("get", { id }).then((pages) => patch(article, whole(pages)), (error) => patch(article, note(error.message)));
   corpus.ask("similar", { id, top: 5 }).then(
     ({ hits }) => hits.length > 0 && patch(neighbours, h("h3", {}, "Similar documents"), h("ol", { class: "items" }, documentItems(hits))),
