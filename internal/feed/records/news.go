@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,21 +35,29 @@ func newNewsDecoder(text io.Reader, decoded bool, limit int) *boundedXML {
 	return d
 }
 
+var errWebPage = errors.New("this is a web page, not an RSS or Atom feed: look on the page for a link to its feed")
+
 // readRoot reads up to the root element, which must be a feed's.
 func readRoot(d *boundedXML) error {
+	declaresHTML := false
 	for {
 		token, err := d.next()
-		if errors.Is(err, io.EOF) {
+		if directive, ok := token.(xml.Directive); ok {
+			declaresHTML = bytes.HasPrefix(bytes.ToLower(directive), []byte("doctype html"))
+		}
+		if broken, ok := errors.AsType[*xml.SyntaxError](err); ok {
+			return fmt.Errorf("this is no RSS or Atom feed, and may be a web page (%s): check the address, or give --format", broken.Msg)
+		} else if errors.Is(err, io.EOF) {
 			return errors.New("this is not XML, so it is no RSS or Atom feed: check the address, or give --format")
 		} else if err != nil {
 			return err
 		}
 		if root, ok := token.(xml.StartElement); ok {
-			switch strings.ToLower(root.Name.Local) {
-			case "rss", "feed", "rdf":
+			switch name := strings.ToLower(root.Name.Local); {
+			case name == "rss" || name == "feed" || name == "rdf":
 				return nil
-			case "html":
-				return errors.New("this is a web page, not an RSS or Atom feed: look on the page for a link to its feed")
+			case name == "html" || declaresHTML:
+				return errWebPage
 			}
 			return fmt.Errorf("the XML begins with <%.60s>, so it is no RSS or Atom feed: convert it to JSON Lines", root.Name.Local)
 		}
@@ -140,6 +149,9 @@ func (it *item) add(name, text string, element xml.StartElement) {
 	it.fields[name] = cmp.Or(it.fields[name], text)
 }
 
+// htmlTag tells HTML from plain text with a < in it, since RSS does not say which it has.
+var htmlTag = regexp.MustCompile(`(?i)</[a-z][^<>]*>|<!--|<[a-z][^<>]*/>|<(?:br|hr|p|li|div)>|<[a-z]+\s+[a-z-]+=[^<>]*>`)
+
 // readText returns an element's content without markup, whether that is escaped, in CDATA or written as XML.
 func readText(d *boundedXML, element xml.StartElement, inAtom bool) (string, error) {
 	name := strings.ToLower(element.Name.Local)
@@ -163,10 +175,15 @@ func readText(d *boundedXML, element xml.StartElement, inAtom bool) (string, err
 		case xml.StartElement:
 			markup.WriteString("<" + token.Name.Local + ">")
 		case xml.EndElement:
-			if d.depth < depth {
-				return visible(markup.String()), nil
+			if d.depth >= depth {
+				markup.WriteString("</" + token.Name.Local + ">")
+				continue
 			}
-			markup.WriteString("</" + token.Name.Local + ">")
+			content := markup.String()
+			if !inAtom && !htmlTag.MatchString(content) {
+				content = strings.ReplaceAll(content, "<", "&lt;")
+			}
+			return visible(content), nil
 		}
 	}
 }

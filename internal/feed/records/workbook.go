@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -22,6 +23,8 @@ const (
 	maxOtherBytes = 128 << 20
 	// maxRowBytes bounds the XML of a row, a string, or a part such as the styles.
 	maxRowBytes = 16 << 20
+	// maxStrings bounds the different texts of all sheets, for each of which the library keeps about 100 bytes.
+	maxStrings = 4_000_000
 )
 
 // Workbook is an open .xlsx file.
@@ -66,15 +69,29 @@ func checkPart(part *zip.File) error {
 		return err
 	}
 	defer func() { _ = content.Close() }() // Nothing was written.
-	for d := newBoundedXML(content, maxRowBytes); ; {
+	for d, texts := newBoundedXML(content, maxRowBytes), 0; ; {
 		token, err := d.next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if start, ok := token.(xml.StartElement); ok && isStreamed(part) && slices.Contains([]string{"row", "si", "hyperlink"}, start.Name.Local) {
+		start, ok := token.(xml.StartElement)
+		if !ok || !isStreamed(part) {
+			continue
+		}
+		declared := 0
+		switch start.Name.Local {
+		case "sst":
+			declared, _ = strconv.Atoi(attribute(start, "uniqueCount")) // It is optional.
+		case "si":
+			texts++
 			d.beginRecord()
+		case "row", "hyperlink":
+			d.beginRecord()
+		}
+		if max(declared, texts) > maxStrings {
+			return fmt.Errorf("it passes the limit of %s different texts", humanize.Comma(maxStrings))
 		}
 	}
 }

@@ -37,6 +37,7 @@ func workbook(t *testing.T) string {
 		f.SetSheetRow("Sheet1", "A4", &[]any{7, "oak", 45720.5, true}), // Noon on 4 March 2025.
 		f.SetSheetRow("Sheet1", "A5", &[]any{123456789012345, "elm", 45721}),
 		f.SetSheetRow("Sheet1", "A7", &[]any{int64(1234567890123456789), "fir"}),
+		f.SetCellValue("Sheet1", "G9", "a note beside the table"),
 		style("A4", excelize.Style{CustomNumFmt: new("000")}), style("C4", excelize.Style{NumFmt: 14}),
 		style("A5", excelize.Style{Font: &excelize.Font{Bold: true}}), style("C5", excelize.Style{CustomNumFmt: new("[$-809]dd/mm/yy")}),
 		f.SetSheetRow("More", "A1", &[]any{"A", "ash"}))
@@ -75,7 +76,12 @@ func TestWorkbooks(t *testing.T) {
 	huge := rezipped(t, book, func(w *zip.Writer, name string, _ []byte) {
 		_, _ = w.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Deflate, UncompressedSize64: 2 << 30})
 	})
+	wordy := rezipped(t, book, func(w *zip.Writer, _ string, _ []byte) {
+		part, _ := w.Create("xl/sharedstrings.xml")
+		_, _ = io.WriteString(part, `<sst uniqueCount="5000000"></sst>`)
+	})
 	roomy(t, []fileCase{
+		{name: "too many texts", path: "a.xlsx", content: wordy, refused: "limit of 4,000,000 different texts"},
 		{name: "first sheet", path: "a.xlsx", content: book, warning: `a.xlsx: only the sheet "Sheet1" is read; --sheet chooses one of "More"`, want: []string{
 			`4 {"id":"007","text":"oak","labels":["TRUE"],"time":"2025-03-04T12:00:00Z"}`,
 			`5 {"id":"123456789012345","text":"elm","time":"2025-03-05T00:00:00Z"}`, `7 {"id":"1234567890123456789","text":"fir"}`,

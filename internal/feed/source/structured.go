@@ -88,7 +88,7 @@ func (r *reading) readWorkbook() error {
 type sheet struct {
 	table
 	names []string
-	// first is the widest of the rows that were passed over in search of the header.
+	// first has the filled cells of the widest of the rows that were passed over in search of the header.
 	first  []string
 	passed int
 }
@@ -105,6 +105,9 @@ func (s *sheet) read(yield records.Yield) error {
 	}
 	defer book.Close()
 	s.names = book.Sheets()
+	if len(s.names) == 0 {
+		return errors.New("the workbook has no visible sheet: save it again as .xlsx or CSV")
+	}
 	at := slices.IndexFunc(s.names, func(name string) bool { return s.Sheet == "" || fold(name) == fold(s.Sheet) })
 	if at < 0 {
 		return fmt.Errorf("there is no sheet %q: correct --sheet; the sheets are %s", s.Sheet, quoteAll(s.names))
@@ -127,8 +130,9 @@ func (s *sheet) take(row records.Record) error {
 		case s.namesText(row.Cells):
 			s.layout.HeaderLine = row.Line
 		default:
-			if s.passed++; len(row.Cells) > len(s.first) {
-				s.first = row.Cells
+			filled := slices.DeleteFunc(row.Cells, func(cell string) bool { return trim(cell) == "" })
+			if s.passed++; len(filled) > len(s.first) {
+				s.first = filled
 			}
 			return nil
 		}
@@ -138,6 +142,9 @@ func (s *sheet) take(row records.Record) error {
 		if !s.NoHeader {
 			return nil
 		}
+	}
+	if len(s.header) > 1 { // A sheet's cells cannot slip, so those beside the table are notes.
+		row.Cells = row.Cells[:min(len(row.Cells), len(s.header))]
 	}
 	if s.skips(row.Cells) {
 		return nil

@@ -43,6 +43,12 @@ func TestNews(t *testing.T) {
 			want:    []string{`1 {"id":"1","title":"&own; &outer;","text":""}`}},
 		{name: "other XML", path: "a.xml", content: "<note>oak</note>", want: []string{`1 {"id":"a.xml","text":"<note>oak</note>"}`}, warning: "a.xml: this is no RSS"},
 		{name: "a web page", path: "a.rss", content: "<!doctype html><html><body>Hello", refused: "this is a web page"},
+		{name: "a web page with no html tag", path: "a.rss", content: "<!DOCTYPE html><meta charset=utf-8><p>Hello", refused: "this is a web page"},
+		{name: "a web page that is no XML", path: "a.rss", content: "<!-- a -- b --><html>", refused: "may be a web page"},
+		{name: "plain text keeps its <", path: "a.rss",
+			content: rss(`<item><guid>1</guid><title>Is vector&lt;int&gt; slow &amp;amp; big?</title><description>If x&lt;y then z</description></item>` +
+				`<item><guid>2</guid><title>oak&lt;br&gt;elm</title><description>&lt;img src="a"&gt;fir</description></item>`),
+			want: []string{`1 {"id":"1","title":"Is vector<int> slow & big?","text":"If x<y then z"}`, `1 {"id":"2","title":"oak\n\nelm","text":"fir"}`}},
 		{name: "no extension", path: "feed", content: rss(""), refused: "give --format rss"},
 		{name: "cut off", path: "a.rss", content: "<rss><channel><item><title>oak</title></item>", refused: "unexpected EOF"},
 		{name: "too deep", path: "a.rss", content: rss(strings.Repeat("<a>", 500)), refused: "nested deeper than the limit"},
