@@ -9,7 +9,7 @@ import (
 )
 
 // listItem is a quoted string, a number or a boolean.
-const listItem = `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?|[Tt]rue|[Ff]alse`
+const listItem = `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?|true|True|false|False`
 
 var (
 	// NumPy leaves out the commas.

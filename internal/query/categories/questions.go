@@ -145,7 +145,7 @@ func answerPredict(ctx context.Context, c *query.Corpus, q schema.PredictQuery) 
 		}
 		predictions, err := p.Stored(choice.Documents, q, c.Settings().Jobs[schema.JobPredictions].Size)
 		for i := range predictions {
-			predictions[i].Header = c.Header(p.Snapshot.Tally.AsOf)
+			predictions[i].Header = c.Header(p.Tally.AsOf)
 		}
 		return &schema.Predictions{Predictions: predictions}, cmp.Or(err, enrich(ctx, c, corpus.Snapshot, predictions))
 	})
