@@ -8,8 +8,8 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 )
 
-// alikeAt is the cosine from which two centroids are one group.
-const alikeAt = 0.7
+// alikeAt is the cosine from which two centroids are one group. In prose of one style, different subjects can pass 0.7.
+const alikeAt = 0.8
 
 // Options says what [Partition] looks for.
 type Options struct {
