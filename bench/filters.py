@@ -72,9 +72,8 @@ def main() -> None:
     rows = []
     for stored, kinds in trials:
         with retrieval.fed(args.binary, stored) as store:
-            # These jobs would otherwise be making their first fits throughout.
-            store.run("config", "set", "--off", "categories,classifier,topics,dimensions,predictions")
             with retrieval.served(store) as service:
+                harness.wait_until_idle(service.pid)
                 rows += [(name, *latencies(service, command, requests)) for name, command, requests in kinds]
     harness.table(("Warm request", "Median, ms", "99th percentile, ms", "Mean CPU, ms"), rows)
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -16,15 +15,15 @@ const relabelWait = 2 * time.Second
 // so it compares the tallies of two commits. A failure to do so leaves the receipt as it is.
 type relabelWatch struct {
 	counts store.Counts
-	// before is nil if the body has no relabel.
-	before *counts.Tally
+	// before is how many were unknown before the body's first relabel, or nil if it has none.
+	before *uint64
 }
 
 func (w *relabelWatch) begin(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, relabelWait)
 	defer cancel()
 	if manifest, err := w.counts.Manifest(ctx); err == nil {
-		w.before = &manifest.Tally
+		w.before = &manifest.Tally.UnknownRelabels
 	}
 }
 
@@ -38,7 +37,7 @@ func (w *relabelWatch) report(ctx context.Context, receipt *schema.Receipt) {
 	if err != nil {
 		return
 	}
-	unknown := after.Tally.UnknownRelabels - min(w.before.UnknownRelabels, after.Tally.UnknownRelabels)
+	unknown := after.Tally.UnknownRelabels - min(*w.before, after.Tally.UnknownRelabels)
 	if receipt.UnknownRelabels = &unknown; unknown > 0 {
 		receipt.LastUnknownRelabel = after.Tally.LastUnknownRelabel
 	}

@@ -19,7 +19,7 @@ import (
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // message returns the webhook-id and the body of an event's post. ours is false for what others have published on its subject.
-func message(m *store.Monitor, event []byte) (id string, body []byte, ours bool) {
+func message(corpus string, m *store.Monitor, event []byte) (id string, body []byte, ours bool) {
 	var write func(*render.Page)
 	// An event that is written again after a crash may differ in its details, so its id comes from what it is about.
 	idOf := func(about ...any) string {
@@ -43,7 +43,7 @@ func message(m *store.Monitor, event []byte) (id string, body []byte, ours bool)
 	case !ours:
 		return "", nil, false
 	case m.Format == schema.WebhookSlack:
-		return id, chatMessage(m.Name, write), true
+		return id, chatMessage(corpus, m.Name, write), true
 	case isRelay(m.On): // Names, kinds and ids have nothing to escape.
 		return id, fmt.Appendf(nil, `{"monitor":"%s","event_id":"%s","on":"%s",%s`, m.Name, id, m.On, bytes.TrimSpace(event)[1:]), true
 	}
@@ -55,9 +55,10 @@ func message(m *store.Monitor, event []byte) (id string, body []byte, ours bool)
 var chatEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b")
 
 // chatMessage returns what `watch` would show, for Slack's incoming webhooks.
-func chatMessage(monitor string, write func(*render.Page)) []byte {
+func chatMessage(corpus, monitor string, write func(*render.Page)) []byte {
 	var text strings.Builder
 	page := render.NewPage(&text)
+	page.Place = []string{"--corpus", corpus}
 	write(page)
 	_ = page.Flush() // A builder cannot fail, and nor can the encoding of a string.
 	body, _ := query.Encode(struct {

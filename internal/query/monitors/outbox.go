@@ -148,7 +148,7 @@ func (o *outbox) post(ctx context.Context, client *webhook.Client, m *store.Moni
 		o.dropBefore(seq + 1)
 		return nil
 	}
-	id, body, ours := message(m, event)
+	id, body, ours := message(o.c.Name(), m, event)
 	if ours {
 		if err := client.Post(ctx, targetOf(m), id, body); err != nil {
 			return err
