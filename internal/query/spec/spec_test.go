@@ -118,6 +118,7 @@ func TestRealMessagesMatchTheirSchemas(t *testing.T) {
 	}
 	next := s.Events("")
 	site.Post[schema.Stats](s, "stats", "") // Predictions and alerts begin where a corpus is first served.
+	site.Post[schema.MonitorChange](s, "monitors/add", `{"name":"storms","where":"storm"}`)
 	site.Post[schema.Receipt](s, "docs", examples.News+"not JSON")
 	for unseen := maps.Clone(questions.Subjects); len(unseen) > 0; {
 		subject, data := next()
