@@ -48,6 +48,12 @@ type Moment struct {
 	Time time.Time `json:"time"`
 }
 
+// MonitorCursor says that the matches among the documents written before Row have been published.
+type MonitorCursor struct {
+	Version int    `json:"version"`
+	Row     uint64 `json:"row"`
+}
+
 // Monitors holds a corpus's monitors, each as the last message of a subject. Its stream and the log of their events are made with the first.
 type Monitors struct {
 	corpus *Corpus
@@ -163,15 +169,24 @@ func (m Monitors) Remove(ctx context.Context, name string) (*Monitor, error) {
 
 // SetPaused pauses a monitor, or has it watch again from now.
 func (m Monitors) SetPaused(ctx context.Context, name string, paused bool) (*Monitor, error) {
+	return m.update(ctx, name, func(monitor *Monitor) (changed bool, err error) {
+		changed, monitor.Paused = monitor.Paused != paused, paused
+		if changed && !paused {
+			monitor.From, err = m.Now(ctx)
+		}
+		return changed, err
+	})
+}
+
+// update stores a monitor if change says that it has changed it, and begins again if someone else was first.
+func (m Monitors) update(ctx context.Context, name string, change func(*Monitor) (bool, error)) (*Monitor, error) {
 	for {
 		monitor, revision, err := m.read(ctx, name)
-		if err != nil || monitor.Paused == paused {
-			return monitor, err
+		if err != nil {
+			return nil, err
 		}
-		if monitor.Paused = paused; !paused {
-			if monitor.From, err = m.Now(ctx); err != nil {
-				return nil, err
-			}
+		if changed, err := change(monitor); err != nil || !changed {
+			return monitor, err
 		}
 		if err = m.write(ctx, revision, monitor); !errors.Is(err, errConflict) {
 			return monitor, err

@@ -79,6 +79,9 @@ func (c *Catalog) Repair(ctx context.Context, name string, assumed *schema.Corpu
 	if err := corpus.Counts.repair(ctx, r); err != nil {
 		return nil, err
 	}
+	if err := corpus.Monitors.rewind(ctx, r); err != nil {
+		return nil, err
+	}
 	if len(r.Actions) > 0 {
 		manifest, err := corpus.Counts.read(ctx)
 		if err != nil {

@@ -134,7 +134,7 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 			next.Tally.Gaps, next.Tally.AsOf = next.Tally.Gaps+purged-next.Tally.AsOf, purged
 		}
 		next.Version, next.Writer, next.Commit, next.Reindexing = schema.ManifestVersion, NewID(), newest.Commit+1, nil
-		next.Epoch, next.Tally.NextRow = max(newest.Epoch, current.Epoch)+1, max(next.Tally.NextRow, newest.Tally.NextRow)
+		next.Epoch, next.Tally.NextRow = max(newest.Epoch, current.Epoch)+1, max(next.Tally.NextRow, newest.Tally.NextRow, c.corpus.Monitors.rowsSeen(ctx))
 		for _, name := range stored {
 			epoch, _ := objectNumber(name)
 			next.Epoch = max(next.Epoch, epoch+1)

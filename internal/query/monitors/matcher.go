@@ -24,13 +24,7 @@ const (
 	quietCursor = time.Minute
 )
 
-// cursor says that the matches among the documents written before Row have been published.
-type cursor struct {
-	Version int    `json:"version"`
-	Row     uint64 `json:"row"`
-}
-
-var eventLog = query.Log[cursor, schema.Notice]{
+var eventLog = query.Log[store.MonitorCursor, schema.Notice]{
 	Subject: schema.SubjectMonitors, Version: store.MonitorVersion,
 	Ours: func(notice *schema.Notice) bool { return notice.Monitor != "" },
 }
@@ -68,7 +62,7 @@ func newMatcher(ctx context.Context, c *query.Corpus, published func()) (*matche
 	for _, p := range l {
 		p.Row = min(p.Row, end)
 	}
-	told := min(cmp.Or(stored, new(cursor)).Row, end)
+	told := min(cmp.Or(stored, new(store.MonitorCursor)).Row, end)
 	return &matcher{c: c, published: published, ledger: l, told: told, row: min(told, l.row())}, nil
 }
 
@@ -213,7 +207,7 @@ func (m *matcher) publish(ctx context.Context, header schema.Header, refs []coun
 	}
 	defer m.published()
 	m.cursorTime, m.uncounted = time.Now(), true
-	return eventLog.Append(ctx, m.c, nil, events, &cursor{store.MonitorVersion, m.told})
+	return eventLog.Append(ctx, m.c, nil, events, &store.MonitorCursor{Version: store.MonitorVersion, Row: m.told})
 }
 
 // publish writes events that no cursor follows yet.
