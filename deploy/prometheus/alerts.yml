@@ -45,6 +45,23 @@ groups:
         annotations:
           summary: Something removed messages from the stream of {{ $labels.corpus }} before they were counted.
 
+      # A busy webhook always has a few events waiting, so a small backlog counts only while posts fail.
+      - alert: FqstreamWebhookBacklog
+        expr: >
+          max by (corpus, monitor) (fqstream_webhook_backlog) > 1000
+          or (max by (corpus, monitor) (fqstream_webhook_backlog) > 0
+              and on (corpus) rate(fqstream_webhook_posts_total{outcome="failed"}[10m]) > 0)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Events of the monitor {{ $labels.monitor }} of {{ $labels.corpus }} are waiting for its webhook.
+
+      - alert: FqstreamWebhookEventsLost
+        expr: sum by (corpus) (increase(fqstream_webhook_lost_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Events of {{ $labels.corpus }} were dropped before a webhook had delivered them.
+
       - alert: FqstreamRescuing
         expr: sum by (corpus) (rate(fqstream_rescued_messages_total[5m])) > 0
         for: 15m

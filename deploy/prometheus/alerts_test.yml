@@ -42,3 +42,33 @@ tests:
       - alertname: FqstreamMessagesLost
         eval_time: 8m
         exp_alerts: []
+
+  - name: one receiver is dead, one is slow and one is busy, and then the log overflows
+    interval: 1m
+    input_series:
+      - {series: 'fqstream_webhook_backlog{corpus="news", monitor="dead"}', values: 3x30}
+      - {series: 'fqstream_webhook_backlog{corpus="news", monitor="idle"}', values: 0x30}
+      - {series: 'fqstream_webhook_posts_total{corpus="news", outcome="failed"}', values: 9x4 10x4 11x4 12x4 13x4 14x4}
+      - {series: 'fqstream_webhook_backlog{corpus="desk", monitor="slow"}', values: 900+200x30}
+      - {series: 'fqstream_webhook_backlog{corpus="desk", monitor="busy"}', values: 20x30}
+      - {series: 'fqstream_webhook_posts_total{corpus="desk", outcome="failed"}', values: 2x30}
+      - {series: 'fqstream_webhook_lost_total{corpus="desk"}', values: 0x20 40x9}
+    alert_rule_test:
+      - alertname: FqstreamWebhookBacklog
+        eval_time: 10m
+        exp_alerts: []
+      - alertname: FqstreamWebhookBacklog
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, corpus: news, monitor: dead}
+            exp_annotations: {summary: Events of the monitor dead of news are waiting for its webhook.}
+          - exp_labels: {severity: warning, corpus: desk, monitor: slow}
+            exp_annotations: {summary: Events of the monitor slow of desk are waiting for its webhook.}
+      - alertname: FqstreamWebhookEventsLost
+        eval_time: 15m
+        exp_alerts: []
+      - alertname: FqstreamWebhookEventsLost
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: critical, corpus: desk}
+            exp_annotations: {summary: Events of desk were dropped before a webhook had delivered them.}

@@ -37,6 +37,7 @@ type outbox struct {
 func newOutbox(ctx context.Context, c *query.Corpus, m *store.Monitor, status schema.Deliveries) (*outbox, context.Context) {
 	o := &outbox{c: c, id: m.ID, name: m.Name, wake: make(chan struct{}, 1), resumed: make(chan struct{}, 1), status: status}
 	o.monitor.Store(m)
+	metrics.WebhookLost.WithLabelValues(c.Name()).Add(0) // An alert rule sees a counter's first rise only if it has seen its zero.
 	ctx, o.stop = context.WithCancel(ctx)
 	return o, ctx
 }
