@@ -257,6 +257,9 @@ func TestATokenGuardsAllButTheProbesAndThePage(t *testing.T) {
 		}
 		expect(t, s, 200, "", method, path, "", "Authorization", "bearer sesame", "Host", "any.example")
 	}
+	for _, change := range []string{"add", "pause", "resume", "remove"} {
+		expect(t, s, 401, "token", post, site.Path+"monitors/"+change, `{"name":"storms"}`)
+	}
 	for _, path := range []string{"/", "/static/main.js", "/healthz", "/readyz"} {
 		expect(t, s, 200, "", get, path, "")
 	}
