@@ -128,7 +128,10 @@ type walk struct {
 func (r Rule) resume(s *counts.Snapshot, scope Scope, from State) *walk {
 	w := &walk{Rule: r, terms: s.Terms, scope: scope, up: map[string]Rise{}, isTouched: make([]bool, s.Terms.Slots())}
 	maps.Copy(w.up, from.Up)
-	w.began, _ = s.Documents.Extent()
+	if w.began, _ = s.Documents.Extent(); from.Time <= w.began { // Both periods begin empty, so no postings need be read yet.
+		w.table, w.documents = newTable(s.Terms), slices.SortedFunc(s.Documents.All(), byAge)
+		return w
+	}
 	w.table, w.documents = divide(s, from.Time-r.length)
 	slices.SortFunc(w.documents, byAge)
 	for _, ref := range w.documents {

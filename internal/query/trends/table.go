@@ -47,11 +47,13 @@ type table struct {
 	postings     []bag.Posting
 }
 
+func newTable(terms *counts.Terms) *table {
+	return &table{recent: period{holders: make([]uint32, terms.Slots())}, past: period{holders: make([]uint32, terms.Slots())}, terms: terms}
+}
+
 // divide returns the table whose recent period holds the documents from start on, and those documents.
 func divide(s *counts.Snapshot, start int64) (*table, []counts.Ref) {
-	slots := s.Terms.Slots()
-	t := &table{recent: period{holders: make([]uint32, slots)}, past: period{holders: make([]uint32, slots)}, terms: s.Terms}
-	recent := slices.Collect(s.Documents.Since(start))
+	t, recent := newTable(s.Terms), slices.Collect(s.Documents.Since(start))
 	for _, ref := range recent {
 		t.recent.add(t.read(ref))
 	}

@@ -37,6 +37,17 @@ function alertItem(alert, scope) {
 }
 
 /**
+ * Returns a test of whether a time is in a period. A span such as 7d counts back from the newest document, so the server is asked.
+ * @param {Corpus} corpus @param {string} [since] @param {string} [until] @returns {Promise<(time: number) => boolean>}
+ */
+async function periodTest(corpus, since, until) {
+  if (!since && !until) return () => true;
+  const { buckets } = await corpus.ask("timeline", { since, until, buckets: 500 });
+  const [first, last] = [buckets[0], buckets.at(-1)].map((bucket) => Date.parse(bucket?.start ?? ""));
+  return (time) => time >= first && (!until || time <= (format.timeOf(until) || last));
+}
+
+/**
  * Lists the alerts that were published. Under a filter, or if there are none, it lists those that the stored documents give.
  * @param {Corpus} corpus @param {number} most
  */
@@ -46,13 +57,11 @@ export function alertsPanel(corpus, most) {
   return panel({ title: "Latest alerts", always: true, held: true }, async () => {
     const published = await corpus.ask("alerts", { top: withSpare(most) });
     if (published.alerts.length > 0 && !where && !since && !until) return published.alerts;
-    const { as_of: asOf } = await corpus.ask("stats");
-    if (asOf === replayed.asOf) return replayed.alerts;
+    if (published.as_of === replayed.asOf) return replayed.alerts;
     // A rise is judged against all that came before it, so the period chooses among the alerts and not the documents.
-    const [history, { buckets }] = await Promise.all([
-      corpus.ask("trends", { where, history: true, top: since || until ? 0 : withSpare(most) }), corpus.ask("timeline", { since, until, buckets: 500 })]);
-    const [first, last] = [buckets[0], buckets.at(-1)].map((bucket) => Date.parse(bucket?.start ?? ""));
-    replayed = { asOf, alerts: (history.alerts ?? []).filter(({ time }) => Date.parse(time) >= first && (!until || Date.parse(time) <= (format.timeOf(until) || last))) };
+    const [history, inPeriod] = await Promise.all([
+      corpus.ask("trends", { where, history: true, top: since || until ? 0 : withSpare(most) }), periodTest(corpus, since, until)]);
+    replayed = { asOf: history.as_of, alerts: (history.alerts ?? []).filter(({ time }) => inPeriod(Date.parse(time))) };
     return replayed.alerts;
   }, (alerts) => {
     const latest = telling(alerts.toReversed(), most);
