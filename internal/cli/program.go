@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -44,7 +45,7 @@ func program[G any](name, description string, grammar *G, run func(context.Conte
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
 			name = failed.Context.Selected().FullPath()
 		}
-		status.Note("%s: %v; see `%s --help`", parser.Model.Name, err, name)
+		status.Note("%s: %s; see `%s --help`", parser.Model.Name, withoutSecrets(err.Error()), name)
 		return exitUsage
 	}
 	heap.Tune()
@@ -111,4 +112,14 @@ func newLogger(status *render.Status, chosen string, level zerolog.Level) zerolo
 		log = zerolog.New(zerolog.ConsoleWriter{Out: status, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != ""})
 	}
 	return log.Level(level).With().Timestamp().Logger()
+}
+
+// The parser quotes an argument whose flag was forgotten. Of a URL only the scheme and the host are sure to be no secret.
+var (
+	quotedURL    = regexp.MustCompile(`(\w://)(?:[^\s"]*@)?([^\s"/?#]*)[^\s"]*`)
+	quotedSecret = regexp.MustCompile(`whsec_[\w+/=]+`)
+)
+
+func withoutSecrets(message string) string {
+	return quotedSecret.ReplaceAllString(quotedURL.ReplaceAllString(message, "$1$2"), "whsec_…")
 }
