@@ -22,6 +22,8 @@ type ModelKind[M any] struct {
 	// Earlier, if set, is the settings of an older format that Decode reads too. Such a model serves until a fit is due.
 	Earlier string
 	Need    store.Need
+	// Basis, if set, is a model that Fit builds on. The fit counts as no newer than that, so that it is made again after it.
+	Basis *store.Model
 	// Fit may start from previous, which is nil if there is none, and may have had other settings.
 	Fit    func(ctx context.Context, settings schema.Corpus, snapshot *counts.Snapshot, previous *M, workers int) (*M, error)
 	Encode func(*M) ([]byte, error)
@@ -130,15 +132,19 @@ func (s *ModelSlot[M]) refit(ctx context.Context, c *Corpus, kind ModelKind[M], 
 	if err = cmp.Or(err, c.checkUnaltered(ctx)); err != nil {
 		return nil, err
 	}
-	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), snapshot.Tally, data)
+	seen := snapshot.Tally
+	if basis := kind.Basis; basis != nil {
+		seen = counts.Tally{AsOf: basis.AsOf, NextRow: basis.Rows, Documents: basis.Documents}
+	}
+	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), seen, data)
 	if err != nil {
 		return nil, err
 	}
-	if pointer.AsOf != snapshot.Tally.AsOf { // Another scorer stored a newer one.
+	if pointer.AsOf != seen.AsOf { // Another scorer stored a newer one.
 		if newer, err := s.Latest(ctx, c, kind); newer != nil || err != nil {
 			return newer, err
 		}
-		pointer = store.Model{AsOf: snapshot.Tally.AsOf, Settings: pointer.Settings}
+		pointer = store.Model{AsOf: seen.AsOf, Settings: pointer.Settings}
 	}
 	result := &Fitted[M]{Model: pointer, Fit: model}
 	s.held.Store(result)

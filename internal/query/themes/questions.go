@@ -60,7 +60,11 @@ func kindIn(c *query.Corpus, space *query.Fitted[topics.Model]) query.ModelKind[
 		}
 		return fitting{snapshot, space.Fit.Bind(snapshot.Terms), analyzer, find, min(settings.Themes, Most), previous}.fit(ctx, workers)
 	}
-	return query.ModelKind[Model]{Name: modelKind, Settings: modelKey, Need: store.NeedDocuments, Fit: fit, Encode: (*Model).encode, Decode: decode}
+	kind := query.ModelKind[Model]{Name: modelKind, Settings: modelKey, Need: store.NeedDocuments, Fit: fit, Encode: (*Model).encode, Decode: decode}
+	if space != nil {
+		kind.Basis = &space.Model
+	}
+	return kind
 }
 
 // lastModel returns the stored model whatever its settings and analyzer were, since its ids must go on. It may be nil.
