@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -155,6 +156,7 @@ func TestScorersShareTheCorporaOutAndEachAnswersForAll(t *testing.T) {
 	f.expectAnswers(all...)
 	f.settle(all, 2, 1, 1)
 	testbed.Eventually(t, "the two corpora that were given up are collected", func() bool {
+		runtime.GC() // The scorer's own collection may have come before a job's last step.
 		readers = slices.DeleteFunc(readers, func(reader weak.Pointer[store.Reader]) bool { return reader.Value() == nil })
 		return len(readers) == 2
 	})
