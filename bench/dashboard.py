@@ -3,18 +3,9 @@
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import harness
-
-
-def wait_until_idle(pid: int) -> None:
-    """A new service first runs every job, which would be timed along with the page."""
-    before = -1.0
-    while (used := harness.cpu_seconds(pid)) - before > 0.3:
-        before = used
-        time.sleep(5)
 
 
 def main() -> None:
@@ -22,7 +13,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as store:
         harness.measure(args.binary, "feed", "--data", store, *sorted(args.corpora.glob("arxiv/part-*.jsonl.gz")))
         with harness.serving(args.binary, Path(store)) as server:
-            wait_until_idle(server.pid)
+            harness.wait_until_idle(server.pid)
             command = ["go", "test", "-tags", "slow", "./internal/web", "-run", "^$", "-bench", "Views", "-benchtime", "3x"]
             subprocess.run(command, env=os.environ | {"FQTEST_SERVER": server.http_url}, check=True)
 
