@@ -27,13 +27,7 @@ func (s *Searcher) hybrid(all matches, query *heldTerms, limit int) []topk.Entry
 	if len(query.terms) == 0 {
 		return nil
 	}
-	list := topk.New(poolSize, s.tie)
-	for _, some := range all {
-		for _, match := range some {
-			list.Add(match.Item, match.Score)
-		}
-	}
-	pool := list.Best()
+	pool := s.bestMatches(all, poolSize, func(int) func(int) bool { return nil })
 	if share := s.latentShare(query); share > 0 {
 		if direction := s.space.Fold(query.terms); direction != nil {
 			s.feedBack(direction, pool, share)

@@ -20,37 +20,45 @@ func (b blend) score(bm25, cosine float64) float64 { return b.lexical*bm25 + b.l
 // bestBlended returns the shown documents with the highest scores, which are known to be at least floor. all
 // holds the documents that have a BM25 score. It takes the exact cosine only of a document that might be among the best.
 func (s *Searcher) bestBlended(b blend, all matches, floor float64, limit int) []topk.Entry {
+	found := make([][]topk.Entry, len(all))
+	s.eachSegment(func(i int, _ *scratch) {
+		list := topk.New(limit, s.tie)
+		list.Raise(floor)
+		b.offer(list, &s.segments[i], s.firsts[i], &all[i])
+		found[i] = list.Best()
+	})
 	list := topk.New(limit, s.tie)
-	list.Raise(floor)
-	for i, some := range all {
-		segment, first := &s.segments[i], s.firsts[i]
-		offer := func(row int, bm25 float64) {
-			if segment.shows(row) {
-				list.Add(first+row, b.score(bm25, positive(b.probe.Cosine(segment.Vectors, row))))
-			}
+	for _, entry := range slices.Concat(found...) {
+		list.Add(entry.Item, entry.Score)
+	}
+	return list.Best()
+}
+
+// offer gives a list those documents of a segment that might be among its best. first is the number of the segment's first.
+func (b blend) offer(list *topk.List, segment *Segment, first int, lexical *rowScores) {
+	var noScores [linalg.TileRows]float64
+	var anyCosine [linalg.TileRows]float32
+	for place := range anyCosine {
+		anyCosine[place] = 1
+	}
+	for tile, rows := 0, segment.len(); tile*linalg.TileRows < rows; tile++ {
+		bm25, top := &noScores, 0.0
+		if len(lexical.tops) > 0 {
+			bm25, top = lexical.tile(tile), lexical.tops[tile]
 		}
-		if b.score(0, 1) < list.Floor() { // No cosine can make up for holding no term.
-			for _, match := range some {
-				if b.score(match.Score, 1) >= list.Floor() {
-					offer(match.Item-first, match.Score)
-				}
-			}
+		if b.score(top, 1) < list.Floor() {
 			continue
 		}
-		for start, rows := 0, segment.len(); start < rows; start += linalg.TileRows {
-			ceilings := b.probe.Ceilings(segment.Vectors, start/linalg.TileRows)
-			var bm25 [linalg.TileRows]float64
-			for ; len(some) > 0 && some[0].Item < first+start+linalg.TileRows; some = some[1:] {
-				bm25[some[0].Item-first-start] = some[0].Score
-			}
-			for place, ceiling := range ceilings[:min(linalg.TileRows, rows-start)] {
-				if b.score(bm25[place], float64(max(ceiling, 0))) >= list.Floor() {
-					offer(start+place, bm25[place])
-				}
+		ceilings, start := &anyCosine, tile*linalg.TileRows
+		if b.score(0, 1) >= list.Floor() { // A cosine can make up for holding no term, so every row is a candidate.
+			ceilings = new(b.probe.Ceilings(segment.Vectors, tile))
+		}
+		for place, ceiling := range ceilings[:min(linalg.TileRows, rows-start)] {
+			if row := start + place; b.score(bm25[place], float64(max(ceiling, 0))) >= list.Floor() && segment.shows(row) {
+				list.Add(first+row, b.score(bm25[place], positive(b.probe.Cosine(segment.Vectors, row))))
 			}
 		}
 	}
-	return list.Best()
 }
 
 // nearest returns the shown documents with the largest cosines to a direction. A nil direction has none.

@@ -29,7 +29,7 @@ func (q *heldTerms) bm25() matches {
 			f := float64(h.Count)
 			sums[h.Term] += weight * f / (f + bm25K1*(1-bm25B) + perToken*float64(lengths[h.Term]))
 		}
-	})
+	}, nil)
 }
 
 // cosine scores each holder by q·a/(‖q‖·‖a‖), over the space's columns. The
@@ -43,16 +43,15 @@ func (q *heldTerms) cosine() matches {
 			factors[i], squares = weight*q.space.Global[column], squares+weight*weight
 		}
 	}
-	all := q.sum(func(_ *Segment, term int, holders []holder, sums []float64) {
+	return q.sum(func(_ *Segment, term int, holders []holder, sums []float64) {
 		for _, h := range holders {
 			sums[h.Term] += factors[term] * weighting.Local(h.Count)
 		}
-	})
-	for segment, some := range all {
-		lengths := q.segments[segment].Vectors.Lengths
-		for i, match := range some {
-			some[i].Score = min(match.Score/(math.Sqrt(squares)*float64(lengths[match.Item-q.firsts[segment]])), 1)
+	}, func(segment *Segment, sums []float64) {
+		for row, sum := range sums {
+			if sum > 0 {
+				sums[row] = min(sum/(math.Sqrt(squares)*float64(segment.Vectors.Lengths[row])), 1)
+			}
 		}
-	}
-	return all
+	})
 }

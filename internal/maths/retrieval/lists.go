@@ -3,27 +3,18 @@ package retrieval
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sync"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
-	"github.com/fqstream/fqstream/internal/maths/topk"
 )
 
 // holder is a posting of an inverted list: it has a document's row in place of the term.
 type holder = bag.Posting
 
-// matches has, for each segment, the documents that hold a term of a query, in order and with their scores.
-type matches [][]topk.Entry
-
-// scratch is what one goroutine needs to read and score one segment.
-type scratch struct {
-	holders []holder
-	sums    []float64
-	found   []topk.Entry
-}
+// scratch is what one goroutine needs to read one segment's lists.
+type scratch struct{ holders []holder }
 
 var (
 	spareScratch = sync.Pool{New: func() any { return new(scratch) }}
@@ -74,7 +65,7 @@ func (s *Searcher) eachSegment(work func(i int, buffers *scratch)) {
 	linalg.NewTeam(context.Background(), 0).Each(len(s.segments), 1, func(i, _ int) {
 		buffers := spareScratch.Get().(*scratch)
 		work(i, buffers)
-		spareScratch.Put(buffers) // Not deferred: a panic may have left some sums.
+		spareScratch.Put(buffers)
 	})
 }
 
@@ -108,31 +99,25 @@ func merged(holders []holder) []holder {
 	return distinct
 }
 
-// sum returns the documents to whose rows add gives a positive sum. add is called for each
-// segment with one term's holders after another. The result is valid until the next call.
-func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, sums []float64)) matches {
+// sum returns the documents to whose rows add gives a positive sum. add is called for each segment with one
+// term's holders after another, and then finish, unless it is nil. The result is valid until the next call.
+func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, sums []float64), finish func(segment *Segment, sums []float64)) matches {
 	all := slices.Grow((*q.matches)[:0], len(q.segments))[:len(q.segments)]
 	*q.matches = all
 	q.eachSegment(func(i int, buffers *scratch) {
-		segment, first := &q.segments[i], q.firsts[i]
-		if rows := segment.len(); len(buffers.sums) < rows {
-			buffers.sums, buffers.found = make([]float64, rows), make([]topk.Entry, rows)
-		}
-		sums, found, postings, n := buffers.sums[:segment.len()], buffers.found, 0, 0
+		segment, scores := &q.segments[i], &all[i]
+		scores.reset(0)
 		for term, p := range q.terms {
 			holders := q.read(segment, p.Term, buffers)
-			add(segment, term, holders, sums)
-			postings += len(holders)
-		}
-		if postings > 0 {
-			for row, sum := range sums {
-				// Writing every row, and moving on only past a positive one, needs no branch that could be mispredicted.
-				found[n] = topk.Entry{Item: first + row, Score: sum}
-				n += int(-math.Float64bits(sum) >> 63)
+			if len(holders) > 0 && len(scores.rows) == 0 {
+				scores.reset(segment.len())
 			}
-			clear(sums)
+			add(segment, term, holders, scores.rows)
 		}
-		all[i] = append(all[i][:0], found[:n]...)
+		if finish != nil {
+			finish(segment, scores.rows)
+		}
+		scores.survey()
 	})
 	return all
 }

@@ -134,8 +134,8 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 	held := s.held(query)
 	defer held.release()
 	all := held.bm25()
-	for segment, some := range all {
-		holders += s.segments[segment].countShown(some, s.firsts[segment])
+	for i := range all {
+		holders += all[i].countShown(&s.segments[i])
 	}
 	var best []topk.Entry
 	switch mode {
@@ -151,30 +151,6 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 		return nil, 0, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
 	}
 	return s.hits(best), holders, nil
-}
-
-func (s *Segment) countShown(some []topk.Entry, first int) (shown int) {
-	if s.Hidden == nil {
-		return len(some)
-	}
-	for _, match := range some {
-		if !s.Hidden(match.Item - first) {
-			shown++
-		}
-	}
-	return shown
-}
-
-func (s *Searcher) bestShown(all matches, limit int) []topk.Entry {
-	list := topk.New(limit, s.tie)
-	for i, some := range all {
-		for _, match := range some {
-			if match.Score >= list.Floor() && s.segments[i].shows(match.Item-s.firsts[i]) {
-				list.Add(match.Item, match.Score)
-			}
-		}
-	}
-	return list.Best()
 }
 
 func (s *Searcher) hits(entries []topk.Entry) []Hit {

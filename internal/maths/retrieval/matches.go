@@ -1,0 +1,93 @@
+package retrieval
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/maths/linalg"
+	"github.com/fqstream/fqstream/internal/maths/topk"
+)
+
+// matches has, for each segment, the scores of the documents that hold a term of a query.
+type matches []rowScores
+
+// rowScores is empty if no row of its segment has a score.
+type rowScores struct {
+	// rows is padded with zeros to a whole number of tiles.
+	rows []float64
+	// tops holds each tile's highest score, so that most tiles need not be read again.
+	tops    []float64
+	holders int
+}
+
+// reset gives so many rows a score of 0.
+func (r *rowScores) reset(rows int) {
+	rows = (rows + linalg.TileRows - 1) / linalg.TileRows * linalg.TileRows
+	r.rows, r.tops, r.holders = slices.Grow(r.rows[:0], rows)[:rows], r.tops[:0], 0
+	clear(r.rows)
+}
+
+func (r *rowScores) tile(i int) *[linalg.TileRows]float64 {
+	return (*[linalg.TileRows]float64)(r.rows[i*linalg.TileRows:])
+}
+
+// survey finds the tops, and counts the positive scores.
+func (r *rowScores) survey() {
+	for tile := range len(r.rows) / linalg.TileRows {
+		// Positive floats are in the order of their bits, and integers need no branch that could be mispredicted.
+		var top, positives int64
+		for _, score := range r.tile(tile) {
+			bits := int64(math.Float64bits(score))
+			top, positives = max(top, bits), positives+int64(uint64(-bits)>>63)
+		}
+		r.tops, r.holders = append(r.tops, math.Float64frombits(uint64(top))), r.holders+int(positives)
+	}
+}
+
+// countShown returns how many of the rows with a score a segment does not hide.
+func (r *rowScores) countShown(segment *Segment) (shown int) {
+	if segment.Hidden == nil {
+		return r.holders
+	}
+	for row, score := range r.rows {
+		if score > 0 && !segment.Hidden(row) {
+			shown++
+		}
+	}
+	return shown
+}
+
+// bestShown returns the best matches that are not hidden.
+func (s *Searcher) bestShown(all matches, limit int) []topk.Entry {
+	return s.bestMatches(all, limit, func(segment int) func(int) bool { return s.segments[segment].Hidden })
+}
+
+// bestMatches returns the best matches but for the rows that each segment's test, if it has one, leaves out.
+func (s *Searcher) bestMatches(all matches, limit int, leftOut func(segment int) func(row int) bool) []topk.Entry {
+	// Each top is a different document's score, so the last of the best tops is a floor.
+	tops := topk.New(limit, nil)
+	for i := range all {
+		if leftOut(i) == nil {
+			for tile, top := range all[i].tops {
+				tops.Add(s.firsts[i]+tile, top)
+			}
+		}
+	}
+	tops.Best()
+	list := topk.New(limit, s.tie)
+	list.Raise(tops.Floor())
+	for i := range all {
+		out := leftOut(i)
+		for tile, top := range all[i].tops {
+			if top < list.Floor() {
+				continue
+			}
+			for place, score := range all[i].tile(tile) {
+				if row := tile*linalg.TileRows + place; score >= list.Floor() && (out == nil || !out(row)) {
+					list.Add(s.firsts[i]+row, score)
+				}
+			}
+		}
+	}
+	return list.Best()
+}
