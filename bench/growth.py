@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
-import retrieval
 
 ROUNDS = 10
 EDITS = 40_000
@@ -120,14 +119,13 @@ def edit(service: Service, texts: list[Abstract], documents: int) -> Iterator[li
     yield ["Deleted", *service.settled_size().cells(), *mean_and_slowest(deleting)]
 
 
-def report_answers(service: Service, texts: list[Abstract], documents: int) -> None:
-    """Prints how long a feed's end is followed by work, and what a search then takes."""
+def report_catching_up(service: Service, documents: int) -> None:
+    """Prints how long a feed's end is followed by work."""
     began = time.perf_counter()
     topics = service.ask("topics", "--fresh").seconds
     harness.wait_until_idle(service.pid)
     busy = time.perf_counter() - began
-    searches = retrieval.connect(service.server).time_searches(retrieval.first_words([abstract.text for abstract in texts]), "hybrid")
-    print(f"{documents:,} documents: fresh topics in {topics:.0f} s, idle after {busy:.0f} s, a search in {statistics.fmean(searches):.1f} ms", flush=True)
+    print(f"{documents:,} documents: fresh topics in {topics:.0f} s, idle after {busy:.0f} s", flush=True)
 
 
 def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
@@ -137,7 +135,7 @@ def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
             end = (done + 1) * len(texts)
             adding.append(service.feed(line(texts, n) for n in range(done * len(texts), end)))
             if done in (0, ROUNDS - 1):
-                report_answers(service, texts, end)
+                report_catching_up(service, end)
                 yield ["Added", *service.settled_size().cells(), *mean_and_slowest(adding[-AVERAGED_ROUNDS:])]
                 yield from edit(service, texts, end)
 

@@ -1,4 +1,4 @@
-"""Times searches of the arXiv abstracts beside Lucene's, and a slow feed, in a service with every job on."""
+"""Times searches of the arXiv abstracts beside Lucene's, and a slow feed, in a service with every job on. Then it searches ten times as many."""
 
 import statistics
 import tempfile
@@ -9,6 +9,7 @@ import harness
 import retrieval
 
 TRICKLE_SECONDS = 60
+COPIES = 10
 
 
 def lucene(documents: list[harness.Document], texts: list[str]) -> tuple[float, float, list[float]]:
@@ -32,6 +33,17 @@ def trickle(service: retrieval.Service, documents: list[harness.Document]) -> fl
     return (service.cpu_seconds() - before) / (time.perf_counter() - began)
 
 
+def tenfold(store: retrieval.Store, documents: list[harness.Document], texts: list[str]) -> dict[str, list[float]]:
+    """Adds copies of the documents, and returns the milliseconds of each search."""
+    # These jobs would take many minutes to catch up, and are idle afterwards.
+    store.run("config", "set", "--off", "stories", "--off", "breaking", "--off", "predictions")
+    for copy in range(1, COPIES):
+        store.run("feed", retrieval.write(store.folder / "copy.jsonl", ({**d, "id": f"{copy}-{d['id']}"} for d in documents)))
+    with retrieval.served(store) as service:
+        harness.wait_until_idle(service.pid)
+        return {f"`{mode}`, on {COPIES} copies": service.time_searches(texts, mode) for mode in ("hybrid", "bm25")}
+
+
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     documents = list(harness.documents(sorted((args.corpora / "arxiv").glob("part-*.jsonl.gz"))))
@@ -46,6 +58,7 @@ def main() -> None:
             harness.wait_until_idle(service.pid)
             times = {f"`{mode}`": service.time_searches(texts, mode) for mode in ("hybrid", "bm25", "cosine", "lsi")}
             share = trickle(service, documents[:TRICKLE_SECONDS])
+        times |= tenfold(store, documents, texts)
     seconds, megabytes, times["Lucene's BM25"] = lucene(documents, texts)
     harness.table(
         ("Whole command", "Time", "CPU", "Peak memory"),

@@ -154,7 +154,12 @@ func (b TextBlock) Find(written uint64) (text Text, found bool) {
 }
 
 // Block unpacks the block that has the text written at this row. It is empty if the part lacks that text.
-func (p *TextPart) Block(written uint64) (TextBlock, error) { return p.unpack(p.blockRows(written)) }
+func (p *TextPart) Block(written uint64) (TextBlock, error) { return p.BlockIn(nil, written) }
+
+// BlockIn is [TextPart.Block], but writes over a buffer unless that is nil.
+func (p *TextPart) BlockIn(buffer *[]byte, written uint64) (TextBlock, error) {
+	return p.unpack(cmp.Or(buffer, new([]byte)), p.blockRows(written))
+}
 
 // BlockBytes returns the size of what [TextPart.Block] would.
 func (p *TextPart) BlockBytes(written uint64) int { return textBytes(p.blockRows(written)) }
@@ -202,14 +207,15 @@ func (p *TextPart) blockStart(block uint32) int {
 }
 
 // unpack returns the texts of one block, given its rows.
-func (p *TextPart) unpack(rows []textRow) (TextBlock, error) {
+func (p *TextPart) unpack(buffer *[]byte, rows []textRow) (TextBlock, error) {
 	const slack = 64 // The decoder is faster with some room past its end.
 	if len(rows) == 0 {
 		return nil, nil
 	}
 	defer runtime.KeepAlive(p)
 	size := textBytes(rows)
-	plain, err := decompressor().DecodeAll(p.blocks[rows[0].block], make([]byte, 0, size+slack))
+	*buffer = slices.Grow((*buffer)[:0], size+slack)
+	plain, err := decompressor().DecodeAll(p.blocks[rows[0].block], (*buffer)[:0:size+slack])
 	if err != nil || len(plain) != size {
 		return nil, fmt.Errorf("%w: its block %d does not unpack to %d bytes", columnar.ErrDamaged, rows[0].block, size)
 	}

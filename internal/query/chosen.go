@@ -40,7 +40,7 @@ func (c *Corpus) WithDocuments(ctx context.Context, need store.Need, fields []st
 		}
 		corpus := filter.Corpus{
 			Settings: c.Settings(), Snapshot: snapshot, Models: map[string]filter.Model{},
-			Texts:     func() filter.FindText { return c.Reader.Texts(snapshot).Find },
+			Texts:     func(buffer *[]byte) filter.FindText { return c.Reader.Texts(snapshot).In(buffer).Find },
 			TextParts: func() filter.FindTextPart { return c.Reader.Texts(snapshot).PartOf },
 		}
 		for name, bind := range binds {

@@ -48,7 +48,8 @@ type Corpus struct {
 	// inspected is the connection, counted from 1, on which the corpus was last found sound.
 	inspected atomic.Uint64
 	// claimed says that the corpus has been seen with a manifest.
-	claimed atomic.Bool
+	claimed      atomic.Bool
+	lastManifest atomic.Pointer[decodedManifest]
 	// followed is the newest analysis that the catalog is known to have.
 	followed atomic.Uint64
 	// state holds the manifest, the results, and the pointers to models.
@@ -84,6 +85,13 @@ func (c *Corpus) Refresh(from *Corpus) {
 	for old := c.entry.Load(); old.revision < newer.revision || old.stored.Before(newer.stored); old = c.entry.Load() {
 		c.entry.CompareAndSwap(old, newer)
 	}
+}
+
+// SettingsStand reports whether the catalog is known to hold the very entry that this handle has. It is cheaper than opening the corpus again.
+func (c *Corpus) SettingsStand(ctx context.Context) bool {
+	message, err := c.catalog.cell(c.Name()).message(ctx)
+	known := c.entry.Load()
+	return err == nil && message.Sequence == known.revision && message.Time.Equal(known.stored)
 }
 
 // Name returns the corpus's name.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -57,12 +58,13 @@ type Counts struct{ corpus *Corpus }
 func (c Counts) cell() cell { return cell{c.corpus.state, c.corpus.subject(subjectManifest)} }
 
 // Manifest reads the last committed manifest, which is empty before the first commit. It never takes a lost one for that.
+// Its callers share its lists and maps, and must not change them.
 func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
 	if err := c.corpus.Health.Check(ctx); err != nil {
 		return Manifest{}, err
 	}
 	claimed := c.corpus.claimed.Load()
-	manifest, err := c.read(ctx)
+	manifest, err := c.readShared(ctx)
 	if err == nil && manifest.revision != 0 {
 		c.corpus.claimed.Store(true)
 		// Every process that follows a corpus comes here, so removed text leaves each one's cache.
@@ -77,8 +79,37 @@ func (c Counts) Manifest(ctx context.Context) (Manifest, error) {
 // read returns the stored manifest, whatever else the store says. One that cannot be read still has its revision.
 func (c Counts) read(ctx context.Context) (Manifest, error) {
 	message, err := c.cell().message(ctx)
-	if err != nil || message.Sequence == 0 {
+	if err != nil {
 		return Manifest{}, err
+	}
+	return c.decode(message)
+}
+
+// decodedManifest is a manifest with the bytes that it came from.
+type decodedManifest struct {
+	Manifest
+	data []byte
+}
+
+// readShared is [Counts.read], but decodes each manifest once. Every query and job reads it, and it grows with the corpus.
+func (c Counts) readShared(ctx context.Context) (Manifest, error) {
+	message, err := c.cell().message(ctx)
+	if err != nil {
+		return Manifest{}, err
+	}
+	if last := c.corpus.lastManifest.Load(); last != nil && last.revision == message.Sequence && bytes.Equal(last.data, message.Data) {
+		return last.Manifest, nil
+	}
+	manifest, err := c.decode(message)
+	if err == nil {
+		c.corpus.lastManifest.Store(&decodedManifest{manifest, message.Data})
+	}
+	return manifest, err
+}
+
+func (c Counts) decode(message jetstream.RawStreamMsg) (Manifest, error) {
+	if message.Sequence == 0 {
+		return Manifest{}, nil
 	}
 	manifest := Manifest{revision: message.Sequence, stored: message.Time}
 	if err := DecodeVersioned(message.Data, schema.ManifestVersion, &manifest); errors.Is(err, columnar.ErrDamaged) {

@@ -185,7 +185,7 @@ func (r *Reader) advanceTerms(ctx context.Context, manifest Manifest) error {
 }
 
 func (r *Reader) loadDocuments(ctx context.Context, manifest Manifest) error {
-	if now := int64(r.corpus.cache().Alterations()); r.alterations.Swap(now) != now {
+	if now := int64(r.corpus.cache().RecentAlterations()); r.alterations.Swap(now) != now {
 		empty := new(counts.Documents)
 		r.commit, r.segments, r.documents = 0, nil, empty
 		r.categories, r.categorized, r.tooLarge = nil, empty, nil

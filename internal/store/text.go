@@ -76,11 +76,18 @@ type Texts struct {
 	last     *counts.TextPart
 	lastName string
 	block    counts.TextBlock
+	buffer   *[]byte
 }
 
 // Texts returns a reader of the texts of one of this reader's snapshots. Use it under [Reader.WithTexts].
 func (r *Reader) Texts(snapshot *counts.Snapshot) *Texts {
 	return &Texts{reader: r, index: snapshot.Texts}
+}
+
+// In has the reader unpack every block into one buffer, unless that is nil. A text then lasts only until the next is asked for.
+func (t *Texts) In(buffer *[]byte) *Texts {
+	t.buffer = buffer
+	return t
 }
 
 // FetchAll gets every object now. The texts can then be read at any pace, whatever becomes of the corpus.
@@ -93,7 +100,7 @@ func (t *Texts) FetchAll(ctx context.Context) (err error) {
 	return err
 }
 
-// Find returns a document's text, which its caller may keep. found is false if the corpus keeps none, or has lost it.
+// Find returns a document's text, which its caller may keep, but see [Texts.In]. found is false if the corpus keeps none, or has lost it.
 func (t *Texts) Find(ctx context.Context, ref counts.Ref) (text counts.Text, found bool, err error) {
 	if text, found = t.block.Find(ref.Written()); found {
 		return text, true, nil
@@ -102,7 +109,7 @@ func (t *Texts) Find(ctx context.Context, ref counts.Ref) (text counts.Text, fou
 	if part == nil {
 		return counts.Text{}, false, err
 	}
-	if t.block, err = part.Block(ref.Written()); err != nil {
+	if t.block, err = part.BlockIn(t.buffer, ref.Written()); err != nil {
 		return counts.Text{}, false, t.reader.corpus.objectError(t.lastName, err)
 	}
 	text, found = t.block.Find(ref.Written())

@@ -82,7 +82,9 @@ func (x *Index) List(dst []Posting, term uint32) []Posting {
 	for at, row := 0, uint32(0); at+2 <= len(list); end++ {
 		word := uint32(list[at]) | uint32(list[at+1])<<8
 		gap, size := Posting{Term: word >> 4, Count: 1 + word&3}, 2
-		if word&15 >= smallCounts {
+		if word&15 == smallCounts && at+2 < len(list) && list[at+2] < 0x80 { // The next most common: a count in one more byte.
+			gap.Count, size = uint32(list[at+2]), 3
+		} else if word&15 >= smallCounts {
 			if gap, size = unpackOne(list[at:]); size == 0 {
 				break
 			}

@@ -19,8 +19,9 @@ type Corpus struct {
 	Settings schema.Corpus
 	// Snapshot has its documents.
 	Snapshot *counts.Snapshot
-	// Texts returns a reader of the snapshot's texts, for one goroutine.
-	Texts func() FindText
+	// Texts returns a reader of the snapshot's texts, for one goroutine. If it is given
+	// a buffer, it reuses that, and each text lasts only until the next is asked for.
+	Texts func(buffer *[]byte) FindText
 	// TextParts is the same for the objects that hold them, in which phrases are looked for.
 	TextParts func() FindTextPart
 	// Models has an entry for each of [Filter.Models].

@@ -1,8 +1,10 @@
 package retrieval
 
 import (
+	"context"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/maths/linalg"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 )
@@ -80,10 +82,13 @@ func (s *Searcher) feedBack(direction []float32, pool []topk.Entry, share float6
 // blendPool returns the blend that the pool's top scores give, and the pool under it. If no cosine there is positive, it is BM25 alone.
 func (s *Searcher) blendPool(direction []float32, pool []topk.Entry, share float64) (blend, []topk.Entry) {
 	b, cosines := blend{lexical: 1 / pool[0].Score, probe: lsi.NewNestedProbe(direction)}, make([]float64, len(pool))
-	for i, entry := range pool {
-		ref := s.ref(entry.Item)
-		cosines[i] = positive(b.probe.Cosine(s.segments[ref.Segment].Vectors, ref.Row))
-	}
+	// The vectors lie far apart, so in a large corpus most of this time is a wait for memory.
+	linalg.NewTeam(context.Background(), 0).Each(len(pool), poolSize/8, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			ref := s.ref(pool[i].Item)
+			cosines[i] = positive(b.probe.Cosine(s.segments[ref.Segment].Vectors, ref.Row))
+		}
+	})
 	if top := slices.Max(cosines); top > 0 {
 		b.lexical, b.latent = (1-share)*b.lexical, share/top
 	}

@@ -36,13 +36,16 @@ func (r *rowScores) survey() {
 	for tile := range len(r.rows) / linalg.TileRows {
 		// Positive floats are in the order of their bits, and integers need no branch that could be mispredicted.
 		var top, positives int64
-		for _, score := range r.tile(tile) {
-			bits := int64(math.Float64bits(score))
-			top, positives = max(top, bits), positives+int64(uint64(-bits)>>63)
+		for scores := r.tile(tile)[:]; len(scores) >= 4; scores = scores[4:] {
+			a, b, c, d := bitsOf(scores[0]), bitsOf(scores[1]), bitsOf(scores[2]), bitsOf(scores[3])
+			top = max(top, max(max(a, b), max(c, d)))
+			positives -= -a>>63 + -b>>63 + -c>>63 + -d>>63
 		}
 		r.tops, r.holders = append(r.tops, math.Float64frombits(uint64(top))), r.holders+int(positives)
 	}
 }
+
+func bitsOf(score float64) int64 { return int64(math.Float64bits(score)) }
 
 // countShown returns how many of the rows with a score a segment does not hide.
 func (r *rowScores) countShown(segment *Segment) (shown int) {

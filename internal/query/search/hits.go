@@ -15,7 +15,6 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/retrieval"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/topics"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -35,15 +34,15 @@ func wantsPassages(q schema.SearchQuery) bool {
 	return q.Queries == nil || 0 < top && top <= mostPassagesEach
 }
 
-// analyzers holds those from [filter.EveryWord]. They keep their stems from one search to the next.
-type analyzers struct{ sync.Pool }
+// markers keep their stems and buffers from one search to the next.
+type markers struct{ sync.Pool }
 
 // describer makes the hits of one answer.
 type describer struct {
-	view      *topics.View
-	corpus    filter.Corpus
-	analyzers *analyzers
-	passages  bool
+	view     *topics.View
+	corpus   filter.Corpus
+	markers  *markers
+	passages bool
 	// passagesBytes is about the size of the passages so far.
 	passagesBytes int
 }
@@ -67,24 +66,26 @@ func (d *describer) hits(ctx context.Context, found []retrieval.Hit, patterns []
 	group, ctx := errgroup.WithContext(ctx)
 	for some := range slices.Chunk(order, 1+(len(order)-1)/runtime.GOMAXPROCS(0)) {
 		group.Go(guard.Func(func() (err error) {
-			words, pooled := d.analyzers.Get().(*analysis.Analyzer)
+			m, pooled := d.markers.Get().(*marker)
 			if !pooled {
-				if words, err = filter.EveryWord(d.corpus.Settings); err != nil {
+				m = new(marker)
+				if m.words, err = filter.EveryWord(d.corpus.Settings); err != nil {
 					return err
 				}
 			}
-			m, findText := newMarker(words, patterns), d.corpus.Texts()
+			m.seek(patterns)
+			findText := d.corpus.Texts(&m.block)
 			for _, i := range some {
 				text, kept, err := findText(ctx, refAt(i))
 				if err = cmp.Or(err, ctx.Err()); err != nil {
 					return err
 				}
-				if text.Title, text.Body = words.Visible(text.Title), words.Visible(text.Body); !kept {
+				if text.Title, text.Body = m.words.Visible(text.Title), m.words.Visible(text.Body); !kept {
 					text.Body = []byte(hits[i].Preview)
 				}
 				m.mark(&hits[i], text)
 			}
-			d.analyzers.Put(words) // Not deferred: a panic may have left it broken.
+			d.markers.Put(m) // Not deferred: a panic may have left it broken.
 			return nil
 		}))
 	}

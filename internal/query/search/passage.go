@@ -21,14 +21,17 @@ const (
 	afterTitle = " — "
 )
 
-// marker finds passages for one set of patterns, and reuses its buffers.
+// marker finds passages, and reuses its buffers.
 type marker struct {
+	// words comes from [filter.EveryWord].
 	words    *analysis.Analyzer
 	patterns []filter.Pattern
 	// byStem holds the places of the patterns that begin with each stem. prefixes holds those of the rest.
 	byStem   map[string][]int
 	prefixes []int
 
+	// block is where stored texts are unpacked.
+	block   []byte
 	text    []byte
 	tokens  []analysis.Token
 	spans   []analysis.Span
@@ -42,12 +45,12 @@ type match struct {
 	at, pattern int
 }
 
-// newMarker takes an analyzer from [filter.EveryWord].
-func newMarker(words *analysis.Analyzer, patterns []filter.Pattern) *marker {
-	m := &marker{words: words, patterns: slices.Clone(patterns), byStem: map[string][]int{}, seen: make([]int, len(patterns))}
+// seek sets the patterns to mark.
+func (m *marker) seek(patterns []filter.Pattern) {
+	m.patterns, m.byStem, m.prefixes, m.seen = slices.Clone(patterns), map[string][]int{}, nil, make([]int, len(patterns))
 	for i, pattern := range patterns {
 		if len(pattern.Stems) == 1 { // That of term:café is as it was counted.
-			pattern.Stems = []string{words.Sought(pattern.Stems[0])}
+			pattern.Stems = []string{m.words.Sought(pattern.Stems[0])}
 			m.patterns[i] = pattern
 		}
 		if pattern.Prefix {
@@ -56,7 +59,6 @@ func newMarker(words *analysis.Analyzer, patterns []filter.Pattern) *marker {
 			m.byStem[pattern.Stems[0]] = append(m.byStem[pattern.Stems[0]], i)
 		}
 	}
-	return m
 }
 
 // mark gives a hit the passage of its text that has the most different patterns, or else the start.

@@ -67,7 +67,7 @@ func answerSearch(ctx context.Context, c *query.Corpus, q schema.SearchQuery) (*
 			return nil, err
 		}
 		r := &ranker{
-			describer: describer{view: view, corpus: corpus, analyzers: query.State[analyzers](c), passages: wantsPassages(q)},
+			describer: describer{view: view, corpus: corpus, markers: query.State[markers](c), passages: wantsPassages(q)},
 			choice:    choice, finder: filter.NewFinder(view.Snapshot.Terms, analyzer), offset: q.Offset,
 		}
 		if r.top, _ = query.Top(q.List); lists {

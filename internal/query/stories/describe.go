@@ -36,7 +36,7 @@ type describer struct {
 
 func newDescriber(c *query.Corpus, corpus filter.Corpus, request groups.Request) (describer, error) {
 	analyzer, err := c.Analyzer()
-	return describer{request, corpus.Snapshot, corpus.Texts(), analyzer.Visible}, err
+	return describer{request, corpus.Snapshot, corpus.Texts(nil), analyzer.Visible}, err
 }
 
 // membersOf returns the documents of some stories. It reads none that is older than they are.

@@ -116,15 +116,11 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 	const poll, patience = 5 * time.Millisecond, 5 * time.Second
 	// A corpus can be asked about a moment before the supervisor has found it.
 	for began := time.Now(); time.Since(began) < patience; {
-		current, err := s.env.Catalog.Open(ctx, name)
+		c, err := s.served(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		s.mu.Lock()
-		c := s.corpora[name]
-		s.mu.Unlock()
-		if c != nil && c.Generation() == current.Generation() {
-			c.Refresh(current)
+		if c != nil {
 			err := store.OrDiskFull(ctx, c.Conn(), s.startLogs(ctx, c))
 			if schema.HasCode(err, schema.CodeDiskFull) {
 				return c, nil // Nothing is committed meanwhile, so the logs can start later.
@@ -136,4 +132,20 @@ func (s *scorer) find(ctx context.Context, name string) (*corpus, error) {
 		}
 	}
 	return nil, schema.Errorf(schema.CodeUnavailable, "this scorer does not serve corpus %q yet: try again", name)
+}
+
+// served returns the corpus with the catalog's present settings, or nil if the supervisor has yet to find it.
+func (s *scorer) served(ctx context.Context, name string) (*corpus, error) {
+	s.mu.Lock()
+	c := s.corpora[name]
+	s.mu.Unlock()
+	if c != nil && c.SettingsStand(ctx) {
+		return c, nil
+	}
+	current, err := s.env.Catalog.Open(ctx, name)
+	if err != nil || c == nil || c.Generation() != current.Generation() {
+		return nil, err
+	}
+	c.Refresh(current)
+	return c, nil
 }

@@ -27,6 +27,8 @@ type Folder struct {
 	mu          sync.Mutex
 	mapped      map[*mapping]struct{}
 	alterations int
+	// looked is when the mapped files were last checked for alterations.
+	looked time.Time
 	// swept is the revision at which the last sweep ran, and written says that a file has been made since.
 	swept   atomic.Uint64
 	written atomic.Bool
@@ -179,7 +181,21 @@ func (f *Folder) Alterations() int {
 			f.alterations++
 		}
 	}
+	f.looked = time.Now()
 	return f.alterations
+}
+
+// RecentAlterations is [Folder.Alterations] for work that will call that when it ends. It makes do with
+// a look of a moment ago, so that queries in quick succession look at each file once and not twice.
+func (f *Folder) RecentAlterations() int {
+	const moment = 10 * time.Millisecond
+	f.mu.Lock()
+	known, recent := f.alterations, time.Since(f.looked) < moment
+	f.mu.Unlock()
+	if recent {
+		return known
+	}
+	return f.Alterations()
 }
 
 // KnownAlterations returns what [Folder.Alterations] last did.
