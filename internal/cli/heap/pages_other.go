@@ -1,6 +1,6 @@
-//go:build !linux
+//go:build !linux || race
 
 package heap
 
-// preferHugePages does nothing on this system.
+// preferHugePages does nothing on this system, nor under the race detector, which would touch every page.
 func preferHugePages() {}
