@@ -76,7 +76,7 @@ func (s *Searcher) bestMatches(all matches, limit int, leftOut func(segment int)
 			}
 		}
 	}
-	tops.Best()
+	tops.Best() // It sets the floor.
 	list := topk.New(limit, s.tie)
 	list.Raise(tops.Floor())
 	for i := range all {

@@ -185,8 +185,8 @@ func (f *Folder) Alterations() int {
 	return f.alterations
 }
 
-// RecentAlterations is [Folder.Alterations] for work that will call that when it ends. It makes do with
-// a look of a moment ago, so that queries in quick succession look at each file once and not twice.
+// RecentAlterations is [Folder.Alterations], but makes do with a look of a moment ago. That is enough before
+// work begins, since query.Corpus.Guard looks again before its result goes out, and it halves a busy scorer's looks.
 func (f *Folder) RecentAlterations() int {
 	const moment = 10 * time.Millisecond
 	f.mu.Lock()
