@@ -2,12 +2,15 @@ package monitors_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fqstream/fqstream/internal/query/monitors"
@@ -20,7 +23,14 @@ import (
 
 // crash stops the stages with their connection cut, so that they store nothing more. Only their leases are cleared, to save the wait.
 func (s *service) crash() {
+	probe := nats.NewInbox()
+	_, err := s.stagesConn.Subscribe(probe, func(m *nats.Msg) { _ = m.Respond(nil) })
+	testbed.Must(s.t, errors.Join(err, s.stagesConn.Flush()))
 	s.stagesConn.Close()
+	testbed.Eventually(s.t, "the broker has read the connection to its end", func() bool {
+		_, err := s.Conn().Request(probe, nil, 100*time.Millisecond)
+		return errors.Is(err, nats.ErrNoResponders)
+	})
 	_ = s.stages.Stop(nil) // It reports the closed connection.
 	js, err := jetstream.New(s.Conn())
 	testbed.Must(s.t, err)
@@ -31,6 +41,13 @@ func (s *service) crash() {
 
 // loseLogsEnd cuts the log of events short, as a broker that had not synced it would find it.
 func (s *service) loseLogsEnd(messages uint64) {
+	// Events that were stored after the cut would leave a hole, and no lost end. This write queues behind them, and is refused.
+	js, err := jetstream.New(s.Conn())
+	testbed.Must(s.t, err)
+	_, err = js.Publish(s.t.Context(), schema.Subject(s.Name(), schema.SubjectMonitors), nil, jetstream.WithExpectLastSequence(math.MaxInt64))
+	if refusal, refused := errors.AsType[*jetstream.APIError](err); !refused || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
+		s.t.Fatalf("a write out of sequence gave %v", err)
+	}
 	stream := s.stream("MONITORS")
 	state := stream.CachedInfo().State
 	for seq := state.LastSeq; seq > state.LastSeq-min(messages, state.LastSeq); seq-- {
