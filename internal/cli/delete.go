@@ -51,6 +51,7 @@ func (c *deleteCommand) publish(ctx context.Context, corpus *store.Corpus) (uint
 		}
 	}
 	publisher := feed.NewPublisher(ctx, corpus)
+	publisher.Unhurried = true
 	var err error
 	for _, id := range c.IDs {
 		line, encodeErr := query.Encode(removal{ID: id, Delete: true})

@@ -132,6 +132,7 @@ func (s *session) feed(corpus *store.Corpus, input *source.Source, labels labelF
 	doubts := feed.NewDoubts()
 	f.feeder.KeepLabels, f.feeder.SetsClock, f.feeder.Doubts = labels.KeepLabels, before.Tally.NextRow == 0, doubts
 	size := input.Size()
+	f.feeder.Unhurried = size >= 0
 	if size < 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 		size = 0 // No bar, which would draw over what is being typed.
 	}

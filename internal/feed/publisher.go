@@ -30,6 +30,10 @@ const (
 // Publisher gathers lines into messages. It keeps one message in flight, so that
 // a retry cannot reorder them, and gathers the next meanwhile.
 type Publisher struct {
+	// Unhurried sends a message only when it is full or flushed, so that a busy machine cuts none short. It is for
+	// input that never pauses, such as a file. Set it before the first line.
+	Unhurried bool
+
 	corpus       *store.Corpus
 	id           string
 	largestBytes int
@@ -162,12 +166,14 @@ func (p *Publisher) take(spare []byte) (message []byte, lines int) {
 	for p.lines == 0 && !p.closed {
 		p.changed.Wait()
 	}
-	timer := time.AfterFunc(linger, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.markDue()
-	})
-	defer timer.Stop()
+	if !p.Unhurried {
+		timer := time.AfterFunc(linger, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.markDue()
+		})
+		defer timer.Stop()
+	}
 	for !p.due && !p.closed {
 		p.changed.Wait()
 	}
