@@ -18,6 +18,8 @@ type Job struct {
 	Name string
 	// Defaults hold until a corpus's settings say otherwise.
 	Defaults schema.Job
+	// Needs, if set, names the job whose work this one would otherwise do. While that is off, so is this.
+	Needs string
 	// Applies, if set, says whether a corpus has this job at all.
 	Applies func(schema.Corpus) bool
 	// Settings, if set, names the settings that a result depends on, besides its size. A change runs the job again.
@@ -35,9 +37,15 @@ type Job struct {
 	Due func(context.Context, *Corpus) (time.Time, error)
 }
 
+// Off reports whether the job is not to run under these settings.
+func (j Job) Off(settings schema.Corpus) bool {
+	return settings.Jobs[j.Name].Off || settings.Jobs[j.Needs].Off
+}
+
 // Score is a [Job] that publishes a reply of type R on a scores subject.
 type Score[R any] struct {
 	Defaults schema.Job
+	Needs    string
 	Applies  func(schema.Corpus) bool
 	Settings func(schema.Corpus) string
 	Due      func(context.Context, *Corpus) (time.Time, error)

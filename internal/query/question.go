@@ -56,7 +56,9 @@ type Descriptor struct {
 func (q Question[Q, R]) Describe() Descriptor {
 	d := Descriptor{q.Name, q.Summary, q.Example, reflect.TypeFor[Q](), reflect.TypeFor[R](), q.handle, q.Jobs, q.Events, q.Fields}
 	if s := q.Score; s != nil {
-		d.Jobs = append(d.Jobs, Job{Name: q.Name, Defaults: s.Defaults, Applies: s.Applies, Settings: s.Settings, Run: q.Publish, Position: q.published, Due: s.Due})
+		d.Jobs = append(d.Jobs, Job{
+			Name: q.Name, Defaults: s.Defaults, Needs: s.Needs, Applies: s.Applies, Settings: s.Settings, Run: q.Publish, Position: q.published, Due: s.Due,
+		})
 		d.Subjects = append(d.Subjects, NewSubject(schema.SubjectScores+"."+q.Name, s.View))
 	}
 	return d

@@ -35,7 +35,7 @@ var storyLog = query.Log[newsCursor, schema.StoryEvent]{
 // newsPosition is past every commit until a service has given the log a cursor.
 func newsPosition(ctx context.Context, c *query.Corpus) (uint64, error) {
 	cursor, err := storyLog.Cursor(ctx, c)
-	if cursor == nil || !On(c.Settings()) {
+	if cursor == nil {
 		return math.MaxUint64, err
 	}
 	return cursor.AsOf, nil
@@ -44,7 +44,7 @@ func newsPosition(ctx context.Context, c *query.Corpus) (uint64, error) {
 // publishNews assigns the arrivals, and publishes what has broken or merged since the cursor. With no news it writes no cursor.
 func publishNews(ctx context.Context, c *query.Corpus, examples int) error {
 	cursor, err := storyLog.Cursor(ctx, c)
-	if cursor == nil || !On(c.Settings()) {
+	if cursor == nil {
 		return err
 	}
 	ledger, err := Current(ctx, c)

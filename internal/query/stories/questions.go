@@ -30,7 +30,9 @@ var Stories = query.Question[schema.GroupsQuery, schema.Stories]{
 			page.Stories(r)
 		},
 	},
-	Jobs: []query.Job{{Name: schema.JobBreaking, Defaults: query.Every(0, 3), Start: storyLog.Start, Run: publishNews, Position: newsPosition}},
+	Jobs: []query.Job{{
+		Name: schema.JobBreaking, Defaults: query.Every(0, 3), Needs: schema.JobStories, Start: storyLog.Start, Run: publishNews, Position: newsPosition,
+	}},
 	Events: []query.Subject{query.NewSubject(schema.SubjectStories, func(page *render.Page, event *schema.StoryEvent, top int) {
 		event.Examples = query.First(event.Examples, top)
 		page.StoryEvent(event)

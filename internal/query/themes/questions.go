@@ -27,7 +27,7 @@ var Themes = query.Question[schema.GroupsQuery, schema.Themes]{
 	Bytes: func(s *counts.Snapshot, q schema.GroupsQuery) int { return groups.Bytes(s, q, Most) },
 	List:  query.Flat(func(r *schema.Themes) *[]schema.Theme { return &r.Themes }),
 	Score: &query.Score[schema.Themes]{
-		Defaults: query.Every(30*time.Second, 50), Settings: modelKey, Compute: score,
+		Defaults: query.Every(30*time.Second, 50), Needs: schema.JobTopics, Settings: modelKey, Compute: score,
 		Due: func(ctx context.Context, c *query.Corpus) (time.Time, error) { return query.RefitAt(ctx, c, modelKind) },
 		View: func(page *render.Page, r *schema.Themes, top int) {
 			r.Themes = query.First(r.Themes, top)

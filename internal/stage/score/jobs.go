@@ -148,7 +148,7 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 	settings, wants := c.Settings().Jobs[r.Name], wanted(r.Job, c.Settings())
 	changed := wants != r.lastWanted && asOf > 0 || !r.due.IsZero() && time.Now().After(r.due)
 	switch {
-	case settings.Off || asOf <= r.done && !changed:
+	case r.Off(c.Settings()) || asOf <= r.done && !changed:
 		return 0, false, nil
 	case r.env.Unattended != nil && r.env.Unattended():
 		return claimPoll, true, nil
@@ -177,7 +177,7 @@ func (r *runner) step(ctx context.Context, asOf uint64) (pause time.Duration, be
 // stand is [runner.step] for a standing job. With no work it looks again at the next commit or poll.
 func (r *runner) stand(ctx context.Context) (pause time.Duration, behind bool, err error) {
 	settings := r.corpus.Settings().Jobs[r.Name]
-	if settings.Off || r.env.Unattended != nil && r.env.Unattended() {
+	if r.Off(r.corpus.Settings()) || r.env.Unattended != nil && r.env.Unattended() {
 		return 0, false, nil
 	}
 	if wanted, err := r.Standing(ctx, r.corpus); !wanted {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/query/terms"
 	"github.com/fqstream/fqstream/internal/query/themes"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
@@ -80,5 +81,17 @@ func TestASignatureMakesNoTheme(t *testing.T) {
 	}
 	if _, sizes := s.themesOf(allGroups); !maps.Equal(sizes, map[string]int{"rain": 60, "goal": 60, "vote": 60}) {
 		t.Errorf("the themes are %v", sizes)
+	}
+}
+
+// Turning topics off is how an operator stops the LSI fits, which the themes job would otherwise make.
+func TestTheThemesJobIsOffWhileTopicsIs(t *testing.T) {
+	settings := questions.NewCorpus("news", schema.Analyzer{})
+	job := themes.Themes.Describe().Jobs[0]
+	if job.Off(settings) {
+		t.Error("the job is off by default")
+	}
+	if settings.Jobs[schema.JobTopics] = (schema.Job{Off: true}); !job.Off(settings) {
+		t.Error("the job is on without topics")
 	}
 }
