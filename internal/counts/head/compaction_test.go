@@ -108,3 +108,15 @@ func TestAFollowerThatSkipsCommitsSeesEveryRemoval(t *testing.T) {
 		}
 	}
 }
+
+func TestTermsThatCameAndWentAreNotStored(t *testing.T) {
+	f := newFeed(t, schema.Counting{FirstWindow: schema.Window{Documents: 2}})
+	for commit := range 3 {
+		for id := range 100 {
+			f.send(fmt.Sprintf(`{"id":%d,"text":"common c%dd%[1]d"}`, id, commit))
+		}
+		if parts := f.Seal().TermParts; len(parts) != 1 || len(parts[0].SummedIDs()) != 3 {
+			t.Fatalf("commit %d has %d parts, want one with the window's 3 terms", commit, len(parts))
+		}
+	}
+}

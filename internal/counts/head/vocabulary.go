@@ -264,7 +264,8 @@ func termPartsToKeep(partRows []int, changed, liveTerms int) int {
 			settled = i + 1
 		}
 	}
-	if total > rowsPerLiveRow*liveTerms {
+	// In a small window, more terms may come and go between two seals than the whole table holds.
+	if total > rowsPerLiveRow*liveTerms || changed > liveTerms {
 		return 0
 	}
 	kept := len(partRows)
