@@ -116,6 +116,7 @@ func (d *categoryDelta) add(refs []Ref, sign int64) (tokens uint64) {
 func (d *categoryDelta) apply(old *bag.Category, change *labelChange) bag.Category {
 	next := bag.Category{
 		Label:     old.Label,
+		AllShares: old.AllShares,
 		Documents: old.Documents + len(change.added) - len(change.removed),
 		Tokens:    old.Tokens + d.add(change.added, +1) - d.add(change.removed, -1),
 	}
@@ -133,7 +134,7 @@ func (d *categoryDelta) apply(old *bag.Category, change *labelChange) bag.Catego
 		skipped, held := slices.BinarySearch(old.Terms[at:], term)
 		keepUntil(at + skipped)
 		cell := *d.cell(term)
-		if held {
+		if next.AllShares += cell.share; held {
 			cell.count, cell.share = cell.count+old.Counts[at], cell.share+old.Shares[at]
 			at++
 		}

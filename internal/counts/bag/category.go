@@ -17,4 +17,6 @@ type Category struct {
 	// Shares holds Σ ⌊ShareUnit·f/f_d⌋ over the category's documents for each of
 	// Terms. It is an integer so that removing a document is exact.
 	Shares []uint64
+	// AllShares is the sum of Shares.
+	AllShares uint64
 }

@@ -23,7 +23,6 @@ import (
 // looked up in each category, and the whole table is turned only once that has cost as much.
 type born struct {
 	table      []bag.Category
-	totals     []float64 // Σ_w C_wc
 	sharpness  float64
 	closure    float64
 	sizePriors []float64
@@ -43,16 +42,12 @@ type bornColumn struct {
 
 func newBorn(index func() *termIndex, table []bag.Category) *born {
 	b := &born{
-		table: table, totals: make([]float64, len(table)), sizePriors: make([]float64, len(table)),
+		table: table, sizePriors: make([]float64, len(table)),
 		sharpness: sharpness(table), closure: closure(table), index: index,
 	}
 	cells := 0
 	for j, c := range table {
-		var total uint64
-		for _, share := range c.Shares {
-			total += share
-		}
-		b.totals[j], b.sizePriors[j], cells = float64(total), sizePrior(c.Documents), cells+len(c.Shares)
+		b.sizePriors[j], cells = sizePrior(c.Documents), cells+len(c.Shares)
 	}
 	// Searching a category costs about as much as turning this many cells.
 	const searchCost = 4
@@ -71,7 +66,7 @@ func newBorn(index func() *termIndex, table []bag.Category) *born {
 
 // probability returns P_wc for the k-th term of category j.
 func (b *born) probability(j, k int) float64 {
-	return ratio(float64(b.table[j].Shares[k]), b.totals[j])
+	return ratio(float64(b.table[j].Shares[k]), float64(b.table[j].AllShares))
 }
 
 // toAmplitudes overwrites a term's P_wc.

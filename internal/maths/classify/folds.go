@@ -149,6 +149,7 @@ func tabulate(d documents, labels, features int) []bag.Category {
 		for feature, share := range shares {
 			if share > 0 {
 				category.Terms, category.Shares = append(category.Terms, uint32(feature)), append(category.Shares, share)
+				category.AllShares += share
 			}
 		}
 		clear(shares)

@@ -109,6 +109,7 @@ func recount(examples []Example) []bag.Category {
 		c.Terms = slices.Sorted(maps.Keys(counts))
 		for _, term := range c.Terms {
 			c.Counts, c.Shares = append(c.Counts, counts[term]), append(c.Shares, shares[term])
+			c.AllShares += shares[term]
 		}
 		categories = append(categories, c)
 	}

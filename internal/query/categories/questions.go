@@ -94,9 +94,12 @@ func answerCategories(ctx context.Context, c *query.Corpus, q schema.CategoriesQ
 		return nil, err
 	}
 	return query.AsIfOnly(ctx, c, store.NeedCategories, f, func(s *counts.Snapshot) (*schema.Categories, error) {
-		reply, err := terms.ByCategory(s, analyzer, q)
-		if err != nil || !f.All() { // The model and its accuracy are of the whole corpus.
-			return reply, err
+		if !f.All() { // The model and its accuracy are of the whole corpus.
+			return new(terms.CategoryRanker).Rank(s, analyzer, q)
+		}
+		reply, err := query.State[terms.CategoryRanker](c).Rank(s, analyzer, q)
+		if err != nil {
+			return nil, err
 		}
 		if model != nil {
 			reply.Model = model.Describe(s)

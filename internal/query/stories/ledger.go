@@ -73,7 +73,8 @@ type Ledger struct {
 	// news holds the records of the stories that broke, and of those among them that merged.
 	news       []record
 	newestNews uint64
-	merges     int
+	// mergedAway holds, in order, the stories that merged into others.
+	mergedAway []uint64
 	fates      *fates
 }
 
@@ -108,7 +109,7 @@ func (l *Ledger) with(journal store.Journal, data []byte) (*Ledger, error) {
 			next.joiners, next.joins = append(next.joiners, r.at), append(next.joins, r.story)
 			return
 		case merged:
-			f.successors[r.story], next.merges = succession{r.into, next.merges}, next.merges+1
+			f.successors[r.story], next.mergedAway = succession{r.into, len(next.mergedAway)}, append(next.mergedAway, r.story)
 			f.earliest[r.into] = min(f.earliestOf(r.story), f.earliestOf(r.into))
 			delete(f.earliest, r.story)
 		case broke:
@@ -160,7 +161,7 @@ func (l *Ledger) Current(id uint64) uint64 {
 	defer l.fates.mu.RUnlock()
 	for {
 		next, found := l.fates.successors[id]
-		if !found || next.number >= l.merges {
+		if !found || next.number >= len(l.mergedAway) {
 			return id
 		}
 		id = next.into

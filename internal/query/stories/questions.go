@@ -84,7 +84,13 @@ func answer(ctx context.Context, c *query.Corpus, q schema.GroupsQuery) (*schema
 		if err != nil {
 			return nil, err
 		}
-		reply, err := d.list(ctx, ledger, choice.Documents)
+		var ranked ranking
+		if request.Filter.All() {
+			ranked = query.State[roster](c).rank(ledger, corpus.Snapshot, request.Top)
+		} else {
+			ranked = rank(ledger, choice.Documents, request.Top)
+		}
+		reply, err := d.list(ctx, ranked, choice.Documents)
 		if err == nil && lacks != "" {
 			reply.Reason = lacks
 		}
@@ -92,9 +98,8 @@ func answer(ctx context.Context, c *query.Corpus, q schema.GroupsQuery) (*schema
 	})
 }
 
-func (d describer) list(ctx context.Context, ledger *Ledger, chosen *counts.Documents) (*schema.Stories, error) {
-	ids, total := largest(ledger, chosen, d.Top)
-	axis, members := groups.AxisOf(chosen), membersOf(ledger, chosen, ids)
+func (d describer) list(ctx context.Context, ranked ranking, chosen *counts.Documents) (*schema.Stories, error) {
+	axis, ids, members, total := groups.AxisOf(chosen), ranked.ids, ranked.members, ranked.total
 	reply := &schema.Stories{Documents: chosen.Len(), Total: total, Series: axis.Series(), Stories: make([]schema.Story, len(ids))}
 	switch {
 	case d.snapshot.Tally.Documents == 0:

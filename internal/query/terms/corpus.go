@@ -11,7 +11,6 @@ import (
 	"github.com/fqstream/fqstream/internal/maths/aizawa"
 	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/query"
-	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
 
@@ -24,41 +23,6 @@ func Totals(snapshot *counts.Snapshot) *schema.Stats {
 		ErasedLabels: tally.ErasedLabels, UnknownRelabels: tally.UnknownRelabels, LastUnknownRelabel: tally.LastUnknownRelabel,
 		MutualInformation: floats.SumCompensated(documentTable(snapshot).allTerms().scores(schema.MeasureTFKLI, aizawa.Linear)),
 	}
-}
-
-// CategoriesBytes returns about the size of [ByCategory]'s answer.
-func CategoriesBytes(snapshot *counts.Snapshot, q schema.CategoriesQuery) (bytes int) {
-	const termBytes = 56
-	for i := range snapshot.Categories {
-		bytes += termBytes * (1 + query.Listed(q.List, uint64(len(snapshot.Categories[i].Terms))))
-	}
-	return bytes
-}
-
-// ByCategory returns each category with its terms by Eq. 19, the largest category first.
-func ByCategory(snapshot *counts.Snapshot, analyzer *analysis.Analyzer, q schema.CategoriesQuery) (*schema.Categories, error) {
-	top, err := query.Top(q.List)
-	if err != nil {
-		return nil, err
-	}
-	if CategoriesBytes(snapshot, q) > query.MostBytes {
-		return nil, query.TooLarge("lower top, or ask `terms` about one category at a time")
-	}
-	table := categoryTable(snapshot.Categories, snapshot.Terms)
-	hidden := query.Excluded(snapshot.Terms, analyzer, q.ExcludeTerms)
-	reply := new(schema.Categories)
-	for _, category := range snapshot.Categories {
-		ranked := candidates{table, category.Terms, category.Counts, category.Tokens}
-		if top > 0 && top < len(ranked.ids) {
-			ranked = ranked.contendersInUnit(top + len(hidden))
-		}
-		scores := ranked.scores(schema.MeasureTFKLI, aizawa.Linear)
-		reply.Categories = append(reply.Categories, schema.Category{
-			Label: category.Label, Documents: category.Documents, Terms: ranked.best(scores, top, hidden),
-		})
-	}
-	slices.SortStableFunc(reply.Categories, func(a, b schema.Category) int { return cmp.Compare(b.Documents, a.Documents) })
-	return reply, nil
 }
 
 // RankDocuments ranks documents, or categories, by their feature quantity (Eq. 15).

@@ -144,7 +144,7 @@ func TestDocumentsByHand(t *testing.T) {
 
 func TestCategoriesByHand(t *testing.T) {
 	snapshot, analyzer := testbed.CountLines(t, handTable)
-	reply, err := terms.ByCategory(snapshot, analyzer, testbed.Query[schema.CategoriesQuery](t, `{"top": 1}`))
+	reply, err := new(terms.CategoryRanker).Rank(snapshot, analyzer, testbed.Query[schema.CategoriesQuery](t, `{"top": 1}`))
 	testbed.Must(t, err)
 	var got []scored
 	for _, c := range reply.Categories {

@@ -56,21 +56,6 @@ func (t table) contenders(measure string, n int) candidates {
 	return c
 }
 
-// contendersInUnit returns those of a unit's terms among which are the best n by Eq. 19.
-// No term tells more than ln(F/f_dj), so most are too rare there to need a logarithm.
-func (c candidates) contendersInUnit(n int) candidates {
-	const rounding = 1e-9
-	kept, best := candidates{table: c.table, unitTokens: c.unitTokens}, topk.Signed(n, nil)
-	most := math.Log(float64(c.table.tokens)/float64(c.unitTokens)) + rounding
-	for i, count := range c.counts {
-		if float64(count)*most >= best.Floor() {
-			best.Add(i, float64(count)*aizawa.CellInformation(count, c.table.terms.Sums(c.ids[i]).Frequency, c.unitTokens, c.table.tokens))
-			kept.ids, kept.counts = append(kept.ids, c.ids[i]), append(kept.counts, count)
-		}
-	}
-	return kept
-}
-
 // scores returns probability × information for each candidate.
 func (c candidates) scores(measure string, probability aizawa.Probability) []float64 {
 	scores := probability.Of(c.counts, c.table.tokens)

@@ -91,9 +91,12 @@ func (want Tally) categoriesDiffer(snapshot *counts.Snapshot) error {
 		}
 	}
 	for _, c := range snapshot.Categories {
-		cells := map[string][2]uint64{}
+		cells, shares := map[string][2]uint64{}, uint64(0)
 		for i, id := range c.Terms {
-			cells[snapshot.Terms.Name(id).Term] = [2]uint64{c.Counts[i], c.Shares[i]}
+			cells[snapshot.Terms.Name(id).Term], shares = [2]uint64{c.Counts[i], c.Shares[i]}, shares+c.Shares[i]
+		}
+		if c.AllShares != shares {
+			return fmt.Errorf("the shares of category %q add up to %d, not %d", c.Label, shares, c.AllShares)
 		}
 		got[c.Label] = category{c.Documents, c.Tokens, cells}
 	}
