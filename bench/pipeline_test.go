@@ -19,6 +19,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/cli/heap"
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/query/questions"
@@ -123,6 +124,7 @@ func BenchmarkAggregate(b *testing.B) {
 
 // serve starts what `fqstream serve` does, with every job on.
 func serve(b *testing.B) *store.Corpus {
+	cores.Oversubscribe()
 	service, err := embedded.Start(embedded.Options{Options: broker.Options{Dir: b.TempDir(), Listen: "127.0.0.1:0", Log: zerolog.Nop()}})
 	testbed.Must(b, err)
 	b.Cleanup(service.Close)

@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/feed/source"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
@@ -69,6 +70,7 @@ func (c *serveCommand) serve(a *app) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // Serving has usually closed it.
+	cores.Oversubscribe()
 	log := a.logger(zerolog.InfoLevel)
 	conn, address, stop, err := c.connect(a, log)
 	if err != nil {

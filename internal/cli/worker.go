@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
@@ -53,6 +54,9 @@ func Worker(name, description string, work func(context.Context, *nats.Conn) err
 		}
 		if err := score.Webhooks.check(); err != nil {
 			return err
+		}
+		if name == schema.StageScore {
+			cores.Oversubscribe()
 		}
 		flags.Remote.URL = cmp.Or(flags.Remote.URL, nats.DefaultURL)
 		log := newLogger(status, flags.LogLevel, zerolog.InfoLevel)

@@ -2,10 +2,10 @@ package counts
 
 import (
 	"context"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/guard"
@@ -71,7 +71,7 @@ func (s *Segment) Index(ctx context.Context, terms *Terms) (*bag.Index, error) {
 func (s *Snapshot) Indexes(ctx context.Context) ([]*bag.Index, error) {
 	indexes := make([]*bag.Index, len(s.Documents.parts))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cores.Count())
 	for i, part := range s.Documents.parts {
 		if indexes[i] = part.Segment.index.Load(); indexes[i] == nil {
 			group.Go(guard.Func(func() (err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/guard"
 )
@@ -68,10 +69,10 @@ func EncodeTexts(texts []Text) ([]byte, TextEntry, error) {
 	}
 	blocks := make([][]byte, len(runs))
 	var group errgroup.Group
-	for first, cores := 0, runtime.GOMAXPROCS(0); first < min(cores, len(runs)); first++ {
+	for first, workers := 0, cores.Count(); first < min(workers, len(runs)); first++ {
 		group.Go(guard.Func(func() error {
 			var plain, packed []byte
-			for i := first; i < len(runs); i += cores {
+			for i := first; i < len(runs); i += workers {
 				plain = plain[:0]
 				for _, text := range runs[i] {
 					plain = append(append(plain, text.Title...), text.Body...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/text/analysis"
@@ -61,7 +62,7 @@ func (c *Corpus) CommittedHeader(ctx context.Context) (schema.Header, error) {
 }
 
 // computing bounds the queries that compute at once, and so the scratch memory that they take.
-var computing = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+var computing = make(chan struct{}, 2*cores.Count())
 
 // FromSnapshot returns what compute makes of the newest snapshot, under that snapshot's header.
 func FromSnapshot[R any](ctx context.Context, c *Corpus, need store.Need, compute func(*counts.Snapshot) (*R, error)) (*R, error) {

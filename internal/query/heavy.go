@@ -3,11 +3,12 @@ package query
 import (
 	"context"
 	"math"
-	"runtime"
 	"runtime/debug"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/fqstream/fqstream/internal/cores"
 )
 
 // Urgency says who waits for a fit.
@@ -58,9 +59,9 @@ func (c *Corpus) Heavy(ctx context.Context, how Urgency, work func(workers int) 
 	}
 	defer func() { <-lane }()
 	if how == Awaited {
-		return work(runtime.GOMAXPROCS(0))
+		return work(cores.Count())
 	}
-	return work(max(runtime.GOMAXPROCS(0)-1, 1))
+	return work(max(cores.Count()-1, 1))
 }
 
 // takeHeavyTurn lets work that a query awaits go before that of the jobs, but for one that has begun.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/head"
 	"github.com/fqstream/fqstream/internal/guard"
@@ -70,7 +70,7 @@ func (w *Writer) reindex(ctx context.Context, checkpoint counts.Checkpoint, next
 
 func newRebuilder(corpus *Corpus, request counts.Reindex) (*rebuilder, error) {
 	r := &rebuilder{request: request, tables: head.NewRebuild(), texts: NewReader(corpus)}
-	for range runtime.GOMAXPROCS(0) {
+	for range cores.Count() {
 		counter, err := batch.NewCounter(r.analysis(0).over(corpus.Settings()))
 		if err != nil {
 			return nil, cannotReindex{err}

@@ -2,12 +2,12 @@ package filter
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/guard"
@@ -96,7 +96,7 @@ func (f Filter) ChooseAmong(ctx context.Context, corpus Corpus, documents *count
 	rows := make([]counts.RowSet, len(parts))
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), len(parts)) {
+	for range min(cores.Count(), len(parts)) {
 		group.Go(guard.Func(func() error {
 			w := &worker{ctx: ctx, corpus: corpus}
 			for i := taken.Add(1) - 1; i < int64(len(parts)); i = taken.Add(1) - 1 {

@@ -3,11 +3,11 @@ package linalg
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/guard"
 )
 
@@ -22,7 +22,7 @@ type Team struct {
 // NewTeam returns a team of that many workers, or of one per core if workers is not positive.
 func NewTeam(ctx context.Context, workers int) Team {
 	if workers <= 0 {
-		workers = runtime.GOMAXPROCS(0)
+		workers = cores.Count()
 	}
 	return Team{ctx: ctx, workers: workers}
 }

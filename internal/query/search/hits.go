@@ -3,12 +3,12 @@ package search
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/guard"
@@ -64,7 +64,7 @@ func (d *describer) hits(ctx context.Context, found []retrieval.Hit, patterns []
 	refAt := func(i int) counts.Ref { return d.view.Document(found[i].Ref) }
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(refAt(a).Written(), refAt(b).Written()) })
 	group, ctx := errgroup.WithContext(ctx)
-	for some := range slices.Chunk(order, 1+(len(order)-1)/runtime.GOMAXPROCS(0)) {
+	for some := range slices.Chunk(order, 1+(len(order)-1)/cores.Count()) {
 		group.Go(guard.Func(func() (err error) {
 			m, pooled := d.markers.Get().(*marker)
 			if !pooled {

@@ -4,11 +4,11 @@ package ingest
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/stage"
@@ -24,7 +24,7 @@ func Run(ctx context.Context, env stage.Env) error {
 }
 
 func ingest(ctx context.Context, corpus *store.Corpus) error {
-	counters, err := newCounterPool(corpus, runtime.GOMAXPROCS(0))
+	counters, err := newCounterPool(corpus, cores.Count())
 	if err != nil {
 		return err
 	}

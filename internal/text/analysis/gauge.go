@@ -3,11 +3,11 @@ package analysis
 import (
 	"bytes"
 	"fmt"
-	"runtime"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -16,7 +16,7 @@ import (
 const pieceBytes = 64 << 10
 
 // measuring bounds the measurements under way, each of which may hold a table of a million terms.
-var measuring = make(chan struct{}, runtime.GOMAXPROCS(0))
+var measuring = make(chan struct{}, cores.Count())
 
 // Gauge refuses a text that would cost too much to analyze and count. It shares no cache with anything,
 // so its verdict depends on the text alone, and a refused text leaves nothing behind.

@@ -1,0 +1,24 @@
+// Package cores says how many goroutines should share a computation, and keeps long ones from delaying a service.
+package cores
+
+import (
+	"runtime"
+	"sync/atomic"
+)
+
+// spareThreads is a thread for each job that can compute for seconds on end: a fit, the stories, the predictions and the monitors.
+const spareThreads = 4
+
+var spare atomic.Int32
+
+// Count returns how many cores the process may use.
+func Count() int { return max(runtime.GOMAXPROCS(0)-int(spare.Load()), 1) }
+
+// Oversubscribe lets Go run more threads than there are cores. With every core busy, Go looks for network events
+// only every 10 ms and then queues their goroutines last, and a commit waits for dozens of those in turn.
+// The system, given the choice, runs a thread that has just woken first.
+func Oversubscribe() {
+	if spare.CompareAndSwap(0, spareThreads) {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
+	}
+}
