@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -38,13 +37,7 @@ func Profile(dst []Weight, postings []bag.Posting, holders func(term uint32) uin
 		dst = append(dst, Weight{uint64(p.Term), float32(value)})
 	}
 	if len(dst) > profileTerms {
-		slices.SortFunc(dst, func(a, b Weight) int {
-			if a.Value == b.Value {
-				return cmp.Compare(a.Term, b.Term)
-			}
-			return cmp.Compare(b.Value, a.Value)
-		})
-		dst = dst[:profileTerms]
+		dst = heaviest(dst)
 	}
 	var squares float64
 	for _, w := range dst {
@@ -54,4 +47,18 @@ func Profile(dst []Weight, postings []bag.Posting, holders func(term uint32) uin
 		dst[i].Value /= float32(math.Sqrt(squares))
 	}
 	return dst
+}
+
+// heaviest overwrites positive weights with the top profileTerms of them, the lower term first in a tie.
+// It sorts them as integers, which is several times as fast: the bits of positive floats are in the same order as their values.
+func heaviest(weights []Weight) []Weight {
+	keys := make([]uint64, 0, 256)
+	for _, w := range weights {
+		keys = append(keys, uint64(^math.Float32bits(w.Value))<<32|w.Term)
+	}
+	slices.Sort(keys)
+	for i, key := range keys[:profileTerms] {
+		weights[i] = Weight{key & math.MaxUint32, math.Float32frombits(^uint32(key >> 32))}
+	}
+	return weights[:profileTerms]
 }

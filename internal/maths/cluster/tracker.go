@@ -127,20 +127,29 @@ func (t *Tracker) accumulate(list int32, weight float32) {
 	entries := t.lists[list]
 	commonness := float32(len(entries)) / float32(len(t.stories)+unseen) / commonShare
 	weight /= 1 + commonness*commonness
-	for _, e := range entries[max(0, len(entries)-newestHolders):] {
-		if t.dots[e.story] == 0 {
-			t.touched = append(t.touched, e.story)
+	entries = entries[max(0, len(entries)-newestHolders):]
+	// Each story is written down, and kept only if it is new, since a processor cannot predict which are.
+	dots, count := t.dots, len(t.touched)
+	touched := slices.Grow(t.touched, len(entries))[:count+len(entries)]
+	for _, e := range entries {
+		dot := dots[e.story]
+		touched[count], dots[e.story] = e.story, dot+weight*e.weight
+		if math.Float32bits(dot) == 0 {
+			count++
 		}
-		t.dots[e.story] += weight * e.weight
 	}
+	t.touched = touched[:count]
 }
 
 // nearest returns the story that is most like this one, if any reaches floor. It uses up the inner products.
 func (t *Tracker) nearest(to *story, floor float64) (best int32, found bool) {
+	// No centroid is shorter than one report, so most stories are ruled out without being read.
+	const rounding = 0.99
+	least := rounding * floor * math.Sqrt(to.square)
 	for _, at := range t.touched {
 		s, dot := &t.stories[at], float64(t.dots[at])
 		t.dots[at] = 0
-		if s == to || dot*dot < floor*floor*s.square*to.square {
+		if dot < least || s == to || dot*dot < floor*floor*s.square*to.square {
 			continue
 		}
 		if likeness := dot / math.Sqrt(s.square*to.square) * fade(s, to) / caution(s, to); likeness >= floor {
