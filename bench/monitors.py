@@ -37,7 +37,6 @@ TRIALS = (Trial(10_000, 20), Trial(10_000, 200), Trial(100_000, 20))
 
 
 class Settings(TypedDict):
-    jobs: dict[str, object]
     analyzer: dict[str, list[str]]
 
 
@@ -83,9 +82,9 @@ def create(binary: Path, store: Path) -> Settings:
 
 
 def prepare(binary: Path, store: Path, wheres: Sequence[str]) -> None:
-    """Makes an empty corpus with these monitors, and no other job."""
-    jobs = create(binary, store)["jobs"]
-    harness.measure(binary, "config", "set", "--off", ",".join(jobs.keys() - {"text"}), "--data", store)
+    """Makes an empty corpus with these monitors, and every job on."""
+    create(binary, store)
+    harness.measure(binary, "config", "set", "--off", "monitors", "--data", store)  # Or it would index them after each is added.
     named = [(f"m{i}", where) for i, where in enumerate(wheres)] + [(LAST, LAST)]
     with harness.serving(binary, store) as server, ThreadPoolExecutor(ADDERS) as pool:
 
