@@ -2,8 +2,10 @@ package store_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/store"
@@ -54,5 +56,24 @@ func TestOnlyOneWriterAppendsAtATail(t *testing.T) {
 	testbed.Must(t, err)
 	if want := (1 + rounds) * len(events); len(stored) != want {
 		t.Errorf("the log holds %q, want %d events", stored, want)
+	}
+}
+
+func TestEachReturnsWhatTheLogDropsMeanwhile(t *testing.T) {
+	ctx := t.Context()
+	corpus := testbed.Corpus(t, testbed.Env(t, testbed.Broker(t)), testbed.Settings(t, "news"))
+	log := corpus.Logs[schema.SubjectAlerts]
+	testbed.Must(t, log.Append(ctx, nil, slices.Repeat([][]byte{[]byte("event")}, 9), []byte("cursor")))
+	js, err := jetstream.New(corpus.Conn())
+	testbed.Must(t, err)
+	stream, err := js.Stream(ctx, "FQ_news_"+corpus.Settings().Incarnation+"_ALERTS")
+	testbed.Must(t, err)
+	var read []uint64
+	gaps, err := log.Each(ctx, 1, 10, func(at store.Position, _ []byte) {
+		read = append(read, at.Seq)
+		testbed.Must(t, stream.Purge(ctx, jetstream.WithPurgeSequence(min(at.Seq+4, 11))))
+	})
+	if testbed.Must(t, err); !slices.Equal(read, []uint64{1, 5, 9}) || !slices.Equal(gaps, []store.Gap{{After: 1, Through: 4}, {After: 5, Through: 8}, {After: 9, Through: 10}}) {
+		t.Errorf("it read %v, with the gaps %v", read, gaps)
 	}
 }

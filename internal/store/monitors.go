@@ -36,6 +36,8 @@ type Monitor struct {
 	Added  time.Time `json:"added"`
 	Paused bool      `json:"paused,omitzero"`
 	From   Moment    `json:"from"`
+	// LogEnd is the last sequence that its webhook's log had when it was added. What the log drops up to there is no loss to it.
+	LogEnd uint64 `json:"log_end,omitzero"`
 }
 
 // Moment is where a corpus was when a monitor was added or resumed. What came before is not the monitor's business.
@@ -202,7 +204,7 @@ func (m Monitors) restore(ctx context.Context, monitors []*Monitor) error {
 	messages := make([]*nats.Msg, len(monitors))
 	for i, monitor := range monitors {
 		copied := *monitor
-		copied.Paused, copied.ID = true, NewID()
+		copied.Paused, copied.ID, copied.LogEnd = true, NewID(), 0
 		data, err := json.Marshal(copied)
 		if err = cmp.Or(err, schema.CheckMonitorName(copied.Name)); err != nil {
 			return err

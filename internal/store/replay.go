@@ -92,14 +92,26 @@ func (l *Log) Extent(ctx context.Context) (first uint64, last Position, err erro
 	return max(info.State.FirstSeq, 1), Position{info.State.LastSeq, info.State.LastTime}, nil
 }
 
-// Each passes the events from one sequence through another to visit, in order.
-func (l *Log) Each(ctx context.Context, from, through uint64, visit func(at Position, event []byte)) error {
-	return l.stream.forward(ctx, from, through, func(message *jetstream.RawStreamMsg) error {
-		if message.Subject == l.subject {
+// Gap is a run of sequences whose messages a log no longer has. Nothing tells which of them were events, and which cursors.
+type Gap struct{ After, Through uint64 }
+
+// Each passes the events from one sequence through another to visit, in order. It returns
+// the gaps that it met, which [Log.Extent] cannot foretell: a full log drops more while it is read.
+func (l *Log) Each(ctx context.Context, from, through uint64, visit func(at Position, event []byte)) (gaps []Gap, err error) {
+	next := max(from, 1)
+	err = l.stream.forward(ctx, from, through, func(message *jetstream.RawStreamMsg) error {
+		if message.Sequence > next {
+			gaps = append(gaps, Gap{next - 1, message.Sequence - 1})
+		}
+		if next = message.Sequence + 1; message.Subject == l.subject {
 			visit(Position{message.Sequence, message.Time}, message.Data)
 		}
 		return nil
 	})
+	if next <= through {
+		gaps = append(gaps, Gap{next - 1, through})
+	}
+	return gaps, err
 }
 
 // Event returns the event at a sequence, or nil if the log has dropped it.

@@ -137,15 +137,15 @@ func (d *dispatcher) recover(ctx context.Context, subject string, outboxes []*ou
 	log := d.c.Logs[subject]
 	read, known := d.stored.Read[subject]
 	if !known {
-		read.Time = slices.MinFunc(outboxes, func(a, b *outbox) int { return a.monitor.Load().Added.Compare(b.monitor.Load().Added) }).monitor.Load().Added
-		if read.Seq, err = log.SeqAt(ctx, read.Time); err == nil {
-			d.read[subject] = read
+		oldest := slices.MinFunc(outboxes, func(a, b *outbox) int { return a.monitor.Load().Added.Compare(b.monitor.Load().Added) }).monitor.Load()
+		if read.Seq, err = log.SeqAt(ctx, oldest.Added); err == nil { // That passes over what has been dropped since, which must be reported.
+			d.read[subject] = store.Position{Seq: min(read.Seq, oldest.LogEnd), Time: oldest.Added}
 		}
 		return err
 	}
-	// What a crash took from the log's end is written again, after what survives.
-	surviving, err := log.Surviving(ctx, read)
-	if err != nil {
+	surviving, survivingErr := log.Surviving(ctx, read)
+	first, _, err := log.Extent(ctx)
+	if err = cmp.Or(survivingErr, err); err != nil {
 		return err
 	}
 	from := uint64(math.MaxUint64)
@@ -153,7 +153,7 @@ func (d *dispatcher) recover(ctx context.Context, subject string, outboxes []*ou
 		from = min(from, cmp.Or(d.stored.Webhooks[o.id].First, from))
 	}
 	found := map[*outbox][]uint64{}
-	err = d.each(ctx, subject, outboxes, from, surviving, func(o *outbox, at store.Position) {
+	_, err = d.each(ctx, subject, outboxes, from, surviving, func(o *outbox, at store.Position) {
 		if stored := d.stored.Webhooks[o.id]; stored.First <= at.Seq && at.Seq <= stored.Last {
 			found[o] = append(found[o], at.Seq)
 		}
@@ -163,7 +163,9 @@ func (d *dispatcher) recover(ctx context.Context, subject string, outboxes []*ou
 	}
 	for _, o := range outboxes {
 		stored := d.stored.Webhooks[o.id]
-		if o.add(found[o]); stored.Last <= surviving {
+		// What a crash took from the log's end is written again, after what survives. That is not certain of a log that is gone.
+		onlyTheEnd := stored.Last > surviving && min(stored.First, surviving) >= first
+		if o.add(found[o]); !onlyTheEnd {
 			o.lose(stored.Backlog - min(stored.Backlog, uint64(len(found[o]))))
 		}
 	}
@@ -177,7 +179,7 @@ func (d *dispatcher) share(ctx context.Context, subject string, outboxes []*outb
 	if last.Seq < read.Seq {
 		return schema.Errorf(schema.CodeUnavailable, "the log of %s has lost its end", subject) // Beginning again finds out how much.
 	}
-	err := d.each(ctx, subject, outboxes, read.Seq+1, last.Seq, func(o *outbox, at store.Position) {
+	gaps, err := d.each(ctx, subject, outboxes, read.Seq+1, last.Seq, func(o *outbox, at store.Position) {
 		if m := o.monitor.Load(); !isRelay(m.On) || !m.Paused && at.Time.After(m.From.Time) {
 			found[o] = append(found[o], at.Seq)
 		}
@@ -186,11 +188,10 @@ func (d *dispatcher) share(ctx context.Context, subject string, outboxes []*outb
 		return err
 	}
 	for _, o := range outboxes {
-		if first > read.Seq+1 {
-			o.missed(first - read.Seq - 1)
-		}
+		o.missed(gaps, read)
 		o.dropBefore(first)
 		o.add(found[o])
+		o.logLoss(lossLogPause)
 	}
 	if last.Seq > read.Seq {
 		d.read[subject] = last
@@ -199,7 +200,7 @@ func (d *dispatcher) share(ctx context.Context, subject string, outboxes []*outb
 }
 
 // each passes some of a log's events to visit, once for each outbox that they may belong in.
-func (d *dispatcher) each(ctx context.Context, subject string, outboxes []*outbox, from, through uint64, visit func(*outbox, store.Position)) error {
+func (d *dispatcher) each(ctx context.Context, subject string, outboxes []*outbox, from, through uint64, visit func(*outbox, store.Position)) ([]store.Gap, error) {
 	return d.c.Logs[subject].Each(ctx, from, through, func(at store.Position, event []byte) {
 		if subject != schema.SubjectMonitors {
 			for _, o := range outboxes {

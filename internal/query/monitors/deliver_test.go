@@ -2,7 +2,6 @@ package monitors_test
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -46,29 +45,6 @@ func TestADeadReceiverHoldsUpNoOtherAndLosesNothing(t *testing.T) {
 	}
 }
 
-func TestWhatTheLogDropsIsReported(t *testing.T) {
-	for _, restart := range []bool{false, true} {
-		t.Run(fmt.Sprint("restart ", restart), func(t *testing.T) {
-			s := newService(t)
-			s.receiver.Down.Store(true)
-			s.add(matching("oaks", "oak"))
-			s.start()
-			s.feed("oak", "a", "b", "c")
-			s.listed("oaks", "its backlog", func(m schema.Monitor) bool { return m.Webhook.Backlog == 3 })
-			if restart {
-				s.stop()
-			}
-			testbed.Must(t, s.stream("MONITORS").Purge(t.Context(), jetstream.WithPurgeSequence(3)))
-			if restart {
-				s.start()
-			}
-			s.listed("oaks", "its loss", func(m schema.Monitor) bool { return m.Webhook.Lost == 2 && m.Webhook.Backlog == 1 })
-			s.receiver.Down.Store(false)
-			s.expect("oaks", "c")
-		})
-	}
-}
-
 func TestADocumentCannotMentionAChannel(t *testing.T) {
 	s := newService(t)
 	s.add(schema.NewMonitor{Name: "chat", Condition: schema.Condition{Where: "oak"}, WebhookFormat: schema.WebhookSlack})
@@ -94,15 +70,7 @@ func TestAlertsAndStoriesAreRelayed(t *testing.T) {
 				started, _ := s.Logs[subject].Started(t.Context())
 				return started
 			})
-			var edits []testbed.Edit
-			for hour := range int64(260) {
-				text := fmt.Sprintf("a%d b%[1]d c%[1]d", hour)
-				if hour >= 240 {
-					text = "fire guts harbour warehouse " + text
-				}
-				edits = append(edits, testbed.Edit{ID: fmt.Sprint(hour), Text: &text, Time: 1_600_000_000 + 3600*hour})
-			}
-			s.publish(edits...)
+			s.publish(append(hourly(0, 240, ""), hourly(240, 260, "fire guts harbour warehouse")...)...)
 			s.listed("relay", "a delivery", func(m schema.Monitor) bool { return m.Webhook.Delivered > 0 })
 			if got := s.receiver.Posts()[0]; got.Monitor != "relay" || got.On != subject || !strings.Contains(got.Body, event) {
 				t.Errorf("got %s", got.Body)

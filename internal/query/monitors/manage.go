@@ -85,7 +85,12 @@ func Add(ctx context.Context, corpus *store.Corpus, request schema.NewMonitor) (
 		return nil, err
 	}
 	change, err := changed(ctx, corpus, func(ctx context.Context) (_ *store.Monitor, err error) {
-		if err = checkRoom(ctx, corpus, m); err == nil {
+		if err = checkRoom(ctx, corpus, m); err == nil && hasWebhook(m) {
+			var end store.Position
+			_, end, err = corpus.Logs[subjectOf(m)].Extent(ctx)
+			m.LogEnd = end.Seq
+		}
+		if err == nil {
 			m.From, err = corpus.Monitors.Now(ctx)
 		}
 		if m.Added = m.From.Time; err != nil {

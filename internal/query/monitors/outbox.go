@@ -16,6 +16,9 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
+// lossLogPause keeps a log that overflows for hours from giving a line every second.
+const lossLogPause = time.Minute
+
 // outbox is one webhook's backlog. It has a goroutine of its own, so a dead receiver holds up no other.
 type outbox struct {
 	c        *query.Corpus
@@ -29,13 +32,14 @@ type outbox struct {
 	// waiting holds the events' sequences in their log. The first stays until it has been delivered.
 	waiting []uint64
 	status  schema.Deliveries
-	// warned is when a loss was last logged.
+	// logged is the total lost that was last logged, and warned is when.
+	logged uint64
 	warned time.Time
 }
 
 // newOutbox also returns the context to send under, which ends when the outbox is closed.
 func newOutbox(ctx context.Context, c *query.Corpus, m *store.Monitor, status schema.Deliveries) (*outbox, context.Context) {
-	o := &outbox{c: c, id: m.ID, name: m.Name, wake: make(chan struct{}, 1), resumed: make(chan struct{}, 1), status: status}
+	o := &outbox{c: c, id: m.ID, name: m.Name, wake: make(chan struct{}, 1), resumed: make(chan struct{}, 1), status: status, logged: status.Lost}
 	o.monitor.Store(m)
 	metrics.WebhookLost.WithLabelValues(c.Name()).Add(0) // An alert rule sees a counter's first rise only if it has seen its zero.
 	ctx, o.stop = context.WithCancel(ctx)
@@ -58,6 +62,7 @@ func (o *outbox) update(m *store.Monitor) {
 
 func (o *outbox) close() {
 	o.stop()
+	o.logLoss(0)
 	metrics.WebhookBacklog.DeleteLabelValues(o.c.Name(), o.name)
 }
 
@@ -79,6 +84,7 @@ func (o *outbox) dropBefore(first uint64) {
 	o.lose(uint64(dropped))
 }
 
+// lose is the one way to count a loss, so that the list, the status, the log and the metric agree.
 func (o *outbox) lose(events uint64) {
 	if events == 0 {
 		return
@@ -86,19 +92,37 @@ func (o *outbox) lose(events uint64) {
 	metrics.WebhookLost.WithLabelValues(o.c.Name()).Add(float64(events))
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.status.Lost += events; time.Since(o.warned) > time.Minute {
-		o.warned = time.Now()
-		o.c.Log.Error().Str("monitor", o.name).Uint64("lost", o.status.Lost).Msg("the log of events is full, and has dropped some that a webhook had not delivered")
+	o.status.Lost += events
+}
+
+// logLoss logs the total lost if it has risen, and if a pause has passed since the last time.
+func (o *outbox) logLoss(pause time.Duration) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.status.Lost > o.logged && time.Since(o.warned) >= pause {
+		o.logged, o.warned = o.status.Lost, time.Now()
+		o.c.Log.Error().Str("monitor", o.name).Uint64("lost", o.logged).Msg("the log of events has dropped some that a webhook had not delivered")
 	}
 }
 
-// missed reports messages that the log dropped before anyone had read whose they were.
-func (o *outbox) missed(messages uint64) {
+// missed counts the messages after read that the log dropped before anyone had seen whose they were.
+// Each that may have been this webhook's counts as lost, since too high a figure is better than a silent loss.
+func (o *outbox) missed(gaps []store.Gap, read store.Position) {
+	m, start, messages := o.monitor.Load(), read.Seq, uint64(0)
+	if m.Added.After(read.Time) { // Otherwise LogEnd is past, or is of a log that has since been made again.
+		start = m.LogEnd
+	}
+	for _, gap := range gaps {
+		messages += gap.Through - min(max(gap.After, start), gap.Through)
+	}
+	if messages == 0 || isRelay(m.On) && m.Paused {
+		return
+	}
+	o.lose(messages)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.status.LastError = fmt.Sprintf("the log dropped %d messages before they were read, and some may have been this webhook's", messages)
+	o.status.LastError = fmt.Sprintf("the log dropped %d messages before they were read: all count as lost, though some may not have been this webhook's", messages)
 	o.status.LastFailed = time.Now().UTC()
-	o.c.Log.Error().Str("monitor", o.name).Msg(o.status.LastError)
 }
 
 func (o *outbox) cursor() store.WebhookCursor {

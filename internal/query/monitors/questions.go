@@ -152,7 +152,7 @@ func answerEvents(ctx context.Context, c *query.Corpus, q schema.MonitorEventsQu
 	reply, wanted := &schema.MonitorEvents{Header: header}, min(cmp.Or(top, mostEvents), mostEvents)
 	for through, stretch := end.Seq, uint64(2*wanted); through >= first && len(reply.Events) < wanted; stretch = min(2*stretch, longestStretch) {
 		from, found := max(first, through-min(through, stretch)+1), []schema.Notice{}
-		err := c.Logs[schema.SubjectMonitors].Each(ctx, from, through, func(_ store.Position, event []byte) {
+		_, err := c.Logs[schema.SubjectMonitors].Each(ctx, from, through, func(_ store.Position, event []byte) {
 			var notice schema.Notice
 			if json.Unmarshal(event, &notice, lenient) == nil && eventLog.Ours(&notice) && notice.Monitor == cmp.Or(q.Name, notice.Monitor) {
 				found = append(found, notice)

@@ -3,10 +3,13 @@ package monitors_test
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
 
 	"github.com/fqstream/fqstream/internal/query/monitors"
 	"github.com/fqstream/fqstream/internal/query/questions"
@@ -25,12 +28,35 @@ type service struct {
 	receiver   *testbed.Receiver
 	stages     *embedded.Stages
 	stagesConn *nats.Conn
+	log        journal
+}
+
+// journal keeps what the stages log.
+type journal struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (j *journal) Write(line []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.Write(line)
+}
+
+func (j *journal) has(text string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return strings.Contains(j.text.String(), text)
 }
 
 // newService turns on the monitors' job and any others that are named. It starts no stages.
 func newService(t *testing.T, jobs ...string) *service {
+	return newServiceOf(t, "news", jobs...)
+}
+
+func newServiceOf(t *testing.T, corpus string, jobs ...string) *service {
 	t.Parallel()
-	settings := testbed.Settings(t, "news")
+	settings := testbed.Settings(t, corpus)
 	for name, job := range questions.DefaultJobs {
 		job.Off = name != schema.JobMonitors && !slices.Contains(jobs, name)
 		settings.Jobs[name] = job
@@ -42,7 +68,7 @@ func newService(t *testing.T, jobs ...string) *service {
 
 func (s *service) start() {
 	env := testbed.Env(s.t, s.url)
-	env.WebhookHosts = []string{"127.0.0.1"}
+	env.WebhookHosts, env.Log = []string{"127.0.0.1"}, zerolog.New(&s.log)
 	stages, err := embedded.StartStages(env)
 	testbed.Must(s.t, err)
 	s.stages, s.stagesConn = stages, env.Catalog.Conn()
@@ -106,7 +132,22 @@ func (s *service) listed(name, what string, shows func(schema.Monitor) bool) (m 
 func (s *service) stream(role string) jetstream.Stream {
 	js, err := jetstream.New(s.Conn())
 	testbed.Must(s.t, err)
-	stream, err := js.Stream(s.t.Context(), "FQ_news_"+s.Settings().Incarnation+"_"+role)
+	stream, err := js.Stream(s.t.Context(), "FQ_"+s.Name()+"_"+s.Settings().Incarnation+"_"+role)
 	testbed.Must(s.t, err)
 	return stream
+}
+
+// hourly returns a document for each of some hours, with this text and three words of its own. Its id is the hour.
+func hourly(from, to int64, text string) (edits []testbed.Edit) {
+	for hour := from; hour < to; hour++ {
+		edits = append(edits, testbed.Edit{ID: fmt.Sprint(hour), Text: new(fmt.Sprintf("%s a%d b%[2]d c%[2]d", text, hour)), Time: 1_600_000_000 + 3600*hour})
+	}
+	return edits
+}
+
+// deleteStream leaves the corpus as a broker that cannot open that stream does.
+func (s *service) deleteStream(role string) {
+	js, err := jetstream.New(s.Conn())
+	testbed.Must(s.t, err)
+	testbed.Must(s.t, js.DeleteStream(s.t.Context(), s.stream(role).CachedInfo().Config.Name))
 }
