@@ -22,7 +22,7 @@ type Origin struct {
 
 // Log is a replayable subject of events of type E. The job that writes it keeps a cursor of type C in
 // it, after the events that the cursor covers, so each event is written at least once. A cursor is
-// stored as JSON, with a "version".
+// stored as JSON, with a "version". A repair reads its "as_of", and its "row" or "next_row", so as to use neither again.
 type Log[C, E any] struct {
 	Subject string
 	// Version is the newest format of the cursor that this release reads.

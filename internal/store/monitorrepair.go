@@ -3,22 +3,31 @@ package store
 import (
 	"context"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/fqstream/fqstream/schema"
 )
 
-// A monitor knows where it began, and what it has matched, by sequences and rows. A repair may lose the newest of
-// both, and a document that took one of them again would be passed over, or get the id of an earlier event.
+// Monitors and the logs' cursors know where they began, and how far they have come, by sequences and rows. A repair may lose
+// the newest of both, and a document that took one of them again would be passed over, or get the id of an earlier event.
 
-// rowsSeen returns a row that is beyond all that the monitors know of. What cannot be read is left out, so that it stops no repair.
-func (m Monitors) rowsSeen(ctx context.Context) uint64 {
-	var cursor MonitorCursor
-	if data, err := m.corpus.Logs[schema.SubjectMonitors].Cursor(ctx); err == nil && len(data) > 0 {
-		_ = DecodeVersioned(data, MonitorVersion, &cursor)
+// seen returns the last sequence that any log's cursor has dealt with, and a row that is beyond all that the
+// cursors and the monitors know of. What cannot be read is left out, so that it stops no repair.
+func (c *Corpus) seen(ctx context.Context) (asOf, nextRow uint64) {
+	for _, log := range c.Logs {
+		var cursor struct {
+			AsOf    uint64 `json:"as_of"`
+			Row     uint64 `json:"row"`
+			NextRow uint64 `json:"next_row"`
+		}
+		if data, err := log.Cursor(ctx); err == nil && json.Unmarshal(data, &cursor) == nil {
+			asOf, nextRow = max(asOf, cursor.AsOf), max(nextRow, cursor.Row, cursor.NextRow)
+		}
 	}
-	for _, monitor := range m.readable(ctx) {
-		cursor.Row = max(cursor.Row, monitor.From.Row)
+	for _, monitor := range c.Monitors.readable(ctx) {
+		nextRow = max(nextRow, monitor.From.Row)
 	}
-	return cursor.Row
+	return asOf, nextRow
 }
 
 func (m Monitors) readable(ctx context.Context) []*Monitor {

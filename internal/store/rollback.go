@@ -126,15 +126,17 @@ func (c Counts) newestWhole(ctx context.Context, r *Repair, current Manifest) (M
 		case next.Commit != current.Commit || current.revision == 0:
 			r.did("Restored the manifest as of message %d.", asOf)
 		}
-		if r.MayHaveLostMore = last < max(next.Tally.AsOf, newest.Tally.AsOf); r.MayHaveLostMore {
+		seenAsOf, seenRows := c.corpus.seen(ctx) // A commit may have left no other trace.
+		counted := max(newest.Tally.AsOf, seenAsOf)
+		if r.MayHaveLostMore = last < max(next.Tally.AsOf, counted); r.MayHaveLostMore {
 			r.did("The stream of documents had gone back to message %d, and any that were waiting in it are gone.", last)
-			purged = newest.Tally.AsOf
+			purged = counted
 		}
 		if next.Tally.AsOf < purged {
 			next.Tally.Gaps, next.Tally.AsOf = next.Tally.Gaps+purged-next.Tally.AsOf, purged
 		}
 		next.Version, next.Writer, next.Commit, next.Reindexing = schema.ManifestVersion, NewID(), newest.Commit+1, nil
-		next.Epoch, next.Tally.NextRow = max(newest.Epoch, current.Epoch)+1, max(next.Tally.NextRow, newest.Tally.NextRow, c.corpus.Monitors.rowsSeen(ctx))
+		next.Epoch, next.Tally.NextRow = max(newest.Epoch, current.Epoch)+1, max(next.Tally.NextRow, newest.Tally.NextRow, seenRows)
 		for _, name := range stored {
 			epoch, _ := objectNumber(name)
 			next.Epoch = max(next.Epoch, epoch+1)
