@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -230,5 +231,19 @@ func TestADeadFeedIsASilence(t *testing.T) {
 	testbed.Eventually(t, "the silence is posted", func() bool { return len(s.receiver.Posts()) > 0 })
 	if got := s.receiver.Posts()[0]; got.On != schema.OnSilence || *got.Documents != 0 || got.Since.Second() != 29 {
 		t.Errorf("got %s", got.Body)
+	}
+}
+
+func TestATestOfAMistypedLabelGetsAWarning(t *testing.T) {
+	s := newService(t)
+	s.start()
+	s.publish(testbed.Edit{ID: "a", Text: new("refund"), Labels: []string{"billing"}}, testbed.Edit{ID: "b", Text: new("parcel"), Labels: []string{"shipping"}})
+	for _, on := range []string{schema.OnMatch, schema.OnSpike} {
+		for where, mistyped := range map[string]bool{"label:biling": true, "predicted:biling": true, "label:billing": false, "predicted:billing": false} {
+			reply, err := remote.Ask(t.Context(), s.Conn(), s.Name(), monitors.Test, schema.MonitorTestQuery{Condition: schema.Condition{Where: where, On: on}})
+			if testbed.Must(t, err); strings.Contains(reply.Warning, `label "biling" (did you mean "billing"?)`) != mistyped {
+				t.Errorf("a %s of %s has the warning %q", on, where, reply.Warning)
+			}
+		}
 	}
 }
