@@ -46,7 +46,7 @@ func (p *Page) troubles(m schema.Monitor) {
 		p.Line("    last error, at %s: %s", moment(w.LastFailed), w.LastError)
 	}
 	if w.Lost > 0 {
-		p.Line("    lost %s that the log had no more room for", Counted(w.Lost, "event"))
+		p.Line("    lost up to %s that the log dropped", Counted(w.Lost, "event"))
 	}
 }
 
