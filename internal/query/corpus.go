@@ -32,7 +32,7 @@ type Corpus struct {
 	// WebhookHosts lists where the operator lets monitors post.
 	WebhookHosts []string
 
-	heavy Turn
+	heavy, urgent Turn
 	// awaited counts the queries that wait for the heavy turn.
 	awaited atomic.Int32
 	states  sync.Map // by reflect.Type

@@ -86,6 +86,7 @@ func runPredictions(ctx context.Context, c *query.Corpus, keywords int) error {
 		return err
 	}
 	for prediction := range predictor.Arrivals(cursor, query.State[state](c).predicted.Load(), keywords) {
+		c.GiveWay(ctx, len(made))
 		prediction.Header = c.Header(snapshot.Tally.AsOf)
 		if made = append(made, prediction); len(made) == eventsPerCursor {
 			err = flush()

@@ -83,7 +83,9 @@ func (m *matcher) step(ctx context.Context) error {
 	}
 	m.follow(list)
 	if m.row < manifest.Tally.NextRow && len(m.watching) > 0 {
-		err = m.withDocuments(ctx, func(corpus filter.Corpus) error { return m.matchUpTo(ctx, corpus, manifest.Tally.NextRow) })
+		err = m.withDocuments(ctx, func(corpus filter.Corpus) error {
+			return m.c.Urgently(ctx, func() error { return m.matchUpTo(ctx, corpus, manifest.Tally.NextRow) })
+		})
 		sleep(ctx, time.Duration(settings.Period))
 	}
 	if err != nil || !m.uncounted || time.Since(m.savedTime) < tick {

@@ -98,9 +98,10 @@ func arrivals(documents *counts.Documents, first uint64) (refs []counts.Ref) {
 
 // assign returns the records of some arrivals, which are all that there are before the written row end.
 // Stories break only after the last, so that those which merge on the way are announced as one.
-func (f *follower) assign(refs []counts.Ref, end uint64, s *counts.Snapshot, rule breaking) (data []byte) {
+func (f *follower) assign(refs []counts.Ref, end uint64, s *counts.Snapshot, rule breaking, pause func(done int)) (data []byte) {
 	grown := map[uint64]bool{}
-	for _, ref := range refs {
+	for done, ref := range refs {
+		pause(done)
 		report := f.report(ref, s)
 		id, merges := f.tracker.Add(report)
 		if f.note(id, ref); id != report.ID {

@@ -115,9 +115,9 @@ func (k *keeper) advance(ctx context.Context, c *query.Corpus, ledger *Ledger) e
 		} else {
 			k.follower.noteRelabels(ledger, snapshot.Documents)
 		}
+		records := k.follower.assign(step, reached.NextRow, snapshot, breakingRule(c.Settings().Trends), func(done int) { c.GiveWay(ctx, done) })
 		written, err := c.Models.Extend(ctx, journalKind, ledger.journal, store.Addition{
-			Data: k.follower.assign(step, reached.NextRow, snapshot, breakingRule(c.Settings().Trends)), Reached: reached,
-			Shrink: func(whole []byte) []byte { return shrink(whole, snapshot.Documents) },
+			Data: records, Reached: reached, Shrink: func(whole []byte) []byte { return shrink(whole, snapshot.Documents) },
 		})
 		if errors.Is(err, store.ErrModelUnusable) {
 			k.ledger.Store(nil) // Reading it all again finds the damage.
