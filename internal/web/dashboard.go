@@ -5,6 +5,7 @@ import (
 	"embed"
 	"net/http"
 	"path"
+	"sync"
 
 	"github.com/fqstream/fqstream/schema"
 )
@@ -20,11 +21,21 @@ var contentTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
+// served holds the files of the page.
+var served = sync.OnceValue(func() map[string][]byte {
+	return map[string][]byte{
+		"index.html":    embedded("index.html"),
+		"icon.svg":      embedded("icon.svg"),
+		"dashboard.css": style(),
+		"dashboard.js":  script("main.js"),
+	}
+})
+
 // serveStatic needs no token, since the files hold no data and the page must load in order to ask for one.
 func serveStatic(w http.ResponseWriter, r *http.Request) error {
 	name := cmp.Or(r.PathValue("file"), "index.html")
-	data, err := static.ReadFile("static/" + name)
-	if err != nil {
+	data, found := served()[name]
+	if !found {
 		return schema.Errorf(schema.CodeNotFound, "the dashboard has no file %.100q: it begins at /", name)
 	}
 	w.Header().Set("Content-Type", contentTypes[path.Ext(name)])

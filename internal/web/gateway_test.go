@@ -260,7 +260,7 @@ func TestATokenGuardsAllButTheProbesAndThePage(t *testing.T) {
 	for _, change := range []string{"add", "pause", "resume", "remove"} {
 		expect(t, s, 401, "token", post, site.Path+"monitors/"+change, `{"name":"storms"}`)
 	}
-	for _, path := range []string{"/", "/static/main.js", "/healthz", "/readyz"} {
+	for _, path := range []string{"/", "/static/dashboard.js", "/healthz", "/readyz"} {
 		expect(t, s, 200, "", get, path, "")
 	}
 }
@@ -272,20 +272,20 @@ func TestThePageLoadsOnlyItsOwnFiles(t *testing.T) {
 	if !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %q", policy)
 	}
-	reference := regexp.MustCompile(`(?m)(?:src|href)="([^"]+)"|^import .* from "([^"]+)"`)
-	paths := []string{"/"}
-	for i := 0; i < len(paths); i++ {
-		status, text := s.Call(get, paths[i], "")
+	_, page := s.Call(get, "/", "")
+	var paths []string
+	for _, match := range regexp.MustCompile(`(?:src|href)="([^"]+)"`).FindAllSubmatch(page, -1) {
+		path := "/" + string(match[1])
+		paths = append(paths, path)
+		status, text := s.Call(get, path, "")
 		if status != 200 {
-			t.Errorf("%s: status %d", paths[i], status)
+			t.Errorf("%s: status %d", path, status)
 		}
-		for _, match := range reference.FindAllStringSubmatch(string(text), -1) {
-			if path := "/" + match[1] + strings.Replace(match[2], "./", "static/", 1); !slices.Contains(paths, path) {
-				paths = append(paths, path)
-			}
+		if line := regexp.MustCompile(`(?m)^(import|export)\b.*`).Find(text); line != nil {
+			t.Errorf("%s still has %q: the modules are joined, so write it in a form that join.go knows", path, line)
 		}
 	}
-	if !slices.Contains(paths, "/static/chart.js") {
+	if !slices.Contains(paths, "/static/dashboard.js") {
 		t.Errorf("found only %v", paths)
 	}
 }

@@ -1,15 +1,12 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"html"
 	"io"
-	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -80,54 +77,31 @@ const reportPage = `<!doctype html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src %[1]s; script-src %[2]s data:; require-trusted-types-for 'script'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src %[1]s; script-src %[2]s; require-trusted-types-for 'script'">
 <title>%[3]s · fqstream</title>
 <link rel="icon" href="%[4]s">
 <style>%[5]s</style>
-<script type="importmap">%[6]s</script>
-<script type="module" src="%[7]s"></script>
+<script type="module">%[6]s</script>
 </head>
 <body>
 <header class="top"><div class="frame"><span class="brand"><img src="%[4]s" alt="" width="24" height="24">fqstream</span><h1>%[3]s</h1></div></header>
 <main id="main" class="frame"><noscript><p class="note">This report needs JavaScript, but no network.</p></noscript></main>
-<script type="application/json" id="answers">%[8]s</script>
+<script type="application/json" id="answers">%[7]s</script>
 </body>
 </html>
 `
 
 // Write writes the report as one page that loads nothing else. It is drawn by the dashboard's own modules.
 func (r Report) Write(to io.Writer, title string) error {
-	modules := map[string]string{}
-	names, _ := fs.Glob(static, "static/*.js") // The pattern is valid.
-	for _, name := range names {
-		// A data URL has no folder, so imports go by name through the import map.
-		modules[path.Base(name)] = dataURL("text/javascript", bytes.ReplaceAll(embedded(path.Base(name)), []byte(`from "./`), []byte(`from "`)))
-	}
-	entry := modules["report.js"]
-	delete(modules, "report.js")
-	delete(modules, "main.js")
-	imports, err := json.Marshal(map[string]map[string]string{"imports": modules}, json.Deterministic(true))
-	if err != nil {
-		return err
-	}
 	// With every < escaped, no text can close the script element.
 	answers, err := json.Marshal(r, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
-	// A browser hashes the style after it has turned a checkout's CR LF into LF.
-	style := bytes.ReplaceAll(slices.Concat(embedded("page.css"), embedded("parts.css"), embedded("views.css")), []byte("\r"), nil)
-	_, err = fmt.Fprintf(to, reportPage, hashSource(style), hashSource(imports), html.EscapeString(title),
-		dataURL("image/svg+xml", embedded("icon.svg")), style, imports, entry, answers)
+	sheet, code := style(), script("report.js")
+	_, err = fmt.Fprintf(to, reportPage, hashSource(sheet), hashSource(code), html.EscapeString(title),
+		dataURL("image/svg+xml", embedded("icon.svg")), sheet, code, answers)
 	return err
-}
-
-func embedded(name string) []byte {
-	data, err := static.ReadFile("static/" + name)
-	if err != nil {
-		panic(err)
-	}
-	return data
 }
 
 func dataURL(contentType string, data []byte) string {
