@@ -135,6 +135,13 @@ class Visit {
 
   /** @param {AbortSignal} signal */
   async #beat(signal) {
+    const totalsOf = (/** @type {string} */ name) => {
+      const brief = new Corpus(name, signal);
+      return Promise.all([brief.ask("stats"), brief.ask("status")]);
+    };
+    // If the address names the corpus, its totals need not wait for the list. Their failure is reported once the header is drawn.
+    const totals = here().corpus ? totalsOf(here().corpus) : undefined;
+    totals?.catch(() => {});
     const list = await listCorpora(signal);
     if (here().view === "search") history.replaceState(null, "", fromSearch());
     const name = here().corpus || list.default, view = views.has(here().view) ? here().view : "overview";
@@ -143,8 +150,7 @@ class Visit {
     setOptions(corpusMenu, list.corpora.map((c) => [c.name, c.name]), name);
     corpusMenu.hidden = false;
 
-    const brief = new Corpus(name, signal), corpus = new Corpus(name, this.signal);
-    const [stats, status] = await Promise.all([brief.ask("stats"), brief.ask("status")]);
+    const corpus = new Corpus(name, this.signal), [stats, status] = await (totals ?? totalsOf(name));
     this.signal.throwIfAborted();
     const meter = meters.get(name) ?? new Meter();
     meters.set(name, meter);

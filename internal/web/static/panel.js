@@ -49,12 +49,17 @@ export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.â€
 export function sized(draw) {
   const element = h("div", { class: "body" });
   const redraw = () => element.clientWidth > 0 && patch(element, draw(element.clientWidth));
-  let width = 0;
+  let width = 0, frame = 0;
+  /** Waits for the next frame, so that drawing one answer does not hold up the requests that follow from another. */
+  function redrawSoon() {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(redraw);
+  }
   new ResizeObserver(() => {
-    if (width !== element.clientWidth) requestAnimationFrame(redraw);
+    if (width !== element.clientWidth) redrawSoon();
     width = element.clientWidth;
   }).observe(element);
-  return { element, redraw };
+  return { element, redraw, redrawSoon };
 }
 
 /**
@@ -92,7 +97,7 @@ export function panel(options, load, draw) {
     }
     restUntil = Math.min(began + (performance.now() - began) / busyShare, performance.now() + 10_000);
     busy = false;
-    body.redraw();
+    body.redrawSoon();
     if (wantedAgain) {
       wantedAgain = false;
       reload();

@@ -1,5 +1,5 @@
 // Rising terms with their evidence, alerts, and phrases.
-import { address, clause, filter, link, narrowed, quoted, termClause } from "./address.js";
+import { address, clause, filter, isFiltered, link, narrowed, quoted, termClause } from "./address.js";
 import { h } from "./dom.js";
 import { telling, withSpare } from "./filler.js";
 import * as format from "./format.js";
@@ -52,12 +52,15 @@ async function periodTest(corpus, since, until) {
  * @param {Corpus} corpus @param {number} most
  */
 export function alertsPanel(corpus, most) {
-  const { where = "", since, until } = filter();
+  const { where = "", since, until } = filter(), filtered = isFiltered();
   let replayed = { asOf: -1, alerts: /** @type {API.Alert[]} */ ([]) };
   return panel({ title: "Latest alerts", always: true, held: true }, async () => {
-    const published = await corpus.ask("alerts", { top: withSpare(most) });
-    if (published.alerts.length > 0 && !where && !since && !until) return published.alerts;
-    if (published.as_of === replayed.asOf) return replayed.alerts;
+    // Under a filter the published alerts serve only to tell whether the counts have changed since the last replay.
+    if (!filtered || replayed.asOf >= 0) {
+      const published = await corpus.ask("alerts", { top: withSpare(most) });
+      if (published.alerts.length > 0 && !filtered) return published.alerts;
+      if (published.as_of === replayed.asOf) return replayed.alerts;
+    }
     // A rise is judged against all that came before it, so the period chooses among the alerts and not the documents.
     const [history, inPeriod] = await Promise.all([
       corpus.ask("trends", { where, history: true, top: since || until ? 0 : withSpare(most) }), periodTest(corpus, since, until)]);
