@@ -110,6 +110,24 @@ func TestSlowDashboard(t *testing.T) {
 	}
 }
 
+func TestSlowDashboardFitsLongLabelsAndWrappedTextToAPhone(t *testing.T) {
+	const (
+		label = "parcel_not_delivered_after_the_second_attempt_by_the_courier"
+		text  = "LATE PARCEL\nThe courier came twice while the shop was shut and\nleft no card.\n    Please send it again."
+	)
+	s, b := site.Start(t), newTab(t)
+	site.Post[schema.Receipt](s, "docs", fmt.Sprintf(`{"id":"a","labels":[%q],"text":%q}`, label, text)+"\n"+`{"labels":["billing"],"text":"Refund my payment"}`)
+	b.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(s.Server.URL+"/#/news/categories"))
+	b.types("textarea", "The courier left no card")
+	b.click(in("Classify a text", "button"))
+	b.sees(in("Classify a text", "thead"), label)
+	b.until(`document.documentElement.scrollWidth <= innerWidth`)
+
+	b.until(`location.hash += "?doc=a"`)
+	b.sees("dialog[open] .text", text)
+	b.until(`document.querySelector("dialog .text").innerText === %q`, strings.Replace(text, "and\n", "and ", 1))
+}
+
 func TestSlowDashboardFiltersEveryView(t *testing.T) {
 	s, b := site.Start(t), newTab(t)
 	site.Post[schema.Receipt](s, "docs", examples.News)

@@ -34,7 +34,7 @@ function verdict(reply) {
   return [
     h("p", { class: "verdict", role: "status" }, predicted.map(badge), ` ${format.percent(confidence)} confident`),
     message && h("p", { class: "lead" }, sentence(message)),
-    evidence.length > 0 && bars([explanation?.rival ? `Why “${predicted[0]}” ranks above “${explanation.rival}”` : "Why", "Weight"], evidence),
+    evidence.length > 0 && bars([explanation?.rival ? format.breakable(`Why “${predicted[0]}” ranks above “${explanation.rival}”`) : "Why", "Weight"], evidence),
   ];
 }
 

@@ -1,4 +1,5 @@
 // Numbers and times, as the reader's locale writes them.
+import { h } from "./dom.js";
 
 /** @param {Intl.NumberFormatOptions} options @returns {(value: number) => string} */
 const numbers = (options) => new Intl.NumberFormat(undefined, options).format;
@@ -36,7 +37,22 @@ export const share = (value) => (value > 0 && value < 0.01 ? "<" + percent(0.01)
  * Lets a label such as card_not_working wrap between its words.
  * @param {string} text
  */
-export const breakable = (text) => text.split(/(?<=[_/.:])(?=\p{L})/u).flatMap((part, i) => (i > 0 ? [document.createElement("wbr"), part] : [part]));
+export const breakable = (text) => text.split(/(?<=[_/.:])(?=\p{L})/u).flatMap((part, i) => (i > 0 ? [h("wbr"), part] : [part]));
+
+/**
+ * Marks the line breaks that a wire or a mailer put inside sentences, so that a narrow screen can run those lines together.
+ * @param {string} text
+ */
+export function reflowable(text) {
+  const fullLine = 45, lines = text.split("\n");
+  return lines.flatMap((line, i) => {
+    if (i === 0) return [line];
+    const above = lines[i - 1].trim(), tabular = /\t| {3}/.test(above);
+    // A capital may begin the body under a headline, or a new sentence.
+    const continues = /^\p{Ll}/u.test(line) ? above.length > fullLine / 2 : /^[\p{L}\p{N}("]/u.test(line) && i > 1 && above.length > fullLine && !/[.!?:]$/.test(above);
+    return continues && !tabular ? [h("span", { class: "soft" }, "\n"), line] : ["\n" + line];
+  });
+}
 
 /** @param {Intl.DateTimeFormatOptions} options */
 const times = (options) => new Intl.DateTimeFormat(undefined, options);

@@ -9,7 +9,7 @@ export const tile = (name, value, detail) =>
 
 /**
  * A ranking as a table of bars.
- * @param {string[]} columns the headings of the name and of each figure
+ * @param {Content[]} columns the headings of the name and of each figure
  * @param {{key: string, name: string, href?: string, size: number, figures: string[]}[]} rows
  */
 export function bars([name, ...figures], rows) {
@@ -46,16 +46,20 @@ export const examples = (documents, most) => documents.length > 0 &&
   h("ul", { class: "examples" }, [...Map.groupBy(documents, (d) => d.preview).values()].slice(0, most).map(([d]) => h("li", {}, preview(d.id, d.preview))));
 
 /**
- * The first words of a document say what it is, when its passage is from further on.
- * @param {string} text
+ * The first words of a document say what it is, when its passage is from further on. They stop where the passage begins.
+ * @param {string} text the document's preview @param {string} passage
  */
-const opening = (text) => /^.{1,60}(?= |$)/su.exec(text)?.[0] ?? "";
+function opening(text, passage) {
+  const first = /^.{1,60}(?= |$)/su.exec(text)?.[0] ?? "", start = text.indexOf(passage.slice(0, 30));
+  return start > 0 && start <= first.length + 1 ? text.slice(0, start) : first + " … ";
+}
 
 /** @param {Pick<API.Hit, "id" | "preview"> & Partial<API.Hit>} hit @param {string} key @param {Content} action */
 export function documentItem({ id, time, labels = [], tags = [], passage = [], ...hit }, key = id, action = null) {
   const pieces = passage.map((piece) => (piece.match ? h("mark", {}, piece.text) : piece.text));
+  const before = hit.cut_before && h("span", { class: "opening" }, opening(hit.preview, passage.map((piece) => piece.text).join("")));
   return h("li", { "data-key": key, class: pieces.length > 0 && "passage" },
-    preview(id, pieces.length > 0 ? [hit.cut_before && h("span", { class: "opening" }, opening(hit.preview), " … "), pieces, hit.cut_after && " …"] : hit.preview),
+    preview(id, pieces.length > 0 ? [before, pieces, hit.cut_after && " …"] : hit.preview),
     h("p", { class: "facts" }, time && h("time", {}, format.moment(time)), h("bdi", { class: "id" }, id),
       labels.slice(0, 5).map(badge), tags.slice(0, 3).map((tag) => h("span", { class: "badge tag", dir: "auto" }, tag)), action));
 }

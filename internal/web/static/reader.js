@@ -46,7 +46,7 @@ function whole(pages) {
     h("p", { class: "facts" }, h("time", {}, format.moment(time)), h("bdi", { class: "id" }, id),
       labels.map((label) => choosing(clause("label", label), label, "badge")), tags.map((tag) => choosing(clause("tag", tag), tag, "badge tag")),
       link(toView("review", { id }), labels.length > 0 ? "Change label" : "Label it", { class: "action" }), source && outward(source, `Open at ${source.host} ↗`)),
-    h("p", { class: "text", dir: "auto" }, reason ? preview : text),
+    h("p", { class: "text", dir: "auto" }, format.reflowable(reason ? preview : text)),
     reason && note(reason),
     keyphrases.length > 0 && [h("h3", {}, "Keyphrases"), h("ul", { class: "words" }, keyphrases.map((phrase) => h("li", {}, choosing(quoted(phrase.text), phrase.text))))],
     rows.length > 0 && [h("h3", {}, "Meta"), h("dl", { class: "meta" }, rows.slice(0, shownRows).map(({ path, text }) => {

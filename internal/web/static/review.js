@@ -54,7 +54,7 @@ export function review(corpus) {
       h("article", { "data-key": item.id, class: "candidate" },
         h("p", { class: "facts" }, link(amended({ doc: item.id }), item.id, { class: "id" }), h("time", {}, format.moment(item.time)),
           item.labels.length > 0 && ["Now labelled", ...item.labels.map(badge)]),
-        h("div", { class: "text", dir: "auto", tabindex: item.text.length > 500 && 0 }, item.title && h("h3", {}, item.title), item.text)),
+        h("div", { class: "text", dir: "auto", tabindex: item.text.length > 500 && 0 }, item.title && h("h3", {}, item.title), format.reflowable(item.text))),
       h("div", { class: "choices", role: "group", "aria-label": "Labels" }, offered().map((label, i) =>
         h("button", { "data-key": i, "aria-pressed": several.checked && String(picked.has(label)), onclick: () => choose(label) },
           i < 9 && key(String(i + 1)), h("bdi", {}, format.breakable(label)),
