@@ -9,11 +9,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
-	"github.com/fqstream/fqstream/internal/guard"
 )
 
 // Text is a document's title and text, as they were sent.
@@ -53,44 +50,6 @@ var (
 	})
 )
 
-// EncodeTexts compresses texts on every core, and returns them as one object with its
-// description, which lacks only a name. There must be at least one, and they must be in order.
-func EncodeTexts(texts []Text) ([]byte, TextEntry, error) {
-	entry := TextEntry{First: texts[0].Written, Last: texts[len(texts)-1].Written, Rows: len(texts)}
-	rows := make([]textRow, len(texts))
-	var runs [][]Text
-	start, size := 0, 0
-	for i, text := range texts {
-		rows[i] = textRow{text.Written, uint32(len(runs)), uint32(len(text.Title)), uint32(len(text.Body))}
-		if size += len(text.Title) + len(text.Body); size >= blockBytes || i == len(texts)-1 {
-			runs, entry.TextBytes = append(runs, texts[start:i+1]), entry.TextBytes+size
-			start, size = i+1, 0
-		}
-	}
-	blocks := make([][]byte, len(runs))
-	var group errgroup.Group
-	for first, workers := 0, cores.Count(); first < min(workers, len(runs)); first++ {
-		group.Go(guard.Func(func() error {
-			var plain, packed []byte
-			for i := first; i < len(runs); i += workers {
-				plain = plain[:0]
-				for _, text := range runs[i] {
-					plain = append(append(plain, text.Title...), text.Body...)
-				}
-				packed = compressor().EncodeAll(plain, packed[:0])
-				blocks[i] = slices.Clone(packed)
-			}
-			return nil
-		}))
-	}
-	if err := group.Wait(); err != nil {
-		return nil, TextEntry{}, err
-	}
-	data, err := columnar.Seal(textMagic, textTable.Record(rows), blockTable.Record(blocks))
-	entry.Bytes = len(data)
-	return data, entry, err
-}
-
 // TextPart is an immutable object of texts, still compressed.
 type TextPart struct {
 	rows   []textRow
@@ -121,7 +80,7 @@ func ShelvedTextPart(shelf columnar.Shelf, load func() (*TextPart, error)) (*Tex
 // Mapped reports whether the part is outside the heap.
 func (p *TextPart) Mapped() bool { return p.flat != nil && p.flat.Mapped }
 
-// DecodeTextPart reads what [EncodeTexts] wrote.
+// DecodeTextPart reads what [TextPacker.Encode] wrote.
 func DecodeTextPart(data []byte) (*TextPart, error) {
 	tables, err := columnar.Open(textMagic, data, 2)
 	if err != nil {

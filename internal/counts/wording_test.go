@@ -23,7 +23,9 @@ func wordingOf(t *testing.T, part *counts.TextPart, variant string, stem bool) *
 
 func partOf(t *testing.T, texts []counts.Text) *counts.TextPart {
 	t.Helper()
-	stored, _, err := counts.EncodeTexts(texts)
+	var packer counts.TextPacker
+	packer.Add(texts)
+	stored, _, err := packer.Encode()
 	testbed.Must(t, err)
 	part, err := counts.DecodeTextPart(stored)
 	testbed.Must(t, err)

@@ -39,17 +39,6 @@ func CutTextMark(settings *schema.Corpus) bool {
 	return marked
 }
 
-// selectTexts returns the texts of one object that were written at these rows.
-func (c Counts) selectTexts(ctx context.Context, entry counts.TextEntry, written []uint64) ([]counts.Text, error) {
-	return load(ctx, c.corpus, entry.Name, func(data []byte) ([]counts.Text, error) {
-		part, err := counts.DecodeTextPart(data)
-		if err != nil {
-			return nil, err
-		}
-		return part.Select(written)
-	})
-}
-
 // WithTexts calls read with the newest snapshot of the documents, and again
 // with a later one if an object of texts was replaced before read got to it.
 func (r *Reader) WithTexts(ctx context.Context, read func(*counts.Snapshot) error) error {

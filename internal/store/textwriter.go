@@ -51,7 +51,9 @@ func (w *Writer) putTexts(ctx context.Context, checkpoint counts.Checkpoint) (co
 		}
 		texts, err := w.readTexts(ctx, added[:count])
 		if err == nil {
-			index, err = w.appendTexts(ctx, index, texts)
+			var packer counts.TextPacker
+			packer.Add(texts)
+			index, err = w.appendTexts(ctx, index, &packer)
 		}
 		if err != nil {
 			return nil, err
@@ -74,28 +76,33 @@ func (w *Writer) nextRewrite(index counts.TextIndex) (from, to int) {
 
 // mergeTexts stores the live texts of a run of objects as one object, or as none if there are none.
 func (w *Writer) mergeTexts(ctx context.Context, run counts.TextIndex, documents *counts.Documents) (counts.TextIndex, error) {
-	var texts []counts.Text
+	var packer counts.TextPacker
 	live := documents.LiveTexts(run[0].First)
 	for _, entry := range run {
 		wanted := entry.WrittenIn(live)
 		if len(wanted) == 0 {
 			continue
 		}
-		kept, err := w.corpus.Counts.selectTexts(ctx, entry, wanted)
+		_, err := load(ctx, w.corpus, entry.Name, func(data []byte) (*counts.TextPart, error) {
+			part, err := counts.DecodeTextPart(data)
+			if err != nil {
+				return nil, err
+			}
+			return part, packer.Copy(part, wanted)
+		})
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, kept...)
 	}
-	return w.appendTexts(ctx, nil, texts)
+	return w.appendTexts(ctx, nil, &packer)
 }
 
 // appendTexts stores some texts as one object, and adds it to the index.
-func (w *Writer) appendTexts(ctx context.Context, index counts.TextIndex, texts []counts.Text) (counts.TextIndex, error) {
-	if len(texts) == 0 {
+func (w *Writer) appendTexts(ctx context.Context, index counts.TextIndex, texts *counts.TextPacker) (counts.TextIndex, error) {
+	if texts.Empty() {
 		return index, nil
 	}
-	data, entry, err := counts.EncodeTexts(texts)
+	data, entry, err := texts.Encode()
 	if err == nil {
 		entry.Name, err = w.put(ctx, kindText, data)
 	}

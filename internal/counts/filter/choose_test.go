@@ -39,7 +39,9 @@ func handCorpus(t testing.TB, keepText bool) filter.Corpus {
 		text.Written = ref.Written()
 		inOrder = append(inOrder, text)
 	}
-	stored, _, err := counts.EncodeTexts(inOrder)
+	var packer counts.TextPacker
+	packer.Add(inOrder)
+	stored, _, err := packer.Encode()
 	testbed.Must(t, err)
 	part, err := counts.DecodeTextPart(stored)
 	testbed.Must(t, err)
