@@ -120,8 +120,8 @@ type worker struct {
 	ctx     context.Context
 	corpus  Corpus
 	segment *counts.Segment
-	// few says that only a few of the segment's rows are tested.
-	few bool
+	// few is set if only a few of the segment's rows are tested, which are then read one by one.
+	few *arrivalWords
 
 	buffer []bag.Posting
 	meta   []byte
@@ -205,7 +205,7 @@ func holding(terms ...uint32) *step {
 			clear(rows)
 			return nil
 		}
-		if w.few {
+		if w.few != nil {
 			w.holdingAmongFew(rows, terms)
 			return nil
 		}

@@ -46,6 +46,7 @@ func handCorpus(t testing.TB, keepText bool) filter.Corpus {
 	part, err := counts.DecodeTextPart(stored)
 	testbed.Must(t, err)
 	find := func(context.Context, counts.Ref) (*counts.TextPart, error) { return part, nil }
+	findText := func(_ context.Context, ref counts.Ref) (counts.Text, bool, error) { return texts[ref.ID()], true, nil }
 	predict := func(ref counts.Ref, dst []string) []string {
 		if len(ref.Tags(nil)) > 0 {
 			return append(dst, "billing")
@@ -54,6 +55,7 @@ func handCorpus(t testing.TB, keepText bool) filter.Corpus {
 	}
 	return filter.Corpus{
 		Settings: settings, Snapshot: snapshot, TextParts: func() filter.FindTextPart { return find },
+		Texts:  func(*[]byte) filter.FindText { return findText },
 		Models: map[string]filter.Model{filter.Predicted: {Values: predict, Names: []string{"billing"}}},
 	}
 }

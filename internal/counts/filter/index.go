@@ -41,7 +41,7 @@ func (p *Preparer) Prepare(where string) (s *Standing, warning string, err error
 	return s, warning, nil
 }
 
-// Index finds the standing filters that some documents pass. It tries a
+// Index finds the standing filters that some documents pass, for one goroutine. It tries a
 // filter only on the documents that have the terms, labels and so on that it needs.
 type Index struct {
 	filters []*Standing
@@ -54,6 +54,7 @@ type Index struct {
 	// prefixes holds the lengths of the keys that are prefixes.
 	prefixes []int
 	fields   map[string]bool
+	words    arrivalWords
 }
 
 // NewIndex returns the index of some filters.
@@ -98,6 +99,8 @@ type Match struct {
 // Match returns, in order, the filters that any of some documents pass. They are of the corpus's snapshot, and a few thousand
 // at most, since each key takes a bit for each. Those that pass are decided by the same steps as in [Filter.Choose].
 func (x *Index) Match(ctx context.Context, corpus Corpus, refs []counts.Ref) (matches []Match, err error) {
+	x.words.begin(corpus)
+	defer x.words.begin(Corpus{}) // So that an idle index holds no text.
 	a := x.read(corpus.Snapshot.Terms, refs)
 	tried := slices.Clone(x.loose)
 	for number := range a.holders {
@@ -119,7 +122,7 @@ func (x *Index) Match(ctx context.Context, corpus Corpus, refs []counts.Ref) (ma
 		}
 		for segment, rows := range rowsOf(refs, documents) {
 			if workers[segment] == nil {
-				workers[segment] = &worker{ctx: ctx, corpus: corpus, segment: segment, few: true}
+				workers[segment] = &worker{ctx: ctx, corpus: corpus, segment: segment, few: &x.words}
 			}
 			if err := root.run(workers[segment], rows); err != nil {
 				return nil, err

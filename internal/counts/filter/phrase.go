@@ -85,6 +85,9 @@ func sideBySide(stems []string, settings schema.Corpus) *step {
 	analyzer, _ := json.Marshal(settings.Analyzer) // It has only strings, numbers and booleans.
 	variant := fmt.Sprintf("%x-%d", xxhash.Sum64(analyzer), settings.Limits.TermBytes)
 	return &step{readsText, func(w *worker, rows counts.RowSet) error {
+		if w.few != nil {
+			return w.sideBySideAmongFew(rows, stems)
+		}
 		if w.findPart == nil {
 			w.findPart = w.corpus.TextParts()
 		}
@@ -116,4 +119,17 @@ func sideBySide(stems []string, settings schema.Corpus) *step {
 		}
 		return nil
 	}}
+}
+
+func (w *worker) sideBySideAmongFew(rows counts.RowSet, stems []string) error {
+	for index := range rows.All() {
+		has, err := w.few.has(w.ctx, w.corpus, counts.Ref{Segment: w.segment, Index: index}, stems)
+		if err != nil {
+			return err
+		}
+		if !has {
+			rows.Remove(index)
+		}
+	}
+	return nil
 }
