@@ -16,6 +16,8 @@ from pathlib import Path
 import harness
 
 ROUNDS = 10
+# The rounds after which a windowed service is measured.
+WINDOW_ROUNDS = (1, 5, 10, 20, 30)
 EDITS = 40_000
 EDIT_ROUNDS = 4
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
@@ -142,9 +144,9 @@ def tenfold(binary: Path, texts: list[Abstract]) -> Iterator[list[str]]:
 
 def windows(binary: Path, texts: list[Abstract], size: int = 1000, arrivals: int = 100_000) -> Iterator[list[str]]:
     with new_service(binary, "--window-documents", str(size)) as service:
-        for done in range(1, ROUNDS + 1):
+        for done in range(1, WINDOW_ROUNDS[-1] + 1):
             cost = service.feed(line(texts, n) for n in range((done - 1) * arrivals, done * arrivals))
-            if done in (1, ROUNDS // 2, ROUNDS):
+            if done in WINDOW_ROUNDS:
                 yield [f"{done * arrivals:,} arrivals", *service.settled_size().cells(), str(cost)]
 
 

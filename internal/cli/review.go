@@ -154,7 +154,7 @@ func (s *session) noteLabelMishaps(before, after counts.Tally) labelMishaps {
 		UnknownRelabels: after.UnknownRelabels - min(before.UnknownRelabels, after.UnknownRelabels),
 	}
 	if m.ErasedLabels > 0 {
-		s.status.Note("Replacements erased the labels or corrections of %s. To keep them, feed documents that have no labels, with --keep-labels.",
+		s.status.Note("Replacements erased the labels or corrections of %s. To keep them next time, leave the labels out of the feed and add --keep-labels.",
 			render.Counted(m.ErasedLabels, "document"))
 	}
 	if m.UnknownRelabels > 0 {

@@ -93,6 +93,9 @@ func (c *runCommand) Run(a *app) error {
 		return err
 	}
 	show(a, result, func(r report) { c.write(a.page, r) })
+	if pageFile != nil {
+		a.status.Note("Wrote the report to %s.", c.HTML)
+	}
 	return outcome.err()
 }
 

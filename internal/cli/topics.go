@@ -147,7 +147,7 @@ func (r latentReport) write(page *render.Page) {
 	page.Heading("Topics")
 	page.TopicTable(query.First(r.Topics, topicsShown))
 	if hidden := len(r.Topics) - topicsShown; hidden > 0 {
-		page.Line("… and %s more; `fqstream topics` shows them.", render.Count(hidden))
+		page.Line("… and %s more. To see them, `fqstream feed` the files and ask `fqstream topics`.", render.Count(hidden))
 	}
 	page.Reason(r.TopicsReason)
 }

@@ -6,11 +6,13 @@ import * as format from "./format.js";
 import { note, panel, sentence } from "./panel.js";
 import { badge, bars, more, preview, tile, words } from "./parts.js";
 
-const shownCategories = 12, shownTerms = 7;
+const shownCategories = 12, shownTerms = 7, leastForPercent = 10;
 
 /** @param {API.RunningAccuracy} running */
 export function accuracy(running) {
-  const exact = format.finePercent(running.accuracy), best = format.finePercent(running.best_label_accuracy);
+  // As a percentage, the first correction would read as a classifier that is never right.
+  const shown = (/** @type {number} */ share) => running.documents < leastForPercent ? `${Math.round(share * running.documents)} of ${running.documents}` : format.finePercent(share);
+  const exact = shown(running.accuracy), best = shown(running.best_label_accuracy);
   return [
     h("dl", { class: "accuracy" }, tile("Running accuracy", exact, "exactly the right labels"),
       best !== exact && tile("Best label right", best, "the first is among them")),
