@@ -15,6 +15,7 @@ const shownAddress = "127.0.0.1:8090"
 var (
 	consoleBlock = regexp.MustCompile("(?ms)^```console ?(\\w*)\n(.*?)^```$")
 	prompt       = regexp.MustCompile(`(?m)^\$ `)
+	writing      = regexp.MustCompile(`^fqstream (feed|relabel|monitor add) `)
 	shellWord    = regexp.MustCompile(`'[^']*'|\S+`)
 )
 
@@ -47,7 +48,7 @@ func guide(ts *testscript.TestScript, args []string) {
 }
 
 func (r *reader) run(words []string, pattern string) {
-	if _, serving := started(r.ts)["serve"]; serving { // A service gets to the answer in its own time.
+	if _, serving := started(r.ts)["serve"]; serving && !writing.MatchString(strings.Join(words, " ")) { // A service gets to the answer in its own time.
 		await(r.ts, append([]string{pattern}, words...))
 		return
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/store"
@@ -121,6 +122,9 @@ func changeable(corpus schema.Corpus) [][2]string {
 	for _, name := range slices.Sorted(maps.Keys(corpus.Jobs)) {
 		job := corpus.Jobs[name]
 		state := map[bool]string{false: "on", true: "off"}[job.Off]
+		if at := slices.IndexFunc(questions.Jobs, func(j query.Job) bool { return j.Name == name && j.Off(corpus) }); at >= 0 && !job.Off {
+			state = "off while " + questions.Jobs[at].Needs + " is"
+		}
 		pairs = append(pairs, [2]string{name + " job", fmt.Sprintf("%s, period %s, size %d", state, job.Period, job.Size)})
 	}
 	return pairs

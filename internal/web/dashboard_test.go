@@ -118,6 +118,7 @@ func TestSlowDashboardFitsLongLabelsAndWrappedTextToAPhone(t *testing.T) {
 	s, b := site.Start(t), newTab(t)
 	site.Post[schema.Receipt](s, "docs", fmt.Sprintf(`{"id":"a","labels":[%q],"text":%q}`, label, text)+"\n"+`{"labels":["billing"],"text":"Refund my payment"}`)
 	b.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(s.Server.URL+"/#/news/categories"))
+	b.sees(".category", "") // That card moves the button as it grows.
 	b.types("textarea", "The courier left no card")
 	b.click(in("Classify a text", "button"))
 	b.sees(in("Classify a text", "thead"), label)
@@ -164,6 +165,7 @@ func TestSlowDashboardFiltersEveryView(t *testing.T) {
 	site.Post[schema.Receipt](s, "docs", `{"id":"=1+1","time":"2025-03-08T00:00:00Z","labels":["weather"],"text":"say \"hail\""}`)
 	b.until(`URL.createObjectURL = (blob) => (blob.text().then((text) => (window.saved = text)), ""), HTMLAnchorElement.prototype.click = () => {}`)
 	b.sees(".count", fmt.Sprint(counted+1))
+	b.sees(".histogram", "") // That card moves the button as it appears.
 	b.click(in("Documents", "header button"))
 	b.until(`window.saved?.trim().split("\r\n").length === %d && saved.includes(%q)`, counted+2, `"'=1+1","2025-03-08T00:00:00Z","weather","","say ""hail""",""`)
 }

@@ -107,7 +107,7 @@ func (f Follower) publish(ctx context.Context, answer fetched, bookmark *store.B
 		return err
 	}
 	feeder := feed.NewFeeder(ctx, f.Corpus)
-	feeder.KeepLabels = f.KeepLabels
+	feeder.KeepLabels, feeder.Unhurried = f.KeepLabels, true
 	sent := contentsByID(bookmark.Seen)
 	var taken []item
 	for _, next := range items {

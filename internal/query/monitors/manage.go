@@ -151,9 +151,9 @@ func hindrance(ctx context.Context, corpus *store.Corpus, m *store.Monitor) stri
 	if !hasWebhook(m) {
 		return ""
 	}
-	hosts, _ := corpus.WebhookHosts(ctx)
-	if err := webhook.Hosts(hosts).Check(m.URL); err != nil {
-		return "its events will wait, since " + err.Error()
+	hosts, err := corpus.WebhookHosts(ctx)
+	if refusal := webhook.Hosts(hosts).Check(m.URL); err == nil && refusal != nil {
+		return "its events will wait, since " + refusal.Error()
 	}
 	return ""
 }
