@@ -2,6 +2,7 @@
 package cores
 
 import (
+	"os"
 	"runtime"
 	"sync/atomic"
 )
@@ -16,9 +17,9 @@ func Count() int { return max(runtime.GOMAXPROCS(0)-int(spare.Load()), 1) }
 
 // Oversubscribe lets Go run more threads than there are cores. With every core busy, Go looks for network events
 // only every 10 ms and then queues their goroutines last, and a commit waits for dozens of those in turn.
-// The system, given the choice, runs a thread that has just woken first.
+// The system, given the choice, runs a thread that has just woken first. Setting GOMAXPROCS overrules this.
 func Oversubscribe() {
-	if spare.CompareAndSwap(0, spareThreads) {
+	if os.Getenv("GOMAXPROCS") == "" && spare.CompareAndSwap(0, spareThreads) {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/maths/topk"
@@ -20,6 +21,7 @@ type roster struct {
 	rows map[uint64][]uint64
 	// assigned counts the documents that have a story.
 	assigned int
+	idle     *time.Timer
 }
 
 // rank is [rank] for all the documents of a snapshot.
@@ -38,6 +40,7 @@ func (r *roster) rankShared(ledger *Ledger, s *counts.Snapshot, top int) (ranked
 		return ranking{}, false
 	}
 	r.follow(ledger, s)
+	r.forgetWhenIdle()
 	ranked = ranking{members: map[uint64][]counts.Ref{}, total: r.assigned}
 	best := topk.New(top, func(a, b int) int { return cmp.Compare(b, a) })
 	for id, rows := range r.rows {
@@ -55,6 +58,19 @@ func (r *roster) rankShared(ledger *Ledger, s *counts.Snapshot, top int) (ranked
 		}
 	}
 	return ranked, len(ranked.ids) == top
+}
+
+// forgetWhenIdle keeps a roster that nobody asks from holding segments that the corpus has replaced.
+func (r *roster) forgetWhenIdle() {
+	const idleLife = 5 * time.Minute
+	if r.idle != nil {
+		r.idle.Stop()
+	}
+	r.idle = time.AfterFunc(idleLife, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.ledger, r.documents, r.rows = nil, nil, nil
+	})
 }
 
 func (r *roster) follow(ledger *Ledger, s *counts.Snapshot) {

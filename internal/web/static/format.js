@@ -49,7 +49,7 @@ export function reflowable(text) {
     if (i === 0) return [line];
     const above = lines[i - 1].trim(), tabular = /\t| {3}/.test(above);
     // A capital may begin the body under a headline, or a new sentence.
-    const continues = /^\p{Ll}/u.test(line) ? above.length > fullLine / 2 : /^[\p{L}\p{N}("]/u.test(line) && i > 1 && above.length > fullLine && !/[.!?:]$/.test(above);
+    const continues = /^\p{Ll}/u.test(line) ? above.length > fullLine * 0.8 && !above.endsWith(":") : /^[\p{L}\p{N}("]/u.test(line) && i > 1 && above.length > fullLine && !/[.!?:]$/.test(above);
     return continues && !tabular ? [h("span", { class: "soft" }, "\n"), line] : ["\n" + line];
   });
 }
