@@ -16,8 +16,9 @@ from pathlib import Path
 import harness
 
 ROUNDS = 10
-# The rounds after which a windowed service is measured.
+# When a windowed service is measured: after these rounds at full speed, and after these arrivals at a steady pace.
 WINDOW_ROUNDS = (1, 5, 10, 20, 30)
+PACED_ARRIVALS = (100_000, 500_000, 1_000_000)
 EDITS = 40_000
 EDIT_ROUNDS = 4
 # A large heap is collected about every other round, so one round alone is either too cheap or too dear.
@@ -150,12 +151,23 @@ def windows(binary: Path, texts: list[Abstract], size: int = 1000, arrivals: int
                 yield [f"{done * arrivals:,} arrivals", *service.settled_size().cells(), str(cost)]
 
 
+def paced_window(binary: Path, texts: list[Abstract], size: int = 1000, per_second: int = 5000) -> Iterator[list[str]]:
+    with new_service(binary, "--window-documents", str(size)) as service:
+        for sent in range(per_second, PACED_ARRIVALS[-1] + 1, per_second):
+            began = time.perf_counter()
+            service.feed(line(texts, n) for n in range(sent - per_second, sent))
+            time.sleep(max(0.0, began + 1 - time.perf_counter()))
+            if sent in PACED_ARRIVALS:
+                yield [f"{sent:,} arrivals", *service.settled_size().cells()]
+
+
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     texts = [Abstract(d["text"], d["labels"]) for d in harness.documents(sorted(args.corpora.glob("arxiv/*.jsonl.gz")))]
     sizes = ["Documents", "Terms", "Peak memory", "Store", "Cache"]
     harness.table(["Work", *sizes, "µs (CPU)", "Slowest round"], tenfold(args.binary, texts))
     harness.table(["Feed", *sizes, "Add, µs (CPU)"], windows(args.binary, texts))
+    harness.table(["Paced feed", *sizes], paced_window(args.binary, texts))
 
 
 if __name__ == "__main__":
