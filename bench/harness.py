@@ -91,6 +91,11 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def written_bytes(pid: int) -> int:
+    """Returns what a running process has sent to the disk so far."""
+    return int(Path(f"/proc/{pid}/io").read_text().partition("\nwrite_bytes:")[2].split()[0])
+
+
 def wait_until_idle(pid: int) -> None:
     """Returns once a service has made its fits, and uses under a twentieth of a core."""
     before = -1.0

@@ -24,13 +24,13 @@ def lucene(documents: list[harness.Document], texts: list[str]) -> tuple[float, 
         return seconds, harness.folder_megabytes(index), searches
 
 
-def trickle(service: retrieval.Service, documents: list[harness.Document]) -> float:
-    """Returns the share of a core that one document a second takes."""
-    before, began = service.cpu_seconds(), time.perf_counter()
+def trickle(service: retrieval.Service, documents: list[harness.Document]) -> tuple[float, float]:
+    """Returns the share of a core that one document a second takes, and the megabytes written for each."""
+    before, written, began = service.cpu_seconds(), harness.written_bytes(service.pid), time.perf_counter()
     for document in documents:
         service.ask("docs", {**document, "id": "again-" + document["id"]})
         time.sleep(1)
-    return (service.cpu_seconds() - before) / (time.perf_counter() - began)
+    return (service.cpu_seconds() - before) / (time.perf_counter() - began), (harness.written_bytes(service.pid) - written) / 1e6 / len(documents)
 
 
 def tenfold(store: retrieval.Store, documents: list[harness.Document], texts: list[str]) -> dict[str, list[float]]:
@@ -57,7 +57,7 @@ def main() -> None:
         with retrieval.served(store) as service:
             harness.wait_until_idle(service.pid)
             times = {f"`{mode}`": service.time_searches(texts, mode) for mode in ("hybrid", "bm25", "cosine", "lsi")}
-            share = trickle(service, documents[:TRICKLE_SECONDS])
+            share, written = trickle(service, documents[:TRICKLE_SECONDS])
         times |= tenfold(store, documents, texts)
     seconds, megabytes, times["Lucene's BM25"] = lucene(documents, texts)
     harness.table(
@@ -68,7 +68,7 @@ def main() -> None:
         ("Warm search", "Mean", "99th percentile"),
         ((name, f"{statistics.fmean(ms):.1f} ms", f"{sorted(ms)[len(ms) * 99 // 100]:.1f} ms") for name, ms in times.items()),
     )
-    print(f"Lucene indexes in {seconds:.1f} s, and stores {megabytes:.0f} MB. A document a second takes {share:.1%} of a core.")
+    print(f"Lucene indexes in {seconds:.1f} s, and stores {megabytes:.0f} MB. A document a second takes {share:.1%} of a core, and writes {written:.2f} MB.")
 
 
 if __name__ == "__main__":
