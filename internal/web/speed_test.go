@@ -11,9 +11,13 @@ import (
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 )
 
-// drawn waits until no card that is shown still waits for its answer, and gives the time since the page was asked for.
-const drawn = `window.drawnAt ||= document.querySelector("main .card") && ![...document.querySelectorAll("main .card:not([hidden])")]
-	.some((card) => card.querySelector(".loading") || card.querySelector(".body:empty") && !card.querySelector("textarea")) && performance.now()`
+// drawn waits until no card that is shown still waits for its answer. It notes the time since the page was asked for, then and when one card was left.
+const drawn = `(() => {
+	const cards = [...document.querySelectorAll("main .card:not([hidden])")];
+	const waiting = cards.filter((card) => card.querySelector(".loading") || card.querySelector(".body:empty") && !card.querySelector("textarea"));
+	window.allButOneAt ||= cards.length > waiting.length && waiting.length <= 1 && performance.now();
+	return window.drawnAt ||= cards.length > 0 && waiting.length === 0 && performance.now();
+})()`
 
 // BenchmarkViews loads each view afresh from the server at $FQTEST_SERVER, which bench/dashboard.py starts.
 func BenchmarkViews(b *testing.B) {
@@ -34,6 +38,8 @@ func BenchmarkViews(b *testing.B) {
 			return took
 		}
 		first := load()
+		allButOne, err := chromedp.Run(browser.ctx, chromedp.Evaluate[float64]("allButOneAt"))
+		testbed.Must(b, err)
 		b.Run(view, func(b *testing.B) {
 			total := 0.0
 			for b.Loop() {
@@ -41,6 +47,7 @@ func BenchmarkViews(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(first, "ms-first")
+			b.ReportMetric(allButOne, "ms-first-but-one-card")
 			b.ReportMetric(total/float64(b.N), "ms-again")
 		})
 	}
