@@ -18,10 +18,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/cli/heap"
 	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/head"
+	"github.com/fqstream/fqstream/internal/heap"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
 	"github.com/fqstream/fqstream/internal/store"

@@ -13,7 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
-	"github.com/fqstream/fqstream/internal/cli/heap"
+	"github.com/fqstream/fqstream/internal/heap"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/schema"
 )

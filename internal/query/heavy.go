@@ -3,12 +3,12 @@ package query
 import (
 	"context"
 	"math"
-	"runtime/debug"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/fqstream/fqstream/internal/cores"
+	"github.com/fqstream/fqstream/internal/heap"
 )
 
 // Urgency says who waits for a fit.
@@ -27,7 +27,7 @@ func FitBytes() int64 {
 	if err != nil {
 		machine = math.MaxInt64
 	}
-	return int64(min(machine, uint64(debug.SetMemoryLimit(-1))) / 2)
+	return int64(min(machine, uint64(heap.Limit())) / 2)
 }
 
 // FitsAtOnce is how many corpora that are small for the machine may do heavy work at once.

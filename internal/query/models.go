@@ -136,17 +136,31 @@ func (s *ModelSlot[M]) refit(ctx context.Context, c *Corpus, kind ModelKind[M], 
 	if basis := kind.Basis; basis != nil {
 		seen = counts.Tally{AsOf: basis.AsOf, NextRow: basis.Rows, Documents: basis.Documents}
 	}
-	pointer, err := c.Models.Store(ctx, kind.Name, kind.Settings(settings), seen, data)
-	if err != nil {
-		return nil, err
-	}
-	if pointer.AsOf != seen.AsOf { // Another scorer stored a newer one.
+	result, overtaken, err := s.keep(ctx, c, kind.Name, kind.Settings(settings), seen, model, data)
+	if overtaken {
 		if newer, err := s.Latest(ctx, c, kind); newer != nil || err != nil {
 			return newer, err
 		}
+	}
+	return result, err
+}
+
+// keep stores a fit and holds it, and reports whether another scorer had stored a newer one.
+func (s *ModelSlot[M]) keep(ctx context.Context, c *Corpus, kind, settings string, seen counts.Tally, model *M, data []byte) (*Fitted[M], bool, error) {
+	// Whoever sees the new pointer meanwhile waits for this copy, and does not load a second.
+	if err := s.loading.Take(ctx); err != nil {
+		return nil, false, err
+	}
+	defer s.loading.Give()
+	pointer, err := c.Models.Store(ctx, kind, settings, seen, data)
+	if err != nil {
+		return nil, false, err
+	}
+	overtaken := pointer.AsOf != seen.AsOf
+	if overtaken {
 		pointer = store.Model{AsOf: seen.AsOf, Settings: pointer.Settings}
 	}
 	result := &Fitted[M]{Model: pointer, Fit: model}
 	s.held.Store(result)
-	return result, nil
+	return result, overtaken, nil
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -41,10 +42,12 @@ func newBucket(js jetstream.JetStream, name string) *Bucket {
 
 // provision makes the stream of an Object Store, with the shortest window for duplicates. No chunk
 // has a message id, but a broker that starts reads every message of that window to look for some.
+//
+// No object nears the limit on chunks. Having one makes the broker write blocks of 4 MiB and not 8, and it holds the recent blocks in memory.
 func (b *Bucket) provision(ctx context.Context, replicas int) error {
 	return declare(ctx, b.stream.js, jetstream.StreamConfig{
 		Name: b.stream.name, Subjects: []string{b.chunkSubject(">"), b.infoPrefix() + ">"}, Replicas: replicas,
-		Discard: jetstream.DiscardNew, AllowRollup: true, AllowDirect: true, Duplicates: 100 * time.Millisecond,
+		Discard: jetstream.DiscardNew, AllowRollup: true, AllowDirect: true, Duplicates: 100 * time.Millisecond, MaxMsgsPerSubject: math.MaxInt32,
 	}, b.stream.js.CreateOrUpdateStream)
 }
 

@@ -110,18 +110,26 @@ func (m Models) Store(ctx context.Context, kind, settings string, of counts.Tall
 }
 
 // sweep removes the retired objects of a kind, and what crashed scorers left, but none that is live.
+// It reads nothing of the others, since the broker keeps a block in memory for as long as it is being read.
 func (m Models) sweep(ctx context.Context, kind string, live, retired []string) error {
 	const abandonedAfter = 10 * time.Minute
-	objects, err := m.bucket.list(ctx)
+	names, err := m.bucket.names(ctx)
 	if err != nil {
 		return err
 	}
-	for _, object := range objects {
-		abandoned := strings.HasPrefix(object.Name, kind+"-") && time.Since(object.ModTime) > abandonedAfter
-		if slices.Contains(live, object.Name) || !slices.Contains(retired, object.Name) && !abandoned {
+	for _, name := range without(names, live) {
+		unwanted := slices.Contains(retired, name)
+		if !unwanted && strings.HasPrefix(name, kind+"-") {
+			info, err := m.bucket.describe(ctx, m.bucket.infoSubject(name))
+			if err != nil && !errors.Is(err, errNoObject) {
+				return err
+			}
+			unwanted = err == nil && time.Since(info.ModTime) > abandonedAfter
+		}
+		if !unwanted {
 			continue
 		}
-		if err := m.bucket.remove(ctx, object.Name); err != nil {
+		if err := m.bucket.remove(ctx, name); err != nil {
 			return err
 		}
 	}

@@ -19,18 +19,19 @@ const module = "github.com/fqstream/fqstream/"
 var mayImport = map[string]string{
 	"guard":   "",
 	"cores":   "",
+	"heap":    "",
 	"maths":   "guard cores counts/bag",
 	"text":    "schema guard cores counts/bag counts/columnar",
 	"counts":  "schema guard cores text",
 	"metrics": "guard",
 	"render":  "schema maths/classify",
 	"store":   "schema guard cores text counts nats",
-	"query":   "schema guard cores text counts maths metrics render store",
+	"query":   "schema guard cores heap text counts maths metrics render store",
 	"remote":  "schema counts/columnar store query nats",
 	"feed":    "schema guard text store",
 	"stage":   "schema guard cores text counts metrics store query nats",
 	"web":     "schema text metrics store query remote feed stage nats",
-	"cli":     "schema examples cores text counts maths render store query remote feed stage web nats",
+	"cli":     "schema examples cores heap text counts maths render store query remote feed stage web nats",
 	"testing": "schema text counts store query remote feed stage web nats",
 }
 

@@ -1,0 +1,65 @@
+// Package heap tunes how a process of ours gets its memory.
+package heap
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+)
+
+const (
+	// The heap is mostly tables and messages without pointers, so collecting it sooner costs little. Garbage may
+	// gather up to slackBytes, but within these shares of the live heap, so a large fit does not bring half as much again.
+	slackBytes                    = 128 << 20
+	leastGCPercent, mostGCPercent = 15, 60
+	// firstGCPercent scales the runtime's smallest goal, 4 MiB, to 64 MiB. A short command would collect a dozen times on its way there.
+	firstGCPercent = 1600
+	// leastSoftLimit is room for a small corpus under the heaviest feed.
+	leastSoftLimit = 384 << 20
+)
+
+// ownsLimit is set if the runtime's memory limit is [softLimit]'s, and so says nothing of how much there is to use.
+var ownsLimit atomic.Bool
+
+// Tune is called once, as a program starts. Setting GOGC turns off its pacing of the collector, and GOMEMLIMIT replaces its soft limit.
+func Tune() {
+	preferHugePages()
+	if os.Getenv("GOGC") == "" {
+		ownsLimit.Store(os.Getenv("GOMEMLIMIT") == "")
+		debug.SetGCPercent(firstGCPercent)
+		paceAfterCollection(firstGCPercent)
+	}
+}
+
+// Limit returns the bytes that the user has told the runtime to stay within, or the largest number if there is no such limit.
+func Limit() int64 {
+	if ownsLimit.Load() {
+		return math.MaxInt64
+	}
+	return debug.SetMemoryLimit(-1)
+}
+
+// paceAfterCollection sets the collector's pace after each collection, given the one in force.
+func paceAfterCollection(percent int) {
+	// An object with a pointer has an allocation of its own, and so dies in the next collection.
+	runtime.AddCleanup(new(*byte), func(percent int) {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		live := int64(sample[0].Value.Uint64())
+		wanted := int(min(max(100*slackBytes/max(live, 1), leastGCPercent), mostGCPercent))
+		if wanted != percent {
+			debug.SetGCPercent(wanted)
+		}
+		if ownsLimit.Load() {
+			debug.SetMemoryLimit(softLimit(live))
+		}
+		paceAfterCollection(wanted)
+	}, percent)
+}
+
+// softLimit returns how much memory to hold for a live heap of this size. The pace alone does not bound that. Large
+// messages leave gaps, which the runtime gives back so slowly that a busy process creeps upward, unless it is at a limit.
+func softLimit(live int64) int64 { return max(leastSoftLimit, live+live/4) }
