@@ -124,7 +124,7 @@ func BenchmarkAggregate(b *testing.B) {
 
 // serve starts what `fqstream serve` does, with every job on.
 func serve(b *testing.B) *store.Corpus {
-	cores.Oversubscribe()
+	cores.AllowSpareThreads()
 	service, err := embedded.Start(embedded.Options{Options: broker.Options{Dir: b.TempDir(), Listen: "127.0.0.1:0", Log: zerolog.Nop()}})
 	testbed.Must(b, err)
 	b.Cleanup(service.Close)

@@ -70,7 +70,7 @@ func (c *serveCommand) serve(a *app) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // Serving has usually closed it.
-	cores.Oversubscribe()
+	cores.AllowSpareThreads()
 	log := a.logger(zerolog.InfoLevel)
 	conn, address, stop, err := c.connect(a, log)
 	if err != nil {

@@ -56,7 +56,7 @@ func Worker(name, description string, work func(context.Context, *nats.Conn) err
 			return err
 		}
 		if name == schema.StageScore {
-			cores.Oversubscribe()
+			cores.AllowSpareThreads()
 		}
 		flags.Remote.URL = cmp.Or(flags.Remote.URL, nats.DefaultURL)
 		log := newLogger(status, flags.LogLevel, zerolog.InfoLevel)

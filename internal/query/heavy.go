@@ -58,6 +58,7 @@ func (c *Corpus) Heavy(ctx context.Context, how Urgency, work func(workers int) 
 		return err
 	}
 	defer func() { <-lane }()
+	defer cores.Job()()
 	if how == Awaited {
 		return work(cores.Count())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/guard"
 	"github.com/fqstream/fqstream/internal/metrics"
 	"github.com/fqstream/fqstream/internal/query"
@@ -202,6 +203,7 @@ func (r *runner) noteDue(ctx context.Context) (err error) {
 
 // run takes work that is too large for done, since only another commit or other settings can change that.
 func (r *runner) run(ctx context.Context, size int) error {
+	defer cores.Job()()
 	err := r.corpus.Guard(ctx, func(ctx context.Context) error { return r.Run(ctx, r.corpus, size) })
 	if !schema.HasCode(err, schema.CodeTooLarge) {
 		r.refusal = ""
