@@ -31,7 +31,9 @@ const (
 
 // demoCorpus returns settings that suit the demo's pace, where the flags leave them open.
 func (f corpusFlags) demoCorpus(settings schema.Corpus) (schema.Corpus, error) {
-	settings.Counting = f.Counting.over(schema.Counting{KeepText: true, Phrases: true, FirstWindow: schema.Window{Documents: demoWindow}})
+	counting := store.DefaultSettings(settings.Name, settings.Analyzer).Counting
+	counting.Phrases, counting.FirstWindow = true, schema.Window{Documents: demoWindow}
+	settings.Counting = f.Counting.over(counting)
 	return settings, f.Settings.apply(&settings)
 }
 
