@@ -3,6 +3,7 @@ package counts
 import (
 	"cmp"
 	"iter"
+	"math"
 	"math/bits"
 	"slices"
 	"sort"
@@ -191,17 +192,11 @@ func (d *Documents) Segments() []*Segment {
 	return segments
 }
 
-// Since yields the live documents whose time is at least start, in row order.
-// Of the others it reads only the time.
-func (d *Documents) Since(start int64) iter.Seq[Ref] {
-	return func(yield func(Ref) bool) {
-		for i := range d.parts {
-			part := &d.parts[i]
-			for index, time := range part.Segment.times {
-				if time >= start && part.Live(index) && !yield(Ref{part.Segment, index}) {
-					return
-				}
-			}
-		}
+// Since returns the table of the live documents whose time is at least start.
+func (d *Documents) Since(start int64) *Documents {
+	rows := make([]RowSet, len(d.parts))
+	for i := range d.parts {
+		rows[i] = d.parts[i].Between(start, math.MaxInt64)
 	}
+	return d.Only(rows)
 }

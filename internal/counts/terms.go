@@ -12,6 +12,8 @@ type Terms struct {
 	names paged[Name]
 	sums  paged[Sums]
 	slots int
+	// totals has an entry for each page of sums, or is nil if they are to be worked out when asked for.
+	totals []pageTotals
 
 	// whole, if set, is the table whose names and index this one borrows.
 	whole     *Terms
@@ -35,16 +37,47 @@ func (t *Terms) Name(id uint32) Name { return t.names.at(id) }
 func (t *Terms) Sums(id uint32) Sums { return t.sums.at(id) }
 
 // All yields the terms that some document holds, in order of id. The caller must not change the sums.
-func (t *Terms) All() iter.Seq2[uint32, *Sums] {
+func (t *Terms) All() iter.Seq2[uint32, *Sums] { return t.AtLeast(1) }
+
+// AtLeast is [Terms.All] for the terms that occur at least this often. It passes over the pages that have none.
+func (t *Terms) AtLeast(frequency uint64) iter.Seq2[uint32, *Sums] {
 	return func(yield func(uint32, *Sums) bool) {
 		for p, page := range t.sums {
+			if t.totals != nil && t.totals[p].highestFrequency < frequency {
+				continue
+			}
 			for i := range page {
-				if page[i].Documents > 0 && !yield(uint32(p*pageSize+i), &page[i]) {
+				if page[i].Documents > 0 && page[i].Frequency >= frequency && !yield(uint32(p*pageSize+i), &page[i]) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// Cells returns the sum of every term's Sums.Documents.
+func (t *Terms) Cells() (cells uint64) {
+	for p := range t.sums {
+		cells += t.totalsOf(p).cells
+	}
+	return cells
+}
+
+// pageTotals spares a reader the pages of sums that no commit has changed.
+type pageTotals struct{ highestFrequency, cells uint64 }
+
+func (t *Terms) totalsOf(page int) pageTotals {
+	if t.totals != nil {
+		return t.totals[page]
+	}
+	return totalsOf(t.sums[page])
+}
+
+func totalsOf(page *[pageSize]Sums) (totals pageTotals) {
+	for i := range page {
+		totals.highestFrequency, totals.cells = max(totals.highestFrequency, page[i].Frequency), totals.cells+uint64(page[i].Documents)
+	}
+	return totals
 }
 
 // With returns the table that results from writing the parts over this one. The result has the given number of ids.
@@ -58,7 +91,14 @@ func (t *Terms) With(parts []*TermPart, slots int) (*Terms, error) {
 			return nil, err
 		}
 	}
-	next := &Terms{names: names.pages, sums: sums.pages, slots: slots}
+	next := &Terms{names: names.pages, sums: sums.pages, slots: slots, totals: make([]pageTotals, len(sums.pages))}
+	for p, page := range next.sums {
+		if p < len(t.sums) && page == t.sums[p] {
+			next.totals[p] = t.totalsOf(p)
+		} else {
+			next.totals[p] = totalsOf(page)
+		}
+	}
 	next.inheritIndex(t, parts)
 	return next, nil
 }

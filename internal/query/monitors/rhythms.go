@@ -47,7 +47,7 @@ func historySince(corpus filter.Corpus, since int64) history {
 }
 
 func timesSince(documents *counts.Documents, since int64) (times rhythm.Times) {
-	for ref := range documents.Since(since) {
+	for ref := range documents.Since(since).All() {
 		times = append(times, ref.Time())
 	}
 	slices.Sort(times)

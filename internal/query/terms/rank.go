@@ -28,12 +28,12 @@ func (t table) allTerms() candidates { return t.termsFrom(1) }
 // termsFrom returns the terms that occur at least this often, and at least once.
 func (t table) termsFrom(frequency uint64) candidates {
 	frequency = max(frequency, 1)
-	most := min(uint64(t.terms.Slots()), t.tokens/frequency)
-	c := candidates{table: t, ids: make([]uint32, 0, most), counts: make([]uint64, 0, most)}
-	for id, sums := range t.terms.All() {
-		if sums.Frequency >= frequency {
-			c.ids, c.counts = append(c.ids, id), append(c.counts, sums.Frequency)
-		}
+	c := candidates{table: t}
+	if frequency == 1 {
+		c.ids, c.counts = make([]uint32, 0, t.terms.Slots()), make([]uint64, 0, t.terms.Slots())
+	}
+	for id, sums := range t.terms.AtLeast(frequency) {
+		c.ids, c.counts = append(c.ids, id), append(c.counts, sums.Frequency)
 	}
 	return c
 }

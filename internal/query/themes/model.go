@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
@@ -29,6 +30,7 @@ type Model struct {
 	reason string
 
 	assigned counts.PerSegment[[]assignment]
+	censuses counts.PerSegment[atomic.Pointer[census]]
 	mu       sync.Mutex
 	binding  counts.Binding
 	bound    weigher

@@ -6,13 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/filter"
-	"github.com/fqstream/fqstream/internal/maths/topk"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/internal/query/groups"
 	"github.com/fqstream/fqstream/internal/query/topics"
@@ -161,41 +159,4 @@ func visible(s *counts.Snapshot, request groups.Request) func(term string) bool 
 		_, held := s.Terms.ID(term)
 		return held && !request.Hidden[term]
 	}
-}
-
-// list counts each theme's chosen documents, and leaves out the themes that have none.
-func (m *Model) list(s *counts.Snapshot, chosen *counts.Documents, request groups.Request) *schema.Themes {
-	axis, assigned := groups.AxisOf(chosen), m.assign(s)
-	reply := &schema.Themes{Fit: schema.Fit{Reason: m.reason, Sample: m.sample}, Documents: chosen.Len(), Series: axis.Series()}
-	themes, typical := make([]schema.Theme, len(m.themes)), make([]*topk.List, len(m.themes))
-	for i, t := range m.themes {
-		themes[i], typical[i] = schema.Theme{ID: t.id, Timeline: axis.Timeline(), Examples: []schema.TrendExample{}}, topk.New(max(request.Examples, 1), nil)
-		themes[i].Name, themes[i].Terms = t.shown(visible(s, request))
-	}
-	for _, part := range chosen.Parts() {
-		list := assigned.bySegment[part.Segment]
-		for index := range part.Rows().All() {
-			a, ref := list[index], counts.Ref{Segment: part.Segment, Index: index}
-			if a.place == 0 {
-				reply.Unassigned++
-				continue
-			}
-			themes[a.place-1].Documents++
-			axis.Count(themes[a.place-1].Timeline, ref)
-			typical[a.place-1].Add(int(ref.Row()), float64(a.affinity))
-		}
-	}
-	for i := range themes {
-		for _, entry := range typical[i].Best() {
-			if ref, _ := s.Documents.AtRow(uint64(entry.Item)); request.Examples > 0 {
-				themes[i].Examples = append(themes[i].Examples, query.ExampleOf(ref))
-			}
-		}
-	}
-	themes = slices.DeleteFunc(themes, func(t schema.Theme) bool { return t.Documents == 0 })
-	slices.SortFunc(themes, func(a, b schema.Theme) int { return cmp.Or(b.Documents-a.Documents, cmp.Compare(a.ID, b.ID)) })
-	if reply.Themes = query.First(themes, request.Top); len(themes) == 0 && m.reason == "" {
-		reply.Reason = "no chosen document has a theme"
-	}
-	return reply
 }

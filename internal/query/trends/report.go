@@ -2,6 +2,7 @@ package trends
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -11,21 +12,23 @@ import (
 )
 
 // report lists the terms that are rising, or the alerts that the stored documents give.
-func report(snapshot *counts.Snapshot, scope Scope, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+func (f *Follower) report(ctx context.Context, snapshot *counts.Snapshot, scope Scope, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
 	top, topErr := query.Top(q.List)
 	settings, settingsErr := Settings(corpus.Trends, q.Recent, q.Sensitivity)
 	if err := cmp.Or(topErr, settingsErr); err != nil {
 		return nil, err
 	}
-	rising := func(top int) *schema.Trends {
-		reply := Rising(snapshot, scope, time.Duration(settings.Recent), top)
-		reply.Reason = cmp.Or(blameWindow(snapshot.Tally, corpus.Counting, reply), reply.Reason)
-		return reply
+	listed := top
+	if q.History {
+		listed = 1
 	}
-	if !q.History {
-		return rising(top), nil
+	reply, err := f.Rising(ctx, snapshot, scope, time.Duration(settings.Recent), listed)
+	if err != nil {
+		return nil, err
 	}
-	reply := rising(1)
+	if reply.Reason = cmp.Or(blameWindow(snapshot.Tally, corpus.Counting, reply), reply.Reason); !q.History {
+		return reply, nil
+	}
 	reply.Terms, reply.Series = []schema.Trend{}, nil
 	_, reply.Alerts = NewRule(settings, corpus.Jobs[schema.JobAlerts].Size).Advance(snapshot, scope, Start())
 	switch oldest, _ := snapshot.Documents.Extent(); {

@@ -32,6 +32,13 @@ func (f feed) counts(t testing.TB) *counts.Snapshot {
 	return testbed.Counts(t, testbed.Settings(t, "test"), []byte(strings.Join(f, "\n")))
 }
 
+func rising(t *testing.T, s *counts.Snapshot) *schema.Trends {
+	t.Helper()
+	reply, err := new(trends.Follower).Rising(t.Context(), s, trends.Scope{}, day, 0)
+	testbed.Must(t, err)
+	return reply
+}
+
 func exampleIDs(t schema.Trend) (ids []string) {
 	for _, example := range t.Examples {
 		ids = append(ids, example.ID)
@@ -51,7 +58,7 @@ func TestRisingByHand(t *testing.T) {
 	f.add(3*day, "ash")
 	f = append(f, `{"id":"7","delete":true}`)
 
-	got := trends.Rising(f.counts(t), trends.Scope{}, day, 0)
+	got := rising(t, f.counts(t))
 	if len(got.Terms) != 1 || got.RecentDocuments != 4 || got.PastDocuments != 3 || !got.Watermark.Equal(epoch.Add(3*day)) {
 		t.Fatalf("got %+v, want only fir, in 4 documents against 3", got)
 	}
@@ -87,7 +94,7 @@ func TestAWordOfTwoDocumentsComesLast(t *testing.T) {
 	}
 	f.add(2*day, "yew")
 	f.add(2*day, "yew")
-	got := trends.Rising(f.counts(t), trends.Scope{}, day, 0).Terms
+	got := rising(t, f.counts(t)).Terms
 	if len(got) != 2 || got[0].Term != "oak" || got[1].Term != "yew" || got[1].Score <= got[0].Score {
 		t.Errorf("got %+v, want yew last in spite of its score", got)
 	}
@@ -98,7 +105,7 @@ func TestNoPast(t *testing.T) {
 	f.add(0, "oak")
 	f.add(3*time.Hour, "oak")
 	for want, f := range map[string]feed{"no documents": nil, "span only 3h": f} {
-		if got := trends.Rising(f.counts(t), trends.Scope{}, day, 0); len(got.Terms) > 0 || !strings.Contains(got.Reason, want) {
+		if got := rising(t, f.counts(t)); len(got.Terms) > 0 || !strings.Contains(got.Reason, want) {
 			t.Errorf("got %+v, want no terms and a reason with %q", got, want)
 		}
 	}
@@ -115,10 +122,10 @@ func TestAChoiceEqualsACorpusOfItsOwn(t *testing.T) {
 		}
 	}
 	all, alone := whole.counts(t), own.counts(t)
-	want := trends.Rising(alone, trends.Scope{}, day, 0)
+	want := rising(t, alone)
 	choice, err := filter.Filter{}.WithTag("x").Choose(t.Context(), filter.Corpus{Settings: testbed.Settings(t, "test"), Snapshot: all})
 	testbed.Must(t, err)
-	expectSame(t, trends.Rising(all.Only(choice.Documents), trends.Scope{}, day, 0), want)
+	expectSame(t, rising(t, all.Only(choice.Documents)), want)
 	wantAlerts := history(alone, trends.Scope{})
 	expectSame(t, history(all.Only(choice.Documents), trends.Scope{}), wantAlerts)
 	if len(want.Terms) == 0 || len(wantAlerts) == 0 {

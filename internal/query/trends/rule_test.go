@@ -207,8 +207,10 @@ func BenchmarkJobs(b *testing.B) {
 		}
 		counts := f.counts(b)
 		b.Run(fmt.Sprint("trends/", documents), func(b *testing.B) {
+			follower := new(trends.Follower)
 			for b.Loop() {
-				trends.Rising(counts, trends.Scope{}, day, 50)
+				_, err := follower.Rising(b.Context(), counts, trends.Scope{}, day, 50)
+				testbed.Must(b, err)
 			}
 		})
 		b.Run(fmt.Sprint("alert-step/", documents), func(b *testing.B) {

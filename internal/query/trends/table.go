@@ -53,7 +53,7 @@ func newTable(terms *counts.Terms) *table {
 
 // divide returns the table whose recent period holds the documents from start on, and those documents.
 func divide(s *counts.Snapshot, start int64) (*table, []counts.Ref) {
-	t, recent := newTable(s.Terms), slices.Collect(s.Documents.Since(start))
+	t, recent := newTable(s.Terms), slices.Collect(s.Documents.Since(start).All())
 	for _, ref := range recent {
 		t.recent.add(t.read(ref))
 	}
