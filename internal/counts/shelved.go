@@ -50,18 +50,18 @@ func (s *Segment) Index(ctx context.Context, terms *Terms) (*bag.Index, error) {
 	if index := s.index.Load(); index != nil {
 		return index, nil
 	}
-	lists, err := s.Derive("lists.2", func() ([][]byte, error) {
+	lists, err := s.Derive("lists.3", func() ([][]byte, error) {
 		x, err := Checked(Rows{Segment: s}, terms, func(documents bag.Documents) (*bag.Index, error) { return bag.NewIndex(ctx, documents) })
 		if err != nil {
 			return nil, err
 		}
-		return [][]byte{columnar.Section(x.Terms), columnar.Section(x.Starts), columnar.Section(x.Sizes), x.Lists}, nil
+		return [][]byte{columnar.Section(x.Terms), columnar.Section(x.Starts), columnar.Section(x.Sizes), columnar.Section(x.Lists)}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	numbers := func(section int) []uint32 { return columnar.Items[uint32](lists.Sections[section]) }
-	index := &bag.Index{Terms: numbers(0), Starts: numbers(1), Sizes: numbers(2), Lists: lists.Sections[3], Lengths: s.tokens}
+	index := &bag.Index{Terms: numbers(0), Starts: numbers(1), Sizes: numbers(2), Lists: columnar.Items[uint16](lists.Sections[3]), Lengths: s.tokens}
 	s.lists = lists
 	s.index.Store(index)
 	return index, nil

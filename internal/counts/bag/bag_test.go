@@ -37,22 +37,22 @@ func TestPostingsComeBack(t *testing.T) {
 }
 
 func TestAListReadsAsItWasPacked(t *testing.T) {
+	if got, want := appendHolder(appendHolder(nil, 2, 14), 4097, 70_000), []uint16{0x2e, 0x10, 0x1f, 4464, 1}; !slices.Equal(got, want) {
+		t.Errorf("got %x, want %x", got, want)
+	}
 	random := rand.New(rand.NewPCG(2, 0))
 	anySize := func() uint32 { return random.Uint32() >> random.IntN(32) }
 	for range 500 {
-		gaps, row := make([]Posting, 1+random.IntN(12)), uint32(0)
-		want := []Posting{{1, 1}}
-		for i := range gaps {
-			gaps[i] = Posting{anySize(), max(1, anySize())}
-			row += gaps[i].Term
-			want = append(want, Posting{row, gaps[i].Count})
+		var list []uint16
+		want, row := []Posting{{1, 1}}, uint32(0)
+		for range 1 + random.IntN(12) {
+			gap, count := anySize(), max(1, anySize())
+			row += gap
+			list, want = appendHolder(list, gap, count), append(want, Posting{row, count})
 		}
-		packed := Pack(nil, gaps)
-		for cut := range 2 {
-			index := Index{Terms: []uint32{3}, Starts: []uint32{0, uint32(len(packed) - cut)}, Lists: packed}
-			if got := index.List([]Posting{{1, 1}}, 3); !slices.Equal(got, want[:len(want)-cut]) {
-				t.Fatalf("%v, less %d bytes, came back as %v", want, cut, got)
-			}
+		index := Index{Terms: []uint32{3}, Starts: []uint32{0, uint32(len(list))}, Lists: list}
+		if got := index.List([]Posting{{1, 1}}, 3); !slices.Equal(got, want) {
+			t.Fatalf("%v came back as %v", want, got)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package bag
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 )
 
@@ -13,11 +12,31 @@ type Index struct {
 	Terms, Starts []uint32
 	// Sizes holds the number of postings in each list.
 	Sizes []uint32
-	// A list is in the form of [Pack], with the gap from the last row in
-	// place of the term: about two bytes a posting.
-	Lists []byte
+	// Lists is in the form of [appendHolder]: about two bytes a posting.
+	Lists []uint16
 	// Lengths holds each document's number of tokens.
 	Lengths []uint32
+}
+
+// A word of a list is 16·(the gap from the last row) + the count. Two values of the count are marks. They
+// are rare, so that reading a list seldom takes a branch that cannot be predicted.
+const (
+	countBits, gapBits = 4, 12
+	// farther marks a word that is no posting, and adds its gap times 2^gapBits to the next one's.
+	farther = 0
+	// largeCount marks a posting whose count is in the next two words, the low one first.
+	largeCount = 1<<countBits - 1
+)
+
+func appendHolder(list []uint16, gap, count uint32) []uint16 {
+	const longest = 1<<gapBits - 1
+	for ; gap > longest; gap -= min(gap>>gapBits, longest) << gapBits {
+		list = append(list, uint16(min(gap>>gapBits, longest)<<countBits|farther))
+	}
+	if count < largeCount {
+		return append(list, uint16(gap<<countBits|count))
+	}
+	return append(list, uint16(gap<<countBits|largeCount), uint16(count), uint16(count>>16))
 }
 
 // NewIndex inverts documents. It reads them twice, first to size each list, so that it allocates nothing for each term.
@@ -26,7 +45,7 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 	var (
 		lists    []list // by term id
 		postings []Posting
-		packed   = make([]byte, 0, MaxPostingBytes)
+		packed   []uint16
 	)
 	x := &Index{Lengths: make([]uint32, documents.Len())}
 	pass := func(write bool) {
@@ -37,7 +56,7 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 					lists = append(lists, make([]list, missing)...)
 				}
 				l := &lists[p.Term]
-				packed = Pack(packed[:0], []Posting{{Term: row - l.lastRow, Count: p.Count}})
+				packed = appendHolder(packed[:0], row-l.lastRow, p.Count)
 				if write {
 					copy(x.Lists[l.end:], packed)
 					x.Lengths[row] += p.Count
@@ -54,7 +73,7 @@ func NewIndex(ctx context.Context, documents Documents) (*Index, error) {
 			lists[term], size = list{end: size}, size+l.end
 		}
 	}
-	x.Starts, x.Lists = append(x.Starts, size), make([]byte, size)
+	x.Starts, x.Lists = append(x.Starts, size), make([]uint16, size)
 	pass(true)
 	return x, ctx.Err()
 }
@@ -77,39 +96,19 @@ func (x *Index) List(dst []Posting, term uint32) []Posting {
 		return dst
 	}
 	list, end := x.Lists[x.Starts[i]:x.Starts[i+1]], len(dst)
-	dst = slices.Grow(dst, len(list)/2)[:end+len(list)/2]
-	// Unlike [Unpack], this bets on postings of two bytes, and so reads the next before it has decoded the last.
-	for at, row := 0, uint32(0); at+2 <= len(list); end++ {
-		word := uint32(list[at]) | uint32(list[at+1])<<8
-		gap, size := Posting{Term: word >> 4, Count: 1 + word&3}, 2
-		if word&15 == smallCounts && at+2 < len(list) && list[at+2] < 0x80 { // The next most common: a count in one more byte.
-			gap.Count, size = uint32(list[at+2]), 3
-		} else if word&15 >= smallCounts {
-			if gap, size = unpackOne(list[at:]); size == 0 {
-				break
-			}
+	dst = slices.Grow(dst, len(list))[:end+len(list)]
+	for at, row := 0, uint32(0); at < len(list); at++ {
+		gap, count := uint32(list[at]>>countBits), uint32(list[at]&largeCount)
+		switch {
+		case count == farther:
+			row += gap << gapBits
+			continue
+		case count == largeCount:
+			count, at = uint32(list[at+1])|uint32(list[at+2])<<16, at+2
 		}
-		at, row = at+size, row+gap.Term
-		dst[end] = Posting{Term: row, Count: gap.Count}
+		row += gap
+		dst[end] = Posting{Term: row, Count: count}
+		end++
 	}
 	return dst[:end]
-}
-
-// unpackOne returns the first posting and its size, or a size of 0 if it is cut off.
-func unpackOne(packed []byte) (p Posting, size int) {
-	if size = 2 + int(packed[0]>>2&3); size > len(packed) {
-		return Posting{}, 0
-	}
-	var word uint64
-	for i, b := range packed[:size] {
-		word |= uint64(b) << (8 * i)
-	}
-	if p = (Posting{Term: uint32(word >> 4), Count: uint32(1 + word&3)}); p.Count <= smallCounts {
-		return p, size
-	}
-	count, countBytes := binary.Uvarint(packed[size:])
-	if countBytes <= 0 {
-		return Posting{}, 0
-	}
-	return Posting{Term: p.Term, Count: uint32(count)}, size + countBytes
 }

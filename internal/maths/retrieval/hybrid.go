@@ -29,7 +29,7 @@ func (s *Searcher) hybrid(all matches, query *heldTerms, limit int) []topk.Entry
 	if len(query.terms) == 0 {
 		return nil
 	}
-	pool := s.bestMatches(all, poolSize, func(int) func(int) bool { return nil })
+	pool := s.bestMatches(all, poolSize, make([]func(row int) bool, len(all)))
 	if share := s.latentShare(query); share > 0 {
 		if direction := s.space.Fold(query.terms); direction != nil {
 			s.feedBack(direction, pool, share)

@@ -21,7 +21,7 @@ func (b blend) score(bm25, cosine float64) float64 { return b.lexical*bm25 + b.l
 // holds the documents that have a BM25 score. It takes the exact cosine only of a document that might be among the best.
 func (s *Searcher) bestBlended(b blend, all matches, floor float64, limit int) []topk.Entry {
 	found := make([][]topk.Entry, len(all))
-	s.eachSegment(func(i int, _ *scratch) {
+	s.eachSegment(func(i int, _ *[]holder) {
 		list := topk.New(limit, s.tie)
 		list.Raise(floor)
 		b.offer(list, &s.segments[i], s.firsts[i], &all[i])

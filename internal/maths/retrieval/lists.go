@@ -13,11 +13,8 @@ import (
 // holder is a posting of an inverted list: it has a document's row in place of the term.
 type holder = bag.Posting
 
-// scratch is what one goroutine needs to read one segment's lists.
-type scratch struct{ holders []holder }
-
 var (
-	spareScratch = sync.Pool{New: func() any { return new(scratch) }}
+	spareHolders = sync.Pool{New: func() any { return new([]holder) }}
 	spareMatches = sync.Pool{New: func() any { return new(matches) }}
 )
 
@@ -34,14 +31,14 @@ type heldTerms struct {
 // held returns the terms of a query that some document holds. Call release on them afterwards.
 func (s *Searcher) held(query []bag.Posting) *heldTerms {
 	counts := make([][]int, len(s.segments))
-	s.eachSegment(func(i int, buffers *scratch) {
+	s.eachSegment(func(i int, buffer *[]holder) {
 		segment := &s.segments[i]
 		counts[i] = make([]int, len(query))
 		for j, p := range query {
 			if segment.Absent == nil && len(s.variants[p.Term]) == 0 {
 				counts[i][j] = segment.Index.Holders(p.Term)
 			} else {
-				counts[i][j] = len(s.read(segment, p.Term, buffers))
+				counts[i][j] = len(s.read(segment, p.Term, buffer))
 			}
 		}
 	})
@@ -60,23 +57,23 @@ func (s *Searcher) held(query []bag.Posting) *heldTerms {
 
 func (q *heldTerms) release() { spareMatches.Put(q.matches) }
 
-// eachSegment shares the segments among the cores.
-func (s *Searcher) eachSegment(work func(i int, buffers *scratch)) {
+// eachSegment shares the segments among the cores, and lends each call a buffer for [Searcher.read].
+func (s *Searcher) eachSegment(work func(i int, buffer *[]holder)) {
 	linalg.NewTeam(context.Background(), 0).Each(len(s.segments), 1, func(i, _ int) {
-		buffers := spareScratch.Get().(*scratch)
-		work(i, buffers)
-		spareScratch.Put(buffers)
+		buffer := spareHolders.Get().(*[]holder)
+		work(i, buffer)
+		spareHolders.Put(buffer)
 	})
 }
 
 // read returns a segment's documents that hold a term or a variant of it, and are not absent.
-func (s *Searcher) read(segment *Segment, term uint32, buffers *scratch) []holder {
-	holders := segment.Index.List(buffers.holders[:0], term)
+func (s *Searcher) read(segment *Segment, term uint32, buffer *[]holder) []holder {
+	holders := segment.Index.List((*buffer)[:0], term)
 	plain := len(holders)
 	for _, variant := range s.variants[term] {
 		holders = segment.Index.List(holders, variant)
 	}
-	if buffers.holders = holders; len(holders) > plain {
+	if *buffer = holders; len(holders) > plain {
 		holders = merged(holders)
 	}
 	if segment.Absent != nil {
@@ -104,11 +101,11 @@ func merged(holders []holder) []holder {
 func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, sums []float64), finish func(segment *Segment, sums []float64)) matches {
 	all := slices.Grow((*q.matches)[:0], len(q.segments))[:len(q.segments)]
 	*q.matches = all
-	q.eachSegment(func(i int, buffers *scratch) {
+	q.eachSegment(func(i int, buffer *[]holder) {
 		segment, scores := &q.segments[i], &all[i]
 		scores.reset(0)
 		for term, p := range q.terms {
-			holders := q.read(segment, p.Term, buffers)
+			holders := q.read(segment, p.Term, buffer)
 			if len(holders) > 0 && len(scores.rows) == 0 {
 				scores.reset(segment.len())
 			}

@@ -62,25 +62,18 @@ func (r *rowScores) countShown(segment *Segment) (shown int) {
 
 // bestShown returns the best matches that are not hidden.
 func (s *Searcher) bestShown(all matches, limit int) []topk.Entry {
-	return s.bestMatches(all, limit, func(segment int) func(int) bool { return s.segments[segment].Hidden })
+	hidden := make([]func(row int) bool, len(all))
+	for i := range all {
+		hidden[i] = s.segments[i].Hidden
+	}
+	return s.bestMatches(all, limit, hidden)
 }
 
 // bestMatches returns the best matches but for the rows that each segment's test, if it has one, leaves out.
-func (s *Searcher) bestMatches(all matches, limit int, leftOut func(segment int) func(row int) bool) []topk.Entry {
-	// Each top is a different document's score, so the last of the best tops is a floor.
-	tops := topk.New(limit, nil)
-	for i := range all {
-		if leftOut(i) == nil {
-			for tile, top := range all[i].tops {
-				tops.Add(s.firsts[i]+tile, top)
-			}
-		}
-	}
-	tops.Best() // It sets the floor.
+func (s *Searcher) bestMatches(all matches, limit int, leftOut []func(row int) bool) []topk.Entry {
 	list := topk.New(limit, s.tie)
-	list.Raise(tops.Floor())
-	for i := range all {
-		out := leftOut(i)
+	list.Raise(all.floor(limit, leftOut))
+	for i, out := range leftOut {
 		for tile, top := range all[i].tops {
 			if top < list.Floor() {
 				continue
@@ -93,4 +86,29 @@ func (s *Searcher) bestMatches(all matches, limit int, leftOut func(segment int)
 		}
 	}
 	return list.Best()
+}
+
+// floor returns a score that at least limit documents reach, of the segments that leave none out, or 0. It deals
+// the tiles into groups. Each group's top is a different document's, and with several for each one wanted, few of the best share one.
+func (all matches) floor(limit int, leftOut []func(row int) bool) float64 {
+	const groupsPerWanted, mostWanted = 4, 1000
+	if limit <= 0 || limit > mostWanted {
+		return 0
+	}
+	groups, next := make([]float64, groupsPerWanted*limit), 0
+	for i, out := range leftOut {
+		if out != nil {
+			continue
+		}
+		for _, top := range all[i].tops {
+			if top > groups[next] {
+				groups[next] = top
+			}
+			if next++; next == len(groups) {
+				next = 0
+			}
+		}
+	}
+	slices.Sort(groups)
+	return groups[len(groups)-limit]
 }
