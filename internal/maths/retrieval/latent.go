@@ -43,8 +43,8 @@ func (b blend) offer(list *topk.List, segment *Segment, first int, lexical *rowS
 	}
 	for tile, rows := 0, segment.len(); tile*linalg.TileRows < rows; tile++ {
 		bm25, top := &noScores, 0.0
-		if len(lexical.tops) > 0 {
-			bm25, top = lexical.tile(tile), lexical.tops[tile]
+		if len(lexical.rows) > 0 {
+			bm25, top = lexical.tile(tile), lexical.top(tile)
 		}
 		if b.score(top, 1) < list.Floor() {
 			continue

@@ -23,17 +23,18 @@ func (q *heldTerms) weights() []float64 {
 //	weight · f·(k1 + 1) / (f + k1·(1 − b + b·length/mean length))
 func (q *heldTerms) bm25() matches {
 	weights, perToken := q.weights(), bm25K1*bm25B*float64(q.size.Documents)/float64(q.size.Tokens)
-	return q.sum(func(segment *Segment, term int, holders []holder, sums []float64) {
-		weight, lengths := weights[term]*(bm25K1+1), segment.Index.Lengths
+	return q.sum(func(segment *Segment, term int, holders []holder, scores *rowScores) {
+		weight, lengths, rows, topBits, first := weights[term]*(bm25K1+1), segment.Index.Lengths, scores.rows, scores.topBits, 0
 		for _, h := range holders {
 			f := float64(h.Count)
-			sums[h.Term] += weight * f / (f + bm25K1*(1-bm25B) + perToken*float64(lengths[h.Term]))
+			first += raise(rows, topBits, h.Term, weight*f/(f+bm25K1*(1-bm25B)+perToken*float64(lengths[h.Term])))
 		}
-	}, nil)
+		scores.holders += first
+	})
 }
 
 // cosine scores each holder by q·a/(‖q‖·‖a‖), over the space's columns. The
-// global weights are the space's: live ones would change every ‖a‖ at each commit.
+// global weights are the space's: live ones would change every ‖a‖ at each commit. Rounding may take a score just past 1.
 func (q *heldTerms) cosine() matches {
 	weighting, factors := q.space.Weighting, make([]float64, len(q.terms))
 	var squares float64
@@ -43,15 +44,13 @@ func (q *heldTerms) cosine() matches {
 			factors[i], squares = weight*q.space.Global[column], squares+weight*weight
 		}
 	}
-	return q.sum(func(_ *Segment, term int, holders []holder, sums []float64) {
-		for _, h := range holders {
-			sums[h.Term] += factors[term] * weighting.Local(h.Count)
+	return q.sum(func(segment *Segment, term int, holders []holder, scores *rowScores) {
+		if factors[term] == 0 {
+			return
 		}
-	}, func(segment *Segment, sums []float64) {
-		for row, sum := range sums {
-			if sum > 0 {
-				sums[row] = min(sum/(math.Sqrt(squares)*float64(segment.Vectors.Lengths[row])), 1)
-			}
+		factor := factors[term] / math.Sqrt(squares)
+		for _, h := range holders {
+			scores.holders += raise(scores.rows, scores.topBits, h.Term, factor*weighting.Local(h.Count)/float64(segment.Vectors.Lengths[h.Term]))
 		}
 	})
 }

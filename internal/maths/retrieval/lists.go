@@ -96,9 +96,9 @@ func merged(holders []holder) []holder {
 	return distinct
 }
 
-// sum returns the documents to whose rows add gives a positive sum. add is called for each segment with one
-// term's holders after another, and then finish, unless it is nil. The result is valid until the next call.
-func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, sums []float64), finish func(segment *Segment, sums []float64)) matches {
+// sum returns the documents that add gives a score. add is called for each segment with one term's
+// holders after another, and must [raise] their scores. The result is valid until the next call.
+func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, scores *rowScores)) matches {
 	all := slices.Grow((*q.matches)[:0], len(q.segments))[:len(q.segments)]
 	*q.matches = all
 	q.eachSegment(func(i int, buffer *[]holder) {
@@ -109,12 +109,8 @@ func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, s
 			if len(holders) > 0 && len(scores.rows) == 0 {
 				scores.reset(segment.len())
 			}
-			add(segment, term, holders, scores.rows)
+			add(segment, term, holders, scores)
 		}
-		if finish != nil {
-			finish(segment, scores.rows)
-		}
-		scores.survey()
 	})
 	return all
 }

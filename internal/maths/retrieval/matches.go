@@ -15,37 +15,34 @@ type matches []rowScores
 type rowScores struct {
 	// rows is padded with zeros to a whole number of tiles.
 	rows []float64
-	// tops holds each tile's highest score, so that most tiles need not be read again.
-	tops    []float64
+	// topBits holds the bits of each tile's highest score, so that most tiles need not be read again.
+	// Positive floats are in the order of their bits, and the larger of two integers is found with no branch.
+	topBits []uint64
 	holders int
 }
 
 // reset gives so many rows a score of 0.
 func (r *rowScores) reset(rows int) {
-	rows = (rows + linalg.TileRows - 1) / linalg.TileRows * linalg.TileRows
-	r.rows, r.tops, r.holders = slices.Grow(r.rows[:0], rows)[:rows], r.tops[:0], 0
+	tiles := (rows + linalg.TileRows - 1) / linalg.TileRows
+	r.rows, r.topBits, r.holders = slices.Grow(r.rows[:0], tiles*linalg.TileRows)[:tiles*linalg.TileRows], slices.Grow(r.topBits[:0], tiles)[:tiles], 0
 	clear(r.rows)
+	clear(r.topBits)
+}
+
+// raise adds a positive amount to a row's score. It returns 1 if the row had none, and otherwise 0.
+// It takes the slices of a [rowScores] apart from it, so that a loop can keep them in registers.
+func raise(rows []float64, topBits []uint64, row uint32, amount float64) int {
+	before := rows[row]
+	rows[row] = before + amount
+	topBits[row/linalg.TileRows] = max(topBits[row/linalg.TileRows], math.Float64bits(before+amount))
+	return int((math.Float64bits(before) - 1) >> 63) // Only 0 wraps round.
 }
 
 func (r *rowScores) tile(i int) *[linalg.TileRows]float64 {
 	return (*[linalg.TileRows]float64)(r.rows[i*linalg.TileRows:])
 }
 
-// survey finds the tops, and counts the positive scores.
-func (r *rowScores) survey() {
-	for tile := range len(r.rows) / linalg.TileRows {
-		// Positive floats are in the order of their bits, and integers need no branch that could be mispredicted.
-		var top, positives int64
-		for scores := r.tile(tile)[:]; len(scores) >= 4; scores = scores[4:] {
-			a, b, c, d := bitsOf(scores[0]), bitsOf(scores[1]), bitsOf(scores[2]), bitsOf(scores[3])
-			top = max(top, max(max(a, b), max(c, d)))
-			positives -= -a>>63 + -b>>63 + -c>>63 + -d>>63
-		}
-		r.tops, r.holders = append(r.tops, math.Float64frombits(uint64(top))), r.holders+int(positives)
-	}
-}
-
-func bitsOf(score float64) int64 { return int64(math.Float64bits(score)) }
+func (r *rowScores) top(tile int) float64 { return math.Float64frombits(r.topBits[tile]) }
 
 // countShown returns how many of the rows with a score a segment does not hide.
 func (r *rowScores) countShown(segment *Segment) (shown int) {
@@ -74,8 +71,8 @@ func (s *Searcher) bestMatches(all matches, limit int, leftOut []func(row int) b
 	list := topk.New(limit, s.tie)
 	list.Raise(all.floor(limit, leftOut))
 	for i, out := range leftOut {
-		for tile, top := range all[i].tops {
-			if top < list.Floor() {
+		for tile := range all[i].topBits {
+			if all[i].top(tile) < list.Floor() {
 				continue
 			}
 			for place, score := range all[i].tile(tile) {
@@ -95,20 +92,18 @@ func (all matches) floor(limit int, leftOut []func(row int) bool) float64 {
 	if limit <= 0 || limit > mostWanted {
 		return 0
 	}
-	groups, next := make([]float64, groupsPerWanted*limit), 0
+	groups, next := make([]uint64, groupsPerWanted*limit), 0
 	for i, out := range leftOut {
 		if out != nil {
 			continue
 		}
-		for _, top := range all[i].tops {
-			if top > groups[next] {
-				groups[next] = top
-			}
+		for _, top := range all[i].topBits {
+			groups[next] = max(groups[next], top)
 			if next++; next == len(groups) {
 				next = 0
 			}
 		}
 	}
 	slices.Sort(groups)
-	return groups[len(groups)-limit]
+	return math.Float64frombits(groups[len(groups)-limit])
 }

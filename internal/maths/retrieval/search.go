@@ -143,6 +143,9 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 		best = s.bestShown(all, limit)
 	case Cosine:
 		best = s.bestShown(held.cosine(), limit)
+		for i := range best {
+			best[i].Score = min(best[i].Score, 1)
+		}
 	case LSI:
 		best = s.nearest(s.space.Fold(held.terms), lsi.NewProbe, limit)
 	case Hybrid:
