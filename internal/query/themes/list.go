@@ -77,7 +77,7 @@ func (m *Model) censusesOf(s *counts.Snapshot, chosen *counts.Documents, axis gr
 
 func (a assignments) count(part *counts.Part, key censusKey) *census {
 	c := &census{key, make([][]uint32, len(a.themes)), make([][]topk.Entry, len(a.themes))}
-	assigned, typical := a.bySegment[part.Segment], make([]*topk.List, len(a.themes))
+	assigned, typical := a.list(part.Segment), make([]*topk.List, len(a.themes))
 	for index := range part.Rows().All() {
 		place, ref := int(assigned[index].place)-1, counts.Ref{Segment: part.Segment, Index: index}
 		if place < 0 {

@@ -1,13 +1,17 @@
 package themes
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
+	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/schema"
@@ -29,8 +33,10 @@ type Model struct {
 	sample int
 	reason string
 
-	assigned counts.PerSegment[[]assignment]
+	assigned counts.PerSegment[columnar.Flat]
 	censuses counts.PerSegment[atomic.Pointer[census]]
+	named    sync.Once
+	name     string
 	mu       sync.Mutex
 	binding  counts.Binding
 	bound    weigher
@@ -124,26 +130,50 @@ func (m *Model) assigner(terms *counts.Terms) func(counts.Ref) assignment {
 // assignments holds the themes of one snapshot's documents.
 type assignments struct {
 	*Model
-	bySegment map[*counts.Segment][]assignment
+	// bySegment has each segment's list as its one section.
+	bySegment map[*counts.Segment]*columnar.Flat
 }
 
-// assign finds the themes of a snapshot's documents. It works only on the segments that the model has not met.
+// assign finds the themes of a snapshot's documents. They are kept beside each segment, so they are computed once, and not at each start.
 func (m *Model) assign(s *counts.Snapshot) assignments {
-	lists, _ := m.assigned.Of(s.Documents, func(segment *counts.Segment) (*[]assignment, error) { // Nothing here can fail.
-		list, assign := make([]assignment, segment.Len()), m.assigner(s.Terms)
-		for index := range list {
-			list[index] = assign(counts.Ref{Segment: segment, Index: index})
+	lists, _ := m.assigned.Of(s.Documents, func(segment *counts.Segment) (*columnar.Flat, error) {
+		build := func() ([][]byte, error) {
+			list, assign := make([]assignment, segment.Len()), m.assigner(s.Terms)
+			for index := range list {
+				list[index] = assign(counts.Ref{Segment: segment, Index: index})
+			}
+			return [][]byte{columnar.Section(list)}, nil
 		}
-		return &list, nil
+		if kept, err := segment.Derive(m.shelfName(), build); err == nil {
+			return kept, nil
+		}
+		return columnar.OnHeap("", build) // The cache has been altered, which query.Corpus.Guard reports. This cannot fail.
 	})
-	a := assignments{m, make(map[*counts.Segment][]assignment, len(lists))}
+	a := assignments{m, make(map[*counts.Segment]*columnar.Flat, len(lists))}
 	for i, part := range s.Documents.Parts() {
-		a.bySegment[part.Segment] = *lists[i]
+		a.bySegment[part.Segment] = lists[i]
 	}
 	return a
 }
 
-func (a assignments) of(ref counts.Ref) uint64 { return a.idOf(a.bySegment[ref.Segment][ref.Index]) }
+// shelfName names the model's assignments by a hash of all that they depend on.
+func (m *Model) shelfName() string {
+	m.named.Do(func() {
+		hash := xxhash.New()
+		_, _ = fmt.Fprintf(hash, "%d %s %q", format, m.weighting, m.terms) // Hashing cannot fail.
+		_, _ = hash.Write(columnar.Section(m.weights))
+		_, _ = hash.Write(columnar.Section(m.directions.Data))
+		m.name = fmt.Sprintf("themes.%016x", hash.Sum64())
+	})
+	return m.name
+}
+
+// list returns a segment's assignments, which last as long as the segment and the model both do.
+func (a assignments) list(segment *counts.Segment) []assignment {
+	return columnar.Items[assignment](a.bySegment[segment].Sections[0])
+}
+
+func (a assignments) of(ref counts.Ref) uint64 { return a.idOf(a.list(ref.Segment)[ref.Index]) }
 
 func (m *Model) idOf(a assignment) uint64 {
 	if a.place == 0 {

@@ -19,6 +19,8 @@ type alertCursor struct {
 	AsOf    uint64 `json:"as_of"`
 	// QuietUntil is stored only in the first cursor. The alerts up to that time are old news, and are not published.
 	QuietUntil *int64 `json:"quiet_until,omitzero"`
+	// Replay is stored only by a run that began at the first document.
+	Replay *replay `json:"replay,omitzero"`
 	// The rule's state is nil until it has first run.
 	*State
 }
@@ -114,11 +116,15 @@ func publishAlerts(ctx context.Context, c *query.Corpus, examples int) error {
 	if err != nil {
 		return err
 	}
-	state, alerts := rule.Advance(snapshot, Scope{Hidden: query.Excluded(snapshot.Terms, analyzer, c.Hidden(nil))}, *p.reached.State)
+	hidden := c.Hidden(nil)
+	state, alerts := rule.Advance(snapshot, Scope{Hidden: query.Excluded(snapshot.Terms, analyzer, hidden)}, *p.reached.State)
+	next := &alertCursor{Version: cursorVersion, AsOf: snapshot.Tally.AsOf, State: &state}
+	if p.reached.Time == beginning {
+		next.Replay = newReplay(replaySettings(rule, hidden), alerts)
+	}
 	if until := p.reached.QuietUntil; until != nil {
 		alerts = slices.DeleteFunc(alerts, func(alert schema.Alert) bool { return alert.Time.UnixMicro() <= *until })
 	}
-	next := &alertCursor{Version: cursorVersion, AsOf: snapshot.Tally.AsOf, State: &state}
 	// A cursor for every step would crowd the alerts out of their log. A restart evaluates the quiet steps again.
 	quiet := len(alerts) == 0 && maps.EqualFunc(state.Up, p.reached.Up, func(_, _ Rise) bool { return true })
 	if quiet && state.Time-p.stored.Time < max(period, time.Hour).Microseconds() {

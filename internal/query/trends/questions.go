@@ -75,11 +75,7 @@ func answerTrends(ctx context.Context, c *query.Corpus, q schema.TrendsQuery) (*
 			}
 		}
 		scope := Scope{Hidden: query.Excluded(all.Terms, analyzer, c.Hidden(q.ExcludeTerms)), Where: f.Where(), Period: new(f.Period(all.Tally.Watermark))}
-		follower := query.State[Follower](c)
-		if !f.All() || q.Recent != nil { // The corpus's own is kept for the question that its job asks.
-			follower = new(Follower)
-		}
-		return follower.report(ctx, only, scope, c.Settings(), q)
+		return report(ctx, c, only, f.All(), scope, q)
 	})
 	if err != nil {
 		return nil, err

@@ -11,18 +11,26 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// report lists the terms that are rising, or the alerts that the stored documents give.
-func (f *Follower) report(ctx context.Context, snapshot *counts.Snapshot, scope Scope, corpus schema.Corpus, q schema.TrendsQuery) (*schema.Trends, error) {
+// report lists the terms that are rising, or the alerts that the stored documents give. whole says that the snapshot has all of the corpus's.
+func report(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, whole bool, scope Scope, q schema.TrendsQuery) (*schema.Trends, error) {
+	corpus := c.Settings()
 	top, topErr := query.Top(q.List)
 	settings, settingsErr := Settings(corpus.Trends, q.Recent, q.Sensitivity)
 	if err := cmp.Or(topErr, settingsErr); err != nil {
 		return nil, err
 	}
-	listed := top
+	listed, lastAlerts := top, 0
 	if q.History {
 		listed = 1
 	}
-	reply, err := f.Rising(ctx, snapshot, scope, time.Duration(settings.Recent), listed)
+	if q.Top != nil {
+		lastAlerts = top
+	}
+	follower := query.State[Follower](c)
+	if !whole || settings.Recent != corpus.Trends.Recent { // The corpus's own is kept for the question that its job asks.
+		follower = new(Follower)
+	}
+	reply, err := follower.Rising(ctx, snapshot, scope, time.Duration(settings.Recent), listed)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +38,13 @@ func (f *Follower) report(ctx context.Context, snapshot *counts.Snapshot, scope 
 		return reply, nil
 	}
 	reply.Terms, reply.Series = []schema.Trend{}, nil
-	_, reply.Alerts = NewRule(settings, corpus.Jobs[schema.JobAlerts].Size).Advance(snapshot, scope, Start())
+	rule := NewRule(settings, corpus.Jobs[schema.JobAlerts].Size)
+	if whole {
+		reply.Alerts = replayed(ctx, c, snapshot, replaySettings(rule, c.Hidden(q.ExcludeTerms)), lastAlerts)
+	}
+	if reply.Alerts == nil {
+		_, reply.Alerts = rule.Advance(snapshot, scope, Start())
+	}
 	switch oldest, _ := snapshot.Documents.Extent(); {
 	case len(reply.Alerts) > 0:
 		reply.Reason = ""
@@ -39,8 +53,8 @@ func (f *Follower) report(ctx context.Context, snapshot *counts.Snapshot, scope 
 	case reply.PastDocuments > 0:
 		reply.Reason = fmt.Sprintf("no term has risen enough for an alert at %s sensitivity", settings.Sensitivity)
 	}
-	if q.Top != nil && top > 0 {
-		reply.Alerts = reply.Alerts[max(0, len(reply.Alerts)-top):]
+	if lastAlerts > 0 {
+		reply.Alerts = reply.Alerts[max(0, len(reply.Alerts)-lastAlerts):]
 	}
 	return reply, nil
 }

@@ -1,6 +1,7 @@
 package score_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -137,6 +138,46 @@ func TestAFirstServicePublishesOnlyNews(t *testing.T) {
 	a.hourly(10, "fire flood storm")
 	a.hourly(100, "")
 	a.expect("flood", "storm")
+}
+
+func TestTheHistoryThatTheJobStoredEqualsAReplay(t *testing.T) {
+	a := newAlerting(t)
+	a.hourly(240, "")
+	for burst := range 60 {
+		a.hourly(24, fmt.Sprint("burst", burst))
+	}
+	a.count()
+	a.addProcess()
+	var cursor []byte
+	testbed.Eventually(t, "the job has stored a replay", func() bool {
+		cursor, _ = a.Logs[schema.SubjectAlerts].Cursor(t.Context())
+		return bytes.Contains(cursor, []byte(`"replay"`))
+	})
+	if bytes.Contains(cursor, []byte("oak elm")) {
+		t.Errorf("the cursor has documents' text: %s", cursor)
+	}
+	expectSame := func(q schema.TrendsQuery) []schema.Alert {
+		t.Helper()
+		q.History = true
+		stored, err := remote.Ask(t.Context(), a.Conn(), a.Name(), trends.Trends, q)
+		testbed.Must(t, err)
+		q.Since = "2000-01-01" // It chooses every document, but a filter is always replayed.
+		replayed, err := remote.Ask(t.Context(), a.Conn(), a.Name(), trends.Trends, q)
+		if testbed.Must(t, err); len(stored.Alerts) == 0 || !bytes.Equal(a.encode(stored.Alerts...), a.encode(replayed.Alerts...)) {
+			t.Fatalf("%+v gave\n%s\nwant\n%s", q, a.encode(stored.Alerts...), a.encode(replayed.Alerts...))
+		}
+		return stored.Alerts
+	}
+	lastFive := schema.List{Top: new(5)}
+	before := expectSame(schema.TrendsQuery{List: lastFive})
+	expectSame(schema.TrendsQuery{})
+	expectSame(schema.TrendsQuery{List: schema.List{Top: new(55)}})
+	expectSame(schema.TrendsQuery{List: lastFive, Sensitivity: schema.SensitivityLow})
+	expectSame(schema.TrendsQuery{List: lastFive, ExcludeTerms: []string{before[4].Term}})
+	_, err := a.Docs.Publish(t.Context(), store.NewID(), []byte(`{"text": "oak ash", "time": "2020-01-02T00:00:00Z"}`))
+	if testbed.Must(t, err); bytes.Equal(a.encode(expectSame(schema.TrendsQuery{List: lastFive})...), a.encode(before...)) {
+		t.Error("a document in the past changed no alert's figures")
+	}
 }
 
 // The first release started only the log of predictions.

@@ -23,7 +23,7 @@ import (
 const folderSuffix, fileSuffix = ".fqcorpus", ".fqcache"
 
 // LeastBytes is the usual size below which a file is not worth its making, since small objects are soon merged.
-const LeastBytes = 256 << 10
+const LeastBytes = 64 << 10
 
 // Options say where a cache is, and how large it may grow.
 type Options struct {

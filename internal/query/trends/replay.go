@@ -1,0 +1,63 @@
+package trends
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/query"
+	"github.com/fqstream/fqstream/schema"
+)
+
+// mostReplayed keeps a cursor small, since the job reads it at each commit.
+const mostReplayed = 50
+
+// replay is the end of a corpus's history, which the alerts job comes by when it starts from the first document.
+// It answers for as long as nothing changes, so that the latest alerts of an archive cost no pass over it.
+type replay struct {
+	Settings string `json:"settings"`
+	// Alerts has only the ids of their examples, so that no text is copied.
+	Alerts []schema.Alert `json:"alerts"`
+	// Omitted counts the alerts before those.
+	Omitted int `json:"omitted"`
+}
+
+// replaySettings names all that a history depends on besides the counts.
+func replaySettings(rule Rule, hidden []string) string {
+	return fmt.Sprintf("%d %g %d %q", rule.length, rule.margin, rule.examples, hidden)
+}
+
+func newReplay(settings string, history []schema.Alert) *replay {
+	omitted := max(len(history)-mostReplayed, 0)
+	r := &replay{Settings: settings, Alerts: slices.Clone(history[omitted:]), Omitted: omitted}
+	for i, alert := range r.Alerts {
+		r.Alerts[i].Examples = nil
+		for _, example := range alert.Examples {
+			r.Alerts[i].Examples = append(r.Alerts[i].Examples, schema.TrendExample{ID: example.ID})
+		}
+	}
+	return r
+}
+
+// replayed returns at least the last so many alerts of the whole corpus's history, or all if that is 0. It returns nil unless the job has stored them.
+func replayed(ctx context.Context, c *query.Corpus, s *counts.Snapshot, settings string, last int) []schema.Alert {
+	cursor, err := alertLog.Cursor(ctx, c)
+	if err != nil || cursor == nil || cursor.Replay == nil || cursor.AsOf != s.Tally.AsOf || cursor.Replay.Settings != settings {
+		return nil
+	}
+	r := cursor.Replay
+	if r.Omitted > 0 && (last == 0 || last > len(r.Alerts)) {
+		return nil
+	}
+	for _, alert := range r.Alerts {
+		for i, example := range alert.Examples {
+			ref, found := s.Documents.WithID(example.ID)
+			if !found {
+				return nil
+			}
+			alert.Examples[i] = query.ExampleOf(ref)
+		}
+	}
+	return r.Alerts
+}
