@@ -5,6 +5,7 @@ package web_test
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -26,6 +27,7 @@ func BenchmarkViews(b *testing.B) {
 		b.Skip("run it by `bench/run dashboard`")
 	}
 	browser := newTab(b)
+	browser.do(chromedp.Navigate("about:blank"), chromedp.Sleep(2*time.Second)) // Chromium is busy for a while after it has started.
 	for _, view := range []string{
 		"overview", "overview?where=galaxy", "explore", "explore?where=galaxy&since=30d", "explore?q=dark+matter", "stories", "themes", "review",
 		"monitors?where=galaxy", "trends", "categories", "terms", "topics",
