@@ -30,7 +30,7 @@ func Tune() {
 	if os.Getenv("GOGC") == "" {
 		ownsLimit.Store(os.Getenv("GOMEMLIMIT") == "")
 		debug.SetGCPercent(firstGCPercent)
-		paceAfterCollection(firstGCPercent)
+		paceAfterCollection(firstGCPercent, 0)
 	}
 }
 
@@ -42,8 +42,9 @@ func Limit() int64 {
 	return debug.SetMemoryLimit(-1)
 }
 
-// paceAfterCollection sets the collector's pace after each collection, given the one in force.
-func paceAfterCollection(percent int) {
+// paceAfterCollection sets the collector's pace after each collection, given the one in force. lasting
+// is about the least that was live after the last few, which leaves out what a burst holds for a moment.
+func paceAfterCollection(percent int, lasting int64) {
 	// An object with a pointer has an allocation of its own, and so dies in the next collection.
 	runtime.AddCleanup(new(*byte), func(percent int) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
@@ -53,13 +54,16 @@ func paceAfterCollection(percent int) {
 		if wanted != percent {
 			debug.SetGCPercent(wanted)
 		}
-		if ownsLimit.Load() {
-			debug.SetMemoryLimit(softLimit(live))
+		const collectionsToRise = 8
+		if lasting = min(live, lasting+(live-lasting)/collectionsToRise); ownsLimit.Load() {
+			debug.SetMemoryLimit(softLimit(live, lasting))
 		}
-		paceAfterCollection(wanted)
+		paceAfterCollection(wanted, lasting)
 	}, percent)
 }
 
 // softLimit returns how much memory to hold for a live heap of this size. The pace alone does not bound that. Large
 // messages leave gaps, which the runtime gives back so slowly that a busy process creeps upward, unless it is at a limit.
-func softLimit(live int64) int64 { return max(leastSoftLimit, live+live/4) }
+func softLimit(live, lasting int64) int64 {
+	return max(leastSoftLimit, live+live/4, lasting+slackBytes)
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
@@ -68,7 +69,7 @@ func (c *Catalog) corpus(found entry) *Corpus {
 	corpus.entry.Store(&found)
 	corpus.Docs = Docs{corpus, named("DOCS"), &stream{js: c.js, name: prefix + "DOCS", direct: true}}
 	corpus.Batches, corpus.Rejected = Batches{corpus, named("COUNTS")}, Rejected{corpus, named("REJECTED")}
-	corpus.Counts, corpus.Models, corpus.Results = Counts{corpus}, Models{corpus, newBucket(c.js, prefix+"MODELS")}, Results{corpus}
+	corpus.Counts, corpus.Models, corpus.Results = Counts{corpus}, Models{corpus, newBucket(c.js, prefix+"MODELS")}, Results{corpus, new(sync.Map)}
 	corpus.Health, corpus.Monitors, corpus.layout = Health{corpus}, Monitors{corpus, named("STANDING")}, layout{corpus}
 	for subject, maxBytes := range logBytes {
 		corpus.Logs[subject] = newLog(corpus, named(strings.ToUpper(subject)), subject, maxBytes)

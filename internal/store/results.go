@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,7 +21,11 @@ type Result struct {
 }
 
 // Results holds the last message that each job published.
-type Results struct{ corpus *Corpus }
+type Results struct {
+	corpus *Corpus
+	// seen holds each job's [Result] as [Results.Last] gave it, but for the data, until the job next publishes.
+	seen *sync.Map
+}
 
 func (r Results) cell(job string) cell {
 	return cell{r.corpus.state, r.corpus.subject(schema.SubjectLatest, job)}
@@ -28,6 +33,14 @@ func (r Results) cell(job string) cell {
 
 // Last returns the last message that a job published.
 func (r Results) Last(ctx context.Context, job string) (Result, error) {
+	last, err := r.read(ctx, job)
+	if err == nil {
+		r.seen.Store(job, Result{AsOf: last.AsOf, revision: last.revision})
+	}
+	return last, err
+}
+
+func (r Results) read(ctx context.Context, job string) (Result, error) {
 	data, revision, err := r.cell(job).read(ctx)
 	if err != nil || revision == 0 {
 		return Result{}, err
@@ -44,8 +57,14 @@ func (r Results) Last(ctx context.Context, job string) (Result, error) {
 // job's scores subject. It does nothing if a newer one is stored, so that as_of never goes backwards.
 func (r Results) Publish(ctx context.Context, job string, asOf uint64, data []byte) error {
 	cell, recorded := r.cell(job), r.isRecorded(ctx, job)
+	// A result may be large, so the last is not read again unless it turns out to have changed.
+	if seen, _ := r.seen.LoadAndDelete(job); seen != nil && !recorded && seen.(Result).AsOf <= asOf {
+		if _, err := cell.swap(ctx, seen.(Result).revision, data); !errors.Is(err, errConflict) {
+			return err
+		}
+	}
 	for tried := map[uint64]bool{}; ; {
-		last, err := r.Last(ctx, job)
+		last, err := r.read(ctx, job)
 		if err != nil || last.AsOf > asOf {
 			return err
 		}
