@@ -99,11 +99,11 @@ func (x *Index) List(dst []Posting, term uint32) []Posting {
 	dst = slices.Grow(dst, len(list))[:end+len(list)]
 	for at, row := 0, uint32(0); at < len(list); at++ {
 		gap, count := uint32(list[at]>>countBits), uint32(list[at]&largeCount)
-		switch {
-		case count == farther:
+		switch count {
+		case farther:
 			row += gap << gapBits
 			continue
-		case count == largeCount:
+		case largeCount:
 			count, at = uint32(list[at+1])|uint32(list[at+2])<<16, at+2
 		}
 		row += gap

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 
@@ -52,6 +53,16 @@ func (want Tally) termsDiffer(snapshot *counts.Snapshot) error {
 			old := terms[word]
 			terms[word] = sums{old.frequency + f, old.documents + 1, old.s + float64(f)*math.Log(float64(f)/float64(length))}
 		}
+	}
+	const often = 5
+	cells, frequent := uint64(0), 0
+	for _, w := range terms {
+		if cells += uint64(w.documents); w.frequency >= often {
+			frequent++
+		}
+	}
+	if got := len(maps.Collect(snapshot.Terms.AtLeast(often))); got != frequent || snapshot.Terms.Cells() != cells {
+		return fmt.Errorf("the pages' totals give %d frequent terms and %d cells, and should give %d and %d", got, snapshot.Terms.Cells(), frequent, cells)
 	}
 	live := 0
 	for id := range uint32(snapshot.Terms.Slots()) {
