@@ -44,7 +44,7 @@ func (*compactCommand) Run(a *app) error {
 	})
 	if err == nil {
 		show(a, header, func(h schema.Header) {
-			a.page.Line("Corpus %q holds no text of a document that was removed by message %d.", h.Corpus, h.AsOf)
+			a.page.Line("Corpus %q holds no text of a document that was removed by message %d, but for the previews in past events.", h.Corpus, h.AsOf)
 		})
 	}
 	return err

@@ -24,7 +24,7 @@ const (
 // ownsLimit is set if the runtime's memory limit is [softLimit]'s, and so says nothing of how much there is to use.
 var ownsLimit atomic.Bool
 
-// Tune is called once, as a program starts. Setting GOGC turns off its pacing of the collector, and GOMEMLIMIT replaces its soft limit.
+// Tune is called once, as a program starts. Setting GOGC turns off its pacing of the collector with its soft limit, and GOMEMLIMIT replaces that limit.
 func Tune() {
 	preferHugePages()
 	if os.Getenv("GOGC") == "" {
@@ -47,16 +47,14 @@ func Limit() int64 {
 func paceAfterCollection(percent int, lasting int64) {
 	// An object with a pointer has an allocation of its own, and so dies in the next collection.
 	runtime.AddCleanup(new(*byte), func(percent int) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(sample)
-		live := int64(sample[0].Value.Uint64())
+		live := read("/gc/heap/live:bytes")
 		wanted := int(min(max(100*slackBytes/max(live, 1), leastGCPercent), mostGCPercent))
 		if wanted != percent {
 			debug.SetGCPercent(wanted)
 		}
 		const collectionsToRise = 8
 		if lasting = min(live, lasting+(live-lasting)/collectionsToRise); ownsLimit.Load() {
-			debug.SetMemoryLimit(softLimit(live, lasting))
+			debug.SetMemoryLimit(softLimit(live, lasting, overhead()))
 		}
 		paceAfterCollection(wanted, lasting)
 	}, percent)
@@ -64,6 +62,25 @@ func paceAfterCollection(percent int, lasting int64) {
 
 // softLimit returns how much memory to hold for a live heap of this size. The pace alone does not bound that. Large
 // messages leave gaps, which the runtime gives back so slowly that a busy process creeps upward, unless it is at a limit.
-func softLimit(live, lasting int64) int64 {
-	return max(leastSoftLimit, live+live/4, lasting+slackBytes)
+func softLimit(live, lasting, overhead int64) int64 {
+	return max(leastSoftLimit, overhead+max(live+live/6, lasting+slackBytes))
+}
+
+// overhead returns the memory that counts against the limit, but that neither holds objects nor can be given back.
+func overhead() int64 {
+	return read("/memory/classes/heap/unused:bytes", "/memory/classes/heap/stacks:bytes", "/memory/classes/metadata/other:bytes",
+		"/memory/classes/metadata/mspan/inuse:bytes", "/memory/classes/other:bytes")
+}
+
+// read returns the sum of some of the runtime's metrics.
+func read(names ...string) (sum int64) {
+	samples := make([]metrics.Sample, len(names))
+	for i, name := range names {
+		samples[i].Name = name
+	}
+	metrics.Read(samples)
+	for _, sample := range samples {
+		sum += int64(sample.Value.Uint64())
+	}
+	return sum
 }

@@ -23,7 +23,7 @@ func TestTheSoftLimitFollowsTheHeapAndIsNotTakenForTheUsers(t *testing.T) {
 	}
 	awaitLimit("the limit of a small heap", 384<<20, 384<<20)
 	held := make([]byte, 800<<20)
-	awaitLimit("a quarter more than a large heap", 1000<<20, 1100<<20)
+	awaitLimit("room for a large heap", 930<<20, 1100<<20)
 	runtime.KeepAlive(held)
 	awaitLimit("the limit of a small heap again", 384<<20, 384<<20)
 	if limit := heap.Limit(); limit != math.MaxInt64 {

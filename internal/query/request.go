@@ -69,7 +69,7 @@ func OneTerm(terms *counts.Terms, analyzer *analysis.Analyzer, word string) (ter
 
 // NoDocument is the failure for an id that no document has.
 func NoDocument(id string) error {
-	return schema.Errorf(schema.CodeNotFound, "there is no document %.200q: `fqstream documents` lists the ids", id)
+	return schema.Errorf(schema.CodeNotFound, "there is no document %.200q: `fqstream search` finds documents and their ids", id)
 }
 
 // NoText is the reason why a stored document has no text.

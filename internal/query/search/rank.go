@@ -153,7 +153,7 @@ func (r *ranker) rank(ctx context.Context, text string) (ranking schema.Ranking,
 	case r.view.Documents == 0:
 		ranking.Reason = "the model has no documents: check the tag"
 	default:
-		ranking.Reason = fmt.Sprintf("nothing is like the query in the model, which lacks %s; hybrid search finds those", r.view.LeftOut())
+		ranking.Reason = fmt.Sprintf("nothing is like the query in the model, which lacks %s; hybrid search finds those, and --fresh brings the model up to date", r.view.LeftOut())
 	}
 	return ranking, matches, err
 }

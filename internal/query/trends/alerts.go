@@ -120,7 +120,7 @@ func publishAlerts(ctx context.Context, c *query.Corpus, examples int) error {
 	state, alerts := rule.Advance(snapshot, Scope{Hidden: query.Excluded(snapshot.Terms, analyzer, hidden)}, *p.reached.State)
 	next := &alertCursor{Version: cursorVersion, AsOf: snapshot.Tally.AsOf, State: &state}
 	if p.reached.Time == beginning {
-		next.Replay = newReplay(replaySettings(rule, hidden), alerts)
+		next.Replay = newReplay(replayKey(snapshot.Tally, rule, hidden), alerts)
 	}
 	if until := p.reached.QuietUntil; until != nil {
 		alerts = slices.DeleteFunc(alerts, func(alert schema.Alert) bool { return alert.Time.UnixMicro() <= *until })

@@ -41,6 +41,13 @@ func (f *Follower) divided(s *counts.Snapshot, start int64, use func(*followed))
 	f.last = period
 }
 
+// forget lets go of the last snapshot's documents.
+func (f *Follower) forget() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.last = nil
+}
+
 func (p *followed) advance(s *counts.Snapshot, start int64) {
 	added := max(s.Terms.Slots()-len(p.isCandidate), 0)
 	p.recent.holders, p.past.holders = append(p.recent.holders, make([]uint32, added)...), append(p.past.holders, make([]uint32, added)...)

@@ -10,40 +10,44 @@ import (
 	"github.com/fqstream/fqstream/schema"
 )
 
-// mostReplayed keeps a cursor small, since the job reads it at each commit.
-const mostReplayed = 50
+// These keep a cursor small, since the job reads it at each commit.
+const mostReplayed, mostReplayBytes = 50, 64 << 10
 
-// replay is the end of a corpus's history, which the alerts job comes by when it starts from the first document.
+// replay is the end of a corpus's history. The alerts job stores it when it has run from the first document.
 // It answers for as long as nothing changes, so that the latest alerts of an archive cost no pass over it.
 type replay struct {
-	Settings string `json:"settings"`
+	Key string `json:"key"`
 	// Alerts has only the ids of their examples, so that no text is copied.
 	Alerts []schema.Alert `json:"alerts"`
 	// Omitted counts the alerts before those.
 	Omitted int `json:"omitted"`
 }
 
-// replaySettings names all that a history depends on besides the counts.
-func replaySettings(rule Rule, hidden []string) string {
-	return fmt.Sprintf("%d %g %d %q", rule.length, rule.margin, rule.examples, hidden)
+// replayKey names all that a history depends on. A repair can lose documents and yet keep as_of, so that alone does not name the counts.
+func replayKey(tally counts.Tally, rule Rule, hidden []string) string {
+	return fmt.Sprintf("%d %d %d %d %d %g %d %q", tally.AsOf, tally.Gaps, tally.Documents, tally.Tokens, rule.length, rule.margin, rule.examples, hidden)
 }
 
-func newReplay(settings string, history []schema.Alert) *replay {
+// newReplay returns nil if the alerts are too large to keep.
+func newReplay(key string, history []schema.Alert) *replay {
 	omitted := max(len(history)-mostReplayed, 0)
-	r := &replay{Settings: settings, Alerts: slices.Clone(history[omitted:]), Omitted: omitted}
+	r := &replay{Key: key, Alerts: slices.Clone(history[omitted:]), Omitted: omitted}
 	for i, alert := range r.Alerts {
 		r.Alerts[i].Examples = nil
 		for _, example := range alert.Examples {
 			r.Alerts[i].Examples = append(r.Alerts[i].Examples, schema.TrendExample{ID: example.ID})
 		}
 	}
+	if data, err := query.Encode(r); err != nil || len(data) > mostReplayBytes {
+		return nil
+	}
 	return r
 }
 
 // replayed returns at least the last so many alerts of the whole corpus's history, or all if that is 0. It returns nil unless the job has stored them.
-func replayed(ctx context.Context, c *query.Corpus, s *counts.Snapshot, settings string, last int) []schema.Alert {
+func replayed(ctx context.Context, c *query.Corpus, s *counts.Snapshot, key string, last int) []schema.Alert {
 	cursor, err := alertLog.Cursor(ctx, c)
-	if err != nil || cursor == nil || cursor.Replay == nil || cursor.AsOf != s.Tally.AsOf || cursor.Replay.Settings != settings {
+	if err != nil || cursor == nil || cursor.Replay == nil || cursor.Replay.Key != key {
 		return nil
 	}
 	r := cursor.Replay

@@ -27,6 +27,9 @@ func report(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, who
 		lastAlerts = top
 	}
 	follower := query.State[Follower](c)
+	if corpus.Jobs[schema.JobTrends].Off { // Nothing would move it on, and it would hold the segments of today for ever.
+		defer follower.forget()
+	}
 	if !whole || settings.Recent != corpus.Trends.Recent { // The corpus's own is kept for the question that its job asks.
 		follower = new(Follower)
 	}
@@ -40,7 +43,7 @@ func report(ctx context.Context, c *query.Corpus, snapshot *counts.Snapshot, who
 	reply.Terms, reply.Series = []schema.Trend{}, nil
 	rule := NewRule(settings, corpus.Jobs[schema.JobAlerts].Size)
 	if whole {
-		reply.Alerts = replayed(ctx, c, snapshot, replaySettings(rule, c.Hidden(q.ExcludeTerms)), lastAlerts)
+		reply.Alerts = replayed(ctx, c, snapshot, replayKey(snapshot.Tally, rule, c.Hidden(q.ExcludeTerms)), lastAlerts)
 	}
 	if reply.Alerts == nil {
 		_, reply.Alerts = rule.Advance(snapshot, scope, Start())

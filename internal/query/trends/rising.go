@@ -24,6 +24,7 @@ const (
 func (f *Follower) Rising(ctx context.Context, s *counts.Snapshot, scope Scope, recent time.Duration, top int) (reply *schema.Trends, err error) {
 	reply = &schema.Trends{Period: schema.Duration(recent), Terms: []schema.Trend{}}
 	if s.Tally.Documents == 0 {
+		f.forget()
 		if reply.Reason = "there are no documents"; scope.Where != "" || *cmp.Or(scope.Period, &filter.Always) != filter.Always {
 			reply.Reason = "the filter chooses no document"
 		}
@@ -34,6 +35,7 @@ func (f *Follower) Rising(ctx context.Context, s *counts.Snapshot, scope Scope, 
 	reply.Watermark = timeOf(watermark)
 	// A young corpus is all recent, however large: find that out without reading its postings.
 	if oldest, _ := s.Documents.Extent(); oldest >= start {
+		f.forget()
 		reply.RecentDocuments, reply.Reason = int(s.Tally.Documents), noPast(recent, time.Duration(watermark-oldest)*time.Microsecond)
 		return reply, nil
 	}
@@ -47,7 +49,7 @@ func (f *Follower) Rising(ctx context.Context, s *counts.Snapshot, scope Scope, 
 		}
 	})
 	if len(best) == 0 {
-		reply.Reason = fmt.Sprintf("no term has risen in at least %d documents of the last %s", leastToRise, reply.Period)
+		reply.Reason = fmt.Sprintf("no term has risen in at least %d documents of the %s up to %s", leastToRise, reply.Period, reply.Watermark.Format(time.RFC3339))
 		return reply, nil
 	}
 	reply.Series, err = illustrate(ctx, s, best, reply.Terms, recent)

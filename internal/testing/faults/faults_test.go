@@ -32,6 +32,7 @@ var faults = []fault{
 	{"restart everything", (*trial).restartEverything},
 	{"fill the stream", (*trial).fillStream},
 	{"kill the aggregator in a reindex", (*trial).killInReindex},
+	{"kill the aggregator in a compaction", (*trial).killInCompaction},
 	{"lose the manifest", func(r *trial) { r.loseAndRepair("FQ_faults_" + r.corpus.Settings().Incarnation + "_STATE") }},
 	{"lose the catalog", func(r *trial) { r.loseAndRepair("FQ_CORPORA") }},
 }
@@ -124,6 +125,26 @@ func (r *trial) killInReindex() {
 	catalog := testbed.Env(r.t, r.url).Catalog
 	r.corpus = must(r, func(ctx context.Context) (*store.Corpus, error) { return catalog.Open(ctx, r.corpus.Name()) })
 	r.switches = append(r.switches, r.corpus.Settings().ReindexedAt)
+	r.awaitProducer()
+}
+
+// killInCompaction kills the aggregator at some point of a compaction, or just after it, and waits for that to end all the same.
+func (r *trial) killInCompaction() {
+	victim, ended := r.activeAggregator(), make(chan error, 1)
+	r.producer.shared.Store(true)
+	defer r.producer.shared.Store(false)
+	go func() {
+		_, err := r.corpus.Counts.Compact(r.t.Context())
+		ended <- err
+	}()
+	r.linger(1500 * time.Millisecond)
+	r.killFor(victim)
+	testbed.Must(r.t, <-ended)
+	r.awaitProducer()
+}
+
+// awaitProducer waits until the producer has a sequence after those of all control records so far.
+func (r *trial) awaitProducer() {
 	last := must(r, r.corpus.Health.Status).Confirmed
 	testbed.Eventually(r.t, "the producer is past the control records", func() bool {
 		log, _ := r.producer.confirmed()

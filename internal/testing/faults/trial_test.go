@@ -18,7 +18,6 @@ import (
 
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/query/terms"
-	"github.com/fqstream/fqstream/internal/remote"
 	"github.com/fqstream/fqstream/internal/store"
 	"github.com/fqstream/fqstream/internal/testing/testbed"
 	"github.com/fqstream/fqstream/schema"
@@ -82,6 +81,7 @@ func TestSlowNothingIsLostThroughFaults(t *testing.T) {
 			t.Errorf("fault %d: scores should resume within %s", number+1, resumeLimit)
 		}
 		r.checkCounts()
+		r.checkAnswers()
 		r.checkMatches()
 	}
 	log, repeats := r.producer.confirmed()
@@ -157,8 +157,7 @@ func (r *trial) checkCounts() {
 	testbed.Must(r.t, scoreDiffers(score, r.recount(score.AsOf)))
 
 	log, _ := r.producer.confirmed()
-	totals, err := remote.Ask(r.t.Context(), r.corpus.Conn(), r.corpus.Name(), terms.Stats, schema.Query{})
-	testbed.Must(r.t, err)
+	totals := ask(r, terms.Stats, schema.Query{})
 	if least := max(r.answered, score.AsOf, uint64(len(log))); totals.AsOf < least {
 		r.t.Fatalf("a query was answered as of %d, after %d was known", totals.AsOf, least)
 	}
