@@ -63,7 +63,8 @@ func paceAfterCollection(percent int, lasting int64) {
 // softLimit returns how much memory to hold for a live heap of this size. The pace alone does not bound that. Large
 // messages leave gaps, which the runtime gives back so slowly that a busy process creeps upward, unless it is at a limit.
 func softLimit(live, lasting, overhead int64) int64 {
-	return max(leastSoftLimit, overhead+max(live+live/6, lasting+slackBytes))
+	const leastRoom = slackBytes * 3 / 4
+	return max(leastSoftLimit, overhead+max(live+live/8, lasting+max(leastRoom, lasting/6)))
 }
 
 // overhead returns the memory that counts against the limit, but that neither holds objects nor can be given back.
