@@ -157,14 +157,20 @@ func (r *trial) loseAndRepair(name string) {
 	ctx := r.t.Context()
 	js, err := jetstream.New(r.corpus.Conn())
 	testbed.Must(r.t, err)
-	must(r, func(ctx context.Context) (struct{}, error) {
+	lose := func(ctx context.Context) (jetstream.Stream, error) {
 		stream, err := js.Stream(ctx, name)
 		if err == nil {
 			err = stream.Purge(ctx)
 		}
-		return struct{}{}, err
-	})
+		return stream, err
+	}
+	emptied := must(r, lose)
 	testbed.Eventually(r.t, "the corpus refuses documents", func() bool {
+		// A cluster checks a write's revision before it stores it. A commit that the purge comes between puts the manifest back.
+		if back, err := emptied.GetLastMsgForSubject(ctx, schema.Subject(r.corpus.Name(), "manifest")); err == nil {
+			r.t.Logf("the manifest is back at sequence %d, and is lost again", back.Sequence)
+			must(r, lose)
+		}
 		docs, err := js.Stream(ctx, "FQ_faults_"+r.corpus.Settings().Incarnation+"_DOCS")
 		return err == nil && docs.CachedInfo().Config.MaxMsgSize == 1
 	})
