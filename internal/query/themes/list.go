@@ -15,7 +15,7 @@ import (
 // list counts each theme's chosen documents, and leaves out the themes that have none.
 func (m *Model) list(s *counts.Snapshot, chosen *counts.Documents, request groups.Request) *schema.Themes {
 	axis, examples := groups.AxisOf(chosen), max(request.Examples, 1)
-	reply := &schema.Themes{Fit: schema.Fit{Reason: m.reason, Sample: m.sample}, Documents: chosen.Len(), Series: axis.Series(), Unassigned: chosen.Len()}
+	reply := &schema.Themes{Fit: schema.Fit{Reason: m.reason, Sample: m.sample}, Documents: chosen.Len(), Series: axis.Series()}
 	censuses, themes := m.censusesOf(s, chosen, axis, examples), make([]schema.Theme, len(m.themes))
 	for place, t := range m.themes {
 		theme, typical := &themes[place], topk.New(examples, nil)
@@ -35,7 +35,9 @@ func (m *Model) list(s *counts.Snapshot, chosen *counts.Documents, request group
 				theme.Examples = append(theme.Examples, query.ExampleOf(ref))
 			}
 		}
-		reply.Unassigned -= theme.Documents
+	}
+	for _, c := range censuses {
+		reply.Unassigned += c.unassigned
 	}
 	themes = slices.DeleteFunc(themes, func(t schema.Theme) bool { return t.Documents == 0 })
 	slices.SortFunc(themes, func(a, b schema.Theme) int { return cmp.Or(b.Documents-a.Documents, cmp.Compare(a.ID, b.ID)) })
@@ -49,8 +51,9 @@ func (m *Model) list(s *counts.Snapshot, chosen *counts.Documents, request group
 type census struct {
 	censusKey
 	// Each theme has a timeline and its most typical rows, or neither if it has no row.
-	timelines [][]uint32
-	typical   [][]topk.Entry
+	timelines  [][]uint32
+	typical    [][]topk.Entry
+	unassigned int
 }
 
 // censusKey tells whether the census of a segment's live rows still holds. Rows only ever leave a segment, so as many are the same ones.
@@ -62,13 +65,16 @@ type censusKey struct {
 // censusesOf returns one for each part of the chosen documents. If those are the whole corpus, it counts only the parts that have changed.
 func (m *Model) censusesOf(s *counts.Snapshot, chosen *counts.Documents, axis groups.Axis, examples int) []*census {
 	assigned, censuses := m.assign(s), make([]*census, len(chosen.Parts()))
-	kept, _ := m.censuses.Of(chosen, func(*counts.Segment) (*atomic.Pointer[census], error) { return new(atomic.Pointer[census]), nil })
+	var kept []*atomic.Pointer[census]
+	if chosen == s.Documents {
+		kept, _ = m.censuses.Of(chosen, func(*counts.Segment) (*atomic.Pointer[census], error) { return new(atomic.Pointer[census]), nil })
+	}
 	for i, part := range chosen.Parts() {
-		key, whole := censusKey{part.Len(), examples, axis}, chosen == s.Documents
-		if censuses[i] = kept[i].Load(); whole && censuses[i] != nil && censuses[i].censusKey == key {
-			continue
-		}
-		if censuses[i] = assigned.count(&part, key); whole {
+		key := censusKey{part.Len(), examples, axis}
+		if kept == nil {
+			censuses[i] = assigned.count(&part, key)
+		} else if censuses[i] = kept[i].Load(); censuses[i] == nil || censuses[i].censusKey != key {
+			censuses[i] = assigned.count(&part, key)
 			kept[i].Store(censuses[i])
 		}
 	}
@@ -76,11 +82,12 @@ func (m *Model) censusesOf(s *counts.Snapshot, chosen *counts.Documents, axis gr
 }
 
 func (a assignments) count(part *counts.Part, key censusKey) *census {
-	c := &census{key, make([][]uint32, len(a.themes)), make([][]topk.Entry, len(a.themes))}
+	c := &census{censusKey: key, timelines: make([][]uint32, len(a.themes)), typical: make([][]topk.Entry, len(a.themes))}
 	assigned, typical := a.list(part.Segment), make([]*topk.List, len(a.themes))
 	for index := range part.Rows().All() {
 		place, ref := int(assigned[index].place)-1, counts.Ref{Segment: part.Segment, Index: index}
 		if place < 0 {
+			c.unassigned++
 			continue
 		}
 		if typical[place] == nil {
