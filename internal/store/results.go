@@ -58,15 +58,14 @@ func (r Results) read(ctx context.Context, job string) (Result, error) {
 func (r Results) Publish(ctx context.Context, job string, asOf uint64, data []byte) error {
 	cell, recorded := r.cell(job), r.isRecorded(ctx, job)
 	// A result may be large, so the last is not read again unless it turns out to have changed.
-	if seen, _ := r.seen.LoadAndDelete(job); seen != nil && !recorded && seen.(Result).AsOf <= asOf {
-		if _, err := cell.swap(ctx, seen.(Result).revision, data); !errors.Is(err, errConflict) {
-			return err
-		}
-	}
-	for tried := map[uint64]bool{}; ; {
-		last, err := r.read(ctx, job)
-		if err != nil || last.AsOf > asOf {
-			return err
+	seen, _ := r.seen.LoadAndDelete(job)
+	last, known := seen.(Result)
+	for tried := map[uint64]bool{}; ; known = false {
+		if !known || last.AsOf > asOf {
+			var err error
+			if last, err = r.read(ctx, job); err != nil || last.AsOf > asOf {
+				return err
+			}
 		}
 		swap := cell.swap
 		if recorded && !tried[last.revision] { // An id that is taken though the cell has not changed would block it for minutes.
