@@ -35,7 +35,10 @@ import (
 // bulkLines makes messages of about the size that `feed` sends.
 const bulkLines = 1400
 
-var tuneHeap = sync.OnceFunc(heap.Tune)
+var tuneHeap = sync.OnceFunc(func() {
+	heap.Tune()
+	heap.Lasting()
+})
 
 func abstracts(b *testing.B) [][]byte {
 	tuneHeap()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fqstream/fqstream/internal/cores"
 	"github.com/fqstream/fqstream/internal/feed/source"
+	"github.com/fqstream/fqstream/internal/heap"
 	"github.com/fqstream/fqstream/internal/query/questions"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/stage/embedded"
@@ -70,6 +71,7 @@ func (c *serveCommand) serve(a *app) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // Serving has usually closed it.
+	heap.Lasting()
 	cores.AllowSpareThreads()
 	log := a.logger(zerolog.InfoLevel)
 	conn, address, stop, err := c.connect(a, log)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fqstream/fqstream/internal/cores"
+	"github.com/fqstream/fqstream/internal/heap"
 	"github.com/fqstream/fqstream/internal/render"
 	"github.com/fqstream/fqstream/internal/stage"
 	"github.com/fqstream/fqstream/internal/store"
@@ -55,6 +56,7 @@ func Worker(name, description string, work func(context.Context, *nats.Conn) err
 		if err := score.Webhooks.check(); err != nil {
 			return err
 		}
+		heap.Lasting()
 		if name == schema.StageScore {
 			cores.AllowSpareThreads()
 		}

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
+	"time"
 )
 
 const (
@@ -19,16 +20,25 @@ const (
 	firstGCPercent = 1600
 	// leastSoftLimit is room for a small corpus under the heaviest feed.
 	leastSoftLimit = 384 << 20
+	// shortCommand is how long a process goes without a soft limit unless it is a service. The limit slows a bulk feed by a sixth.
+	shortCommand = 30 * time.Second
 )
 
 // ownsLimit is set if the runtime's memory limit is [softLimit]'s, and so says nothing of how much there is to use.
 var ownsLimit atomic.Bool
+
+// lasts is set once the process is known to be no short command.
+var lasts atomic.Bool
+
+// Lasting tells [Tune] that the process is a service, whose memory must not creep.
+func Lasting() { lasts.Store(true) }
 
 // Tune is called once, as a program starts. Setting GOGC turns off its pacing of the collector with its soft limit, and GOMEMLIMIT replaces that limit.
 func Tune() {
 	preferHugePages()
 	if os.Getenv("GOGC") == "" {
 		ownsLimit.Store(os.Getenv("GOMEMLIMIT") == "")
+		time.AfterFunc(shortCommand, Lasting)
 		debug.SetGCPercent(firstGCPercent)
 		paceAfterCollection(firstGCPercent, 0)
 	}
@@ -53,7 +63,7 @@ func paceAfterCollection(percent int, lasting int64) {
 			debug.SetGCPercent(wanted)
 		}
 		const collectionsToRise = 8
-		if lasting = min(live, lasting+(live-lasting)/collectionsToRise); ownsLimit.Load() {
+		if lasting = min(live, lasting+(live-lasting)/collectionsToRise); ownsLimit.Load() && lasts.Load() {
 			debug.SetMemoryLimit(softLimit(live, lasting, overhead()))
 		}
 		paceAfterCollection(wanted, lasting)

@@ -14,6 +14,7 @@ func TestTheSoftLimitFollowsTheHeapAndIsNotTakenForTheUsers(t *testing.T) {
 	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")
 	heap.Tune()
+	heap.Lasting()
 	awaitLimit := func(what string, least, most int64) {
 		testbed.Eventually(t, what, func() bool {
 			runtime.GC()
