@@ -125,6 +125,7 @@ func (p *TextPart) BlockIn(buffer *[]byte, written uint64) (TextBlock, error) {
 func (p *TextPart) BlockBytes(written uint64) int { return textBytes(p.blockRows(written)) }
 
 func (p *TextPart) blockRows(written uint64) []textRow {
+	p.flat.Use()
 	at, found := slices.BinarySearchFunc(p.rows, written, func(r textRow, w uint64) int { return cmp.Compare(r.written, w) })
 	if !found {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -55,7 +56,8 @@ func (c *Corpus) SweepCache(ctx context.Context) {
 }
 
 // CacheAlterations returns how many of the corpus's cached files have been found changed while they were in use.
-func (c *Corpus) CacheAlterations() int { return c.cache().Alterations() }
+// It first looks at all that work which began at this time may have read.
+func (c *Corpus) CacheAlterations(began time.Time) int { return c.cache().AlterationsFor(began) }
 
 // KnownCacheAlterations is [Corpus.CacheAlterations] without a new look at the files.
 func (c *Corpus) KnownCacheAlterations() int { return c.cache().KnownAlterations() }

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/cespare/xxhash/v2"
 )
 
 // Flat is a list of arrays as this machine holds them in memory, so that they can be used straight from a mapped file.
@@ -15,11 +16,31 @@ type Flat struct {
 	Sections [][]byte
 	// Mapped is false if the sections are on the heap.
 	Mapped bool
+	// OnUse, if it is set, is what [Flat.Use] calls.
+	OnUse func()
+}
+
+// Use says that the sections are about to be read. Once it has been called, a file is checked for alterations
+// only by the work that has called it again, so it is for files that are many, and seldom read. f may be nil.
+func (f *Flat) Use() {
+	if f != nil && f.OnUse != nil {
+		f.OnUse()
+	}
 }
 
 // Shelf returns what is kept of one stored object under a name, and first builds that if nothing is.
 // A name is a kind, or a kind and a variant with a dot between them. A new variant replaces the others of its kind.
 type Shelf func(name string, build func() ([][]byte, error)) (*Flat, error)
+
+// VariantName names the variant of a kind that is made with these settings from these arrays.
+func VariantName(kind, settings string, arrays ...[]byte) string {
+	hash := xxhash.New()
+	_, _ = hash.WriteString(settings) // Hashing cannot fail.
+	for _, array := range arrays {
+		_, _ = hash.Write(array)
+	}
+	return fmt.Sprintf("%s.%016x", kind, hash.Sum64())
+}
 
 // OnHeap is a [Shelf] that keeps nothing.
 func OnHeap(_ string, build func() ([][]byte, error)) (*Flat, error) {

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
@@ -159,11 +157,8 @@ func (m *Model) assign(s *counts.Snapshot) assignments {
 // shelfName names the model's assignments by a hash of all that they depend on.
 func (m *Model) shelfName() string {
 	m.named.Do(func() {
-		hash := xxhash.New()
-		_, _ = fmt.Fprintf(hash, "%d %s %q", format, m.weighting, m.terms) // Hashing cannot fail.
-		_, _ = hash.Write(columnar.Section(m.weights))
-		_, _ = hash.Write(columnar.Section(m.directions.Data))
-		m.name = fmt.Sprintf("themes.%016x", hash.Sum64())
+		settings := fmt.Sprintf("%d %s %q", format, m.weighting, m.terms)
+		m.name = columnar.VariantName("themes", settings, columnar.Section(m.weights), columnar.Section(m.directions.Data))
 	})
 	return m.name
 }

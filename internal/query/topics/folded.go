@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/fqstream/fqstream/internal/counts"
 	"github.com/fqstream/fqstream/internal/counts/columnar"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
@@ -49,15 +47,12 @@ func (m *Model) fold(ctx context.Context, space *lsi.Space, segment *counts.Segm
 // model that one query asked for are of another kind, and so do not replace the corpus's own.
 func (m *Model) shelfName() string {
 	m.named.Do(func() {
-		hash := xxhash.New()
-		_, _ = fmt.Fprintf(hash, "%d %s %q %q", foldedLayout, matrixKey(m.Scheme), m.tag, m.names) // Hashing cannot fail.
-		_, _ = hash.Write(columnar.Section(m.Global))
-		_, _ = hash.Write(columnar.Section(m.Loadings))
 		kind := "trial"
 		if m.own {
 			kind = "vectors"
 		}
-		m.name = fmt.Sprintf("%s.%016x", kind, hash.Sum64())
+		settings := fmt.Sprintf("%d %s %q %q", foldedLayout, matrixKey(m.Scheme), m.tag, m.names)
+		m.name = columnar.VariantName(kind, settings, columnar.Section(m.Global), columnar.Section(m.Loadings))
 	})
 	return m.name
 }

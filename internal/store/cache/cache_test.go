@@ -155,6 +155,23 @@ func TestAFileInUseMayBeDeletedButNotChanged(t *testing.T) {
 	runtime.KeepAlive(changed)
 }
 
+func TestASeldomReadFileIsCheckedByTheWorkThatReadsIt(t *testing.T) {
+	dir := t.TempDir()
+	folder := New(Options{Dir: dir}).Folder("news")
+	flat, _ := keep(t, folder.Shelf("1-1", "digest"), "blocks")
+	flat.Use()
+	must(t, os.Truncate(files(t, dir)[0], 0))
+	if folder.AlterationsFor(time.Now().Add(time.Second)) != 0 {
+		t.Error("work that did not read the file looked at it")
+	}
+	began := time.Now()
+	flat.Use()
+	if folder.AlterationsFor(began) != 1 {
+		t.Error("work that read the file missed its change")
+	}
+	runtime.KeepAlive(flat)
+}
+
 func TestATemporaryCacheLeavesNoFile(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)

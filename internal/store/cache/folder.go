@@ -34,14 +34,6 @@ type Folder struct {
 	written atomic.Bool
 }
 
-// mapping is a file in use. It stays open, so that a change shows even if the file has since lost its name.
-type mapping struct {
-	file *os.File
-	path string
-	info fs.FileInfo
-	data []byte
-}
-
 // ErrAltered means that something wrote to a file while it was being read. What was read from it must be dropped.
 var ErrAltered = errors.New("a file of the cache was changed while it was in use, and is being made again: let nothing else write to the cache's folder")
 
@@ -141,7 +133,7 @@ func (f *Folder) use(file *os.File, path string) (*columnar.Flat, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.mapped[m] = struct{}{}
-	flat := &columnar.Flat{Sections: sections, Mapped: true}
+	flat := &columnar.Flat{Sections: sections, Mapped: true, OnUse: m.markUsed}
 	// The collector does not see pointers into a mapping, so the last function to use the
 	// sections may still be reading them when flat is found unreachable. The delay lets it finish.
 	runtime.AddCleanup(flat, func(m *mapping) { time.AfterFunc(releaseDelay, func() { f.release(m) }) }, m)
@@ -157,13 +149,6 @@ func (f *Folder) release(m *mapping) {
 	m.close()
 }
 
-func (m *mapping) close() {
-	if m.data != nil {
-		_ = unmap(m.data) // Neither fails for what was opened, and nothing could be done if one did.
-	}
-	_ = m.file.Close()
-}
-
 func (f *Folder) mappings() []*mapping {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -172,10 +157,16 @@ func (f *Folder) mappings() []*mapping {
 
 // Alterations looks at every file in use, and returns how many have ever been found changed under their readers.
 // Whoever holds sections from before the number last rose must drop them. Deleting a file is no change.
-func (f *Folder) Alterations() int {
+func (f *Folder) Alterations() int { return f.AlterationsFor(time.Time{}) }
+
+// AlterationsFor is [Folder.Alterations] for work that began at this time. It passes over the files that the work cannot have read.
+func (f *Folder) AlterationsFor(began time.Time) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for m := range f.mapped {
+		if m.idleSince(began) {
+			continue
+		}
 		if now, err := m.file.Stat(); err != nil || now.Size() != m.info.Size() || !now.ModTime().Equal(m.info.ModTime()) {
 			delete(f.mapped, m)
 			f.alterations++
@@ -195,7 +186,7 @@ func (f *Folder) RecentAlterations() int {
 	if recent {
 		return known
 	}
-	return f.Alterations()
+	return f.AlterationsFor(time.Now())
 }
 
 // KnownAlterations returns what [Folder.Alterations] last did.
