@@ -1,10 +1,8 @@
 package counts
 
 import (
-	"iter"
 	"maps"
 	"math"
-	"math/bits"
 	"slices"
 	"sort"
 	"strings"
@@ -14,61 +12,25 @@ import (
 	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
-// RowSet has a bit for each row of a segment, by its index. Nil is the empty set.
-type RowSet []uint64
-
 // NewRowSet returns an empty set with room for a segment's rows.
-func NewRowSet(segment *Segment) RowSet { return make(RowSet, (segment.Len()+63)/64) }
-
-// Add puts a row into the set.
-func (s RowSet) Add(index int) { s[index/64] |= 1 << (index % 64) }
-
-// Remove takes a row out, which is allowed during [RowSet.All].
-func (s RowSet) Remove(index int) { s[index/64] &^= 1 << (index % 64) }
-
-// Has reports whether a row is in the set.
-func (s RowSet) Has(index int) bool { return s[index/64]&(1<<(index%64)) != 0 }
-
-// Keep leaves the rows that another set of the segment has too.
-func (s RowSet) Keep(other RowSet) {
-	for i := range s {
-		s[i] &= other[i]
-	}
-}
-
-// Drop takes out the rows of another set of the segment.
-func (s RowSet) Drop(other RowSet) {
-	for i := range other {
-		s[i] &^= other[i]
-	}
-}
-
-// Len returns the number of rows in the set.
-func (s RowSet) Len() (rows int) {
-	for _, word := range s {
-		rows += bits.OnesCount64(word)
-	}
-	return rows
-}
-
-// All yields the rows' indexes in order.
-func (s RowSet) All() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i, word := range s {
-			for ; word != 0; word &= word - 1 {
-				if !yield(i*64 + bits.TrailingZeros64(word)) {
-					return
-				}
-			}
-		}
-	}
-}
+func NewRowSet(segment *Segment) bag.RowSet { return make(bag.RowSet, (segment.Len()+63)/64) }
 
 // Len returns the number of the part's live rows.
 func (p *Part) Len() int { return p.Segment.Len() - p.deadCount }
 
+// Lacking returns the rows of a segment that the table does not have, or nil if it has them all. The caller must not change them.
+func (d *Documents) Lacking(segment *Segment) bag.RowSet {
+	switch part := d.PartOf(segment); {
+	case part == nil:
+		return (&Part{Segment: segment}).Rows()
+	case part.deadCount > 0:
+		return part.dead
+	}
+	return nil
+}
+
 // Rows returns the part's live rows.
-func (p *Part) Rows() RowSet {
+func (p *Part) Rows() bag.RowSet {
 	rows := NewRowSet(p.Segment)
 	for i := range rows {
 		rows[i] = math.MaxUint64 >> max(0, 64*(i+1)-p.Segment.Len())
@@ -78,7 +40,7 @@ func (p *Part) Rows() RowSet {
 }
 
 // Between returns the part's live rows with since ≤ time < until. It reads no time if the segment lies wholly inside or outside.
-func (p *Part) Between(since, until int64) RowSet {
+func (p *Part) Between(since, until int64) bag.RowSet {
 	entry := p.Segment.Entry()
 	if entry.Latest < since || entry.Earliest >= until {
 		return nil
@@ -95,7 +57,7 @@ func (p *Part) Between(since, until int64) RowSet {
 }
 
 // Only returns the table that has just some live rows of each part. It leaves out the parts that have none, so they cost nothing.
-func (d *Documents) Only(rows []RowSet) *Documents {
+func (d *Documents) Only(rows []bag.RowSet) *Documents {
 	only := new(Documents)
 	for i, part := range d.parts {
 		if chosen := rows[i].Len(); chosen > 0 {
@@ -111,7 +73,7 @@ func (d *Documents) Only(rows []RowSet) *Documents {
 
 // Without returns the documents that another table of the same snapshot lacks.
 func (d *Documents) Without(other *Documents) *Documents {
-	rows := make([]RowSet, len(d.parts))
+	rows := make([]bag.RowSet, len(d.parts))
 	for i := range d.parts {
 		rows[i] = d.parts[i].Rows()
 		if part := other.PartOf(d.parts[i].Segment); part != nil {

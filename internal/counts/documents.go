@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
 )
 
 // Documents is an immutable documents table: segments in row order, and which
@@ -194,7 +196,7 @@ func (d *Documents) Segments() []*Segment {
 
 // Since returns the table of the live documents whose time is at least start.
 func (d *Documents) Since(start int64) *Documents {
-	rows := make([]RowSet, len(d.parts))
+	rows := make([]bag.RowSet, len(d.parts))
 	for i := range d.parts {
 		rows[i] = d.parts[i].Between(start, math.MaxInt64)
 	}

@@ -37,24 +37,40 @@ func TestPostingsComeBack(t *testing.T) {
 }
 
 func TestAListReadsAsItWasPacked(t *testing.T) {
-	if got, want := appendHolder(appendHolder(nil, 2, 14), 4097, 70_000), []uint16{0x2e, 0x10, 0x1f, 4464, 1}; !slices.Equal(got, want) {
+	if got, want := appendHolder(appendHolder(nil, 2, 14), 4097, 70_000), (List{0x2e, 0x10, 0x1f, 4464, 1}); !slices.Equal(got, want) {
 		t.Errorf("got %x, want %x", got, want)
 	}
 	random := rand.New(rand.NewPCG(2, 0))
 	anySize := func() uint32 { return random.Uint32() >> random.IntN(32) }
 	for range 500 {
-		var list []uint16
-		want, row := []Posting{{1, 1}}, uint32(0)
+		var (
+			list List
+			want []Posting
+			row  uint32
+		)
 		for range 1 + random.IntN(12) {
 			gap, count := anySize(), max(1, anySize())
 			row += gap
 			list, want = appendHolder(list, gap, count), append(want, Posting{row, count})
 		}
-		index := Index{Terms: []uint32{3}, Starts: []uint32{0, uint32(len(list))}, Lists: list}
-		if got := index.List([]Posting{{1, 1}}, 3); !slices.Equal(got, want) {
+		if got := holdersOf(list); !slices.Equal(got, want) {
 			t.Fatalf("%v came back as %v", want, got)
 		}
 	}
+}
+
+func TestMergedListsSumTheirCounts(t *testing.T) {
+	merged, holders := Merge([]List{appendHolder(appendHolder(nil, 0, 9), 5000, 1), nil, appendHolder(appendHolder(nil, 0, 8), 7, 2)})
+	if got, want := holdersOf(merged), []Posting{{0, 17}, {7, 2}, {5000, 1}}; !slices.Equal(got, want) || holders != 3 {
+		t.Errorf("got %d holders, %v; want %v", holders, got, want)
+	}
+}
+
+func holdersOf(list List) (holders []Posting) {
+	for row, count := range list.All() {
+		holders = append(holders, Posting{row, count})
+	}
+	return holders
 }
 
 func FuzzWordsComeBack(f *testing.F) {

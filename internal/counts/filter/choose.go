@@ -93,7 +93,7 @@ func (f Filter) ChooseAmong(ctx context.Context, corpus Corpus, documents *count
 		return nil, err
 	}
 	parts, period := documents.Parts(), f.Period(corpus.Snapshot.Tally.Watermark)
-	rows := make([]counts.RowSet, len(parts))
+	rows := make([]bag.RowSet, len(parts))
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(cores.Count(), len(parts)) {
@@ -137,7 +137,7 @@ type worker struct {
 // so a slow step reads only the documents that have passed the quicker ones.
 type step struct {
 	cost   cost
-	narrow func(w *worker, rows counts.RowSet) error
+	narrow func(w *worker, rows bag.RowSet) error
 }
 
 // cost orders the steps by what they read of each document.
@@ -152,7 +152,7 @@ const (
 )
 
 // run does nothing for a nil step, which stands for no condition.
-func (s *step) run(w *worker, rows counts.RowSet) error {
+func (s *step) run(w *worker, rows bag.RowSet) error {
 	if err := w.ctx.Err(); err != nil || s == nil || rows.Len() == 0 {
 		return err
 	}
@@ -160,17 +160,17 @@ func (s *step) run(w *worker, rows counts.RowSet) error {
 }
 
 // inOrder returns a step that is made of others, the quickest first. It leaves out those that are nil, and is nil if all are.
-func inOrder(steps []*step, narrow func(steps []*step, w *worker, rows counts.RowSet) error) *step {
+func inOrder(steps []*step, narrow func(steps []*step, w *worker, rows bag.RowSet) error) *step {
 	steps = slices.DeleteFunc(steps, func(s *step) bool { return s == nil })
 	if len(steps) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(steps, func(a, b *step) int { return int(a.cost - b.cost) })
-	return &step{steps[len(steps)-1].cost, func(w *worker, rows counts.RowSet) error { return narrow(steps, w, rows) }}
+	return &step{steps[len(steps)-1].cost, func(w *worker, rows bag.RowSet) error { return narrow(steps, w, rows) }}
 }
 
 func allOf(steps ...*step) *step {
-	return inOrder(steps, func(steps []*step, w *worker, rows counts.RowSet) error {
+	return inOrder(steps, func(steps []*step, w *worker, rows bag.RowSet) error {
 		for _, s := range steps {
 			if err := s.run(w, rows); err != nil {
 				return err
@@ -181,8 +181,8 @@ func allOf(steps ...*step) *step {
 }
 
 func noneOf(steps ...*step) *step {
-	return inOrder(steps, func(steps []*step, w *worker, rows counts.RowSet) error {
-		passed := make(counts.RowSet, len(rows))
+	return inOrder(steps, func(steps []*step, w *worker, rows bag.RowSet) error {
+		passed := make(bag.RowSet, len(rows))
 		for _, s := range steps {
 			copy(passed, rows)
 			if err := s.run(w, passed); err != nil {
@@ -200,7 +200,7 @@ func anyOf(steps ...*step) *step { return noneOf(noneOf(steps...)) }
 func holding(terms ...uint32) *step {
 	terms = slices.Clone(terms)
 	slices.Sort(terms)
-	return &step{readsLists, func(w *worker, rows counts.RowSet) error {
+	return &step{readsLists, func(w *worker, rows bag.RowSet) error {
 		if len(terms) == 0 {
 			clear(rows)
 			return nil
@@ -215,9 +215,9 @@ func holding(terms ...uint32) *step {
 		}
 		holders := counts.NewRowSet(w.segment)
 		for _, term := range terms {
-			w.buffer = index.List(w.buffer[:0], term)
-			for _, holder := range w.buffer {
-				holders.Add(int(holder.Term))
+			list, _ := index.List(term)
+			for row := range list.All() {
+				holders.Add(int(row))
 			}
 		}
 		rows.Keep(holders)
@@ -227,7 +227,7 @@ func holding(terms ...uint32) *step {
 
 // eachRow passes the documents that pass a test.
 func eachRow(c cost, passes func(*worker, counts.Ref) (bool, error)) *step {
-	return &step{c, func(w *worker, rows counts.RowSet) error {
+	return &step{c, func(w *worker, rows bag.RowSet) error {
 		for index := range rows.All() {
 			passed, err := passes(w, counts.Ref{Segment: w.segment, Index: index})
 			if err == nil && c == asksModel {

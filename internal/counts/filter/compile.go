@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/internal/text/batch"
 	"github.com/fqstream/fqstream/schema"
@@ -128,7 +129,7 @@ func (c *compiler) term(term string) *step {
 // prefix passes every document if it is empty.
 func (c *compiler) prefix(typed string, sought bool) *step {
 	if typed == "" {
-		return &step{readsLists, func(*worker, counts.RowSet) error { return nil }}
+		return &step{readsLists, func(*worker, bag.RowSet) error { return nil }}
 	}
 	prefix := c.analyzer.Fold(typed)
 	if whole := c.analyzer.QueryTerms(typed); len(whole) == 1 && !strings.HasPrefix(c.analyzer.Sought(whole[0]), prefix) {
@@ -188,7 +189,7 @@ func (c *compiler) field(n *node, sought bool) *step {
 		}
 	}
 	c.fields = append(c.fields, clause)
-	return &step{s.cost, func(w *worker, rows counts.RowSet) error {
+	return &step{s.cost, func(w *worker, rows bag.RowSet) error {
 		err := s.narrow(w, rows)
 		if rows.Len() > 0 {
 			clause.matched.Store(true)
@@ -198,7 +199,7 @@ func (c *compiler) field(n *node, sought bool) *step {
 }
 
 func only(ref counts.Ref, found bool) *step {
-	return &step{readsLists, func(w *worker, rows counts.RowSet) error {
+	return &step{readsLists, func(w *worker, rows bag.RowSet) error {
 		one := counts.NewRowSet(w.segment)
 		if found && ref.Segment == w.segment {
 			one.Add(ref.Index)

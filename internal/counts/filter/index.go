@@ -93,7 +93,7 @@ func (x *Index) number(group []key) []int32 {
 // Match is a filter with the documents that pass it, each by its place in the list that was given.
 type Match struct {
 	Filter    int
-	Documents counts.RowSet
+	Documents bag.RowSet
 }
 
 // Match returns, in order, the filters that any of some documents pass. They are of the corpus's snapshot, and a few thousand
@@ -140,8 +140,8 @@ func (x *Index) Match(ctx context.Context, corpus Corpus, refs []counts.Ref) (ma
 	return matches, nil
 }
 
-func rowsOf(refs []counts.Ref, documents counts.RowSet) map[*counts.Segment]counts.RowSet {
-	rows := map[*counts.Segment]counts.RowSet{}
+func rowsOf(refs []counts.Ref, documents bag.RowSet) map[*counts.Segment]bag.RowSet {
+	rows := map[*counts.Segment]bag.RowSet{}
 	for at := range documents.All() {
 		if rows[refs[at].Segment] == nil {
 			rows[refs[at].Segment] = counts.NewRowSet(refs[at].Segment)
@@ -153,17 +153,17 @@ func rowsOf(refs []counts.Ref, documents counts.RowSet) map[*counts.Segment]coun
 
 // arrivals says which of some documents have each of an index's keys.
 type arrivals struct {
-	holders map[int32]counts.RowSet
+	holders map[int32]bag.RowSet
 	// terms has an entry for each of the documents' terms: the holders of the keys that it is.
-	terms map[uint32][]counts.RowSet
+	terms map[uint32][]bag.RowSet
 	// all has every document. The others are buffers of its size.
-	all, passed, either counts.RowSet
+	all, passed, either bag.RowSet
 }
 
 func (x *Index) read(terms *counts.Terms, refs []counts.Ref) *arrivals {
-	newSet := func() counts.RowSet { return make(counts.RowSet, (len(refs)+63)/64) }
-	a := &arrivals{holders: map[int32]counts.RowSet{}, terms: map[uint32][]counts.RowSet{}, all: newSet(), passed: newSet(), either: newSet()}
-	appendHolders := func(sets []counts.RowSet, k key) []counts.RowSet {
+	newSet := func() bag.RowSet { return make(bag.RowSet, (len(refs)+63)/64) }
+	a := &arrivals{holders: map[int32]bag.RowSet{}, terms: map[uint32][]bag.RowSet{}, all: newSet(), passed: newSet(), either: newSet()}
+	appendHolders := func(sets []bag.RowSet, k key) []bag.RowSet {
 		number, needed := x.numbers[k]
 		if !needed {
 			return sets
@@ -175,7 +175,7 @@ func (x *Index) read(terms *counts.Terms, refs []counts.Ref) *arrivals {
 	}
 	var (
 		postings []bag.Posting
-		sets     []counts.RowSet
+		sets     []bag.RowSet
 		reader   metaReader
 	)
 	for at, ref := range refs {
@@ -245,7 +245,7 @@ func (a *arrivals) byHead(terms *counts.Terms) map[string][]uint32 {
 }
 
 // having returns the documents that have a key of every group, or nil if there are none.
-func (a *arrivals) having(groups [][]int32) counts.RowSet {
+func (a *arrivals) having(groups [][]int32) bag.RowSet {
 	copy(a.passed, a.all)
 	for _, group := range groups {
 		clear(a.either)
@@ -263,7 +263,7 @@ func (a *arrivals) having(groups [][]int32) counts.RowSet {
 }
 
 // holdingAmongFew does the work of [holding] from the documents' own postings, and so needs no inverted lists. The terms are in order.
-func (w *worker) holdingAmongFew(rows counts.RowSet, terms []uint32) {
+func (w *worker) holdingAmongFew(rows bag.RowSet, terms []uint32) {
 	for index := range rows.All() {
 		w.buffer = counts.Ref{Segment: w.segment, Index: index}.Postings(w.buffer[:0])
 		if !slices.ContainsFunc(w.buffer, func(posting bag.Posting) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/text/analysis"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -84,7 +85,7 @@ func sideBySide(stems []string, settings schema.Corpus) *step {
 	// A reindex keeps the texts and changes their stems, so what is cached of them is named for the analyzer.
 	analyzer, _ := json.Marshal(settings.Analyzer) // It has only strings, numbers and booleans.
 	variant := fmt.Sprintf("%x-%d", xxhash.Sum64(analyzer), settings.Limits.TermBytes)
-	return &step{readsText, func(w *worker, rows counts.RowSet) error {
+	return &step{readsText, func(w *worker, rows bag.RowSet) error {
 		if w.few != nil {
 			return w.sideBySideAmongFew(rows, stems)
 		}
@@ -121,7 +122,7 @@ func sideBySide(stems []string, settings schema.Corpus) *step {
 	}}
 }
 
-func (w *worker) sideBySideAmongFew(rows counts.RowSet, stems []string) error {
+func (w *worker) sideBySideAmongFew(rows bag.RowSet, stems []string) error {
 	for index := range rows.All() {
 		has, err := w.few.has(w.ctx, w.corpus, counts.Ref{Segment: w.segment, Index: index}, stems)
 		if err != nil {

@@ -105,8 +105,7 @@ func drawTokens(document []bag.Posting, rng *rand.Rand) []bag.Posting {
 // overlap counts the documents, other than the source, that are in the first depth hits of both BM25 and LSI.
 func (s *Searcher) overlap(query []bag.Posting, source, depth int) int {
 	held := s.held(query)
-	defer held.release()
-	byWords, shared := without(s.bestShown(held.bm25(), depth+1), source, depth), 0
+	byWords, shared := without(s.bestShown(held.bm25, depth+1), source, depth), 0
 	for _, hit := range without(s.nearest(s.space.Fold(query), lsi.NewNestedProbe, depth+1), source, depth) {
 		if slices.ContainsFunc(byWords, func(other topk.Entry) bool { return other.Item == hit.Item }) {
 			shared++

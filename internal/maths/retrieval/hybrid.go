@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 	"github.com/fqstream/fqstream/internal/maths/lsi"
 	"github.com/fqstream/fqstream/internal/maths/topk"
@@ -25,20 +26,25 @@ const (
 //
 // where the cosine is nested, and is taken after one round of feedback. So every
 // document that holds a term of the query has a positive score.
-func (s *Searcher) hybrid(all matches, query *heldTerms, limit int) []topk.Entry {
+func (s *Searcher) hybrid(query *heldTerms, limit int) []topk.Entry {
 	if len(query.terms) == 0 {
 		return nil
 	}
-	pool := s.bestMatches(all, poolSize, make([]func(row int) bool, len(all)))
+	pool := s.bestMatches(query.bm25, poolSize, func(*Segment) bag.RowSet { return nil })
 	if share := s.latentShare(query); share > 0 {
-		if direction := s.space.Fold(query.terms); direction != nil {
+		if direction := query.direction(); direction != nil {
 			s.feedBack(direction, pool, share)
 			if b, blended := s.blendPool(direction, pool, share); b.latent > 0 {
-				return s.bestBlended(b, all, s.lowestShown(blended, limit), limit)
+				best, floor := s.bestShownOf(blended, limit)
+				// The pool holds the answer if no cosine could lift a document outside it so far.
+				if b.score(pool[len(pool)-1].Score, 1) < floor {
+					return best
+				}
+				return s.bestBlended(b, query.bm25, floor, limit)
 			}
 		}
 	}
-	best := s.bestShown(all, limit)
+	best := s.bestShown(query.bm25, limit)
 	for i := range best {
 		best[i].Score /= pool[0].Score
 	}
@@ -52,10 +58,10 @@ func (s *Searcher) latentShare(query *heldTerms) float64 {
 		return 0
 	}
 	var seen, total float64
-	for i, weight := range query.weights() {
-		total += weight * weight
-		if _, ok := s.space.Column(query.terms[i].Term); ok {
-			seen += weight * weight
+	for _, term := range query.terms {
+		total += term.weight * term.weight
+		if _, ok := s.space.Column(term.Term); ok {
+			seen += term.weight * term.weight
 		}
 	}
 	return min(s.space.Agreement, maxLatentShare) * seen / total
@@ -99,15 +105,14 @@ func (s *Searcher) blendPool(direction []float32, pool []topk.Entry, share float
 	return b, blended
 }
 
-// lowestShown returns a score that at least limit shown entries reach, or 0 if there are too few.
-func (s *Searcher) lowestShown(entries []topk.Entry, limit int) float64 {
-	list := topk.New(limit, nil)
+// bestShownOf returns the best entries that may be shown, and a score that limit of them reach, or none above 0 if there are too few.
+func (s *Searcher) bestShownOf(entries []topk.Entry, limit int) (best []topk.Entry, floor float64) {
+	list := topk.New(limit, s.tie)
 	for _, entry := range entries {
 		if ref := s.ref(entry.Item); s.segments[ref.Segment].shows(ref.Row) {
 			list.Add(entry.Item, entry.Score)
 		}
 	}
-	list.Best()
-	const rounding = 1e-9 // A compiler may fuse the same sum in one place and not in another.
-	return list.Floor() - rounding
+	best = list.Best()
+	return best, list.Floor() - rounding
 }

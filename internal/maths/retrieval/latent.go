@@ -17,14 +17,19 @@ type blend struct {
 
 func (b blend) score(bm25, cosine float64) float64 { return b.lexical*bm25 + b.latent*cosine }
 
-// bestBlended returns the shown documents with the highest scores, which are known to be at least floor. all
-// holds the documents that have a BM25 score. It takes the exact cosine only of a document that might be among the best.
-func (s *Searcher) bestBlended(b blend, all matches, floor float64, limit int) []topk.Entry {
-	found := make([][]topk.Entry, len(all))
-	s.eachSegment(func(i int, _ *[]holder) {
+// bestBlended returns the shown documents with the highest scores, which are known to be at least floor. It takes
+// the exact cosine only of a document that might be among the best.
+func (s *Searcher) bestBlended(b blend, bm25 scorer, floor float64, limit int) []topk.Entry {
+	found := make([][]topk.Entry, len(s.segments))
+	s.eachSegment(func(i int) {
 		list := topk.New(limit, s.tie)
 		list.Raise(floor)
-		b.offer(list, &s.segments[i], s.firsts[i], &all[i])
+		offer := func(lexical *rowScores) { b.offer(list, &s.segments[i], s.firsts[i], lexical) }
+		if b.lexical == 0 {
+			offer(new(rowScores))
+		} else {
+			bm25.with(i, max((floor-b.latent)/b.lexical, 0), offer) // With less, no cosine would be enough.
+		}
 		found[i] = list.Best()
 	})
 	list := topk.New(limit, s.tie)
@@ -66,7 +71,7 @@ func (s *Searcher) nearest(direction []float32, probe func([]float32) *lsi.Probe
 	if direction == nil {
 		return nil
 	}
-	return s.bestBlended(blend{latent: 1, probe: probe(direction)}, make(matches, len(s.segments)), 0, limit)
+	return s.bestBlended(blend{latent: 1, probe: probe(direction)}, nil, 0, limit)
 }
 
 // positive clips a cosine to the range in which it shows likeness.

@@ -1,6 +1,10 @@
 package retrieval
 
-import "math"
+import (
+	"math"
+
+	"github.com/fqstream/fqstream/internal/counts/bag"
+)
 
 // BM25's usual constants: how soon a count saturates, and how far length is corrected for.
 const (
@@ -8,49 +12,69 @@ const (
 	bm25B  = 0.75
 )
 
-// weights returns each term's count in the query times its idf, ln(1 + (N − N_i + ½)/(N_i + ½)).
-func (q *heldTerms) weights() []float64 {
-	weights := make([]float64, len(q.terms))
-	for i, p := range q.terms {
-		n := float64(q.holders[i])
-		weights[i] = float64(p.Count) * math.Log1p((float64(q.size.Documents)-n+0.5)/(n+0.5))
-	}
-	return weights
-}
-
-// bm25 scores each holder by the sum, over the query's terms, of
+// bm25 scores each holder in a segment by the sum, over the query's terms, of
 //
 //	weight · f·(k1 + 1) / (f + k1·(1 − b + b·length/mean length))
-func (q *heldTerms) bm25() matches {
-	weights, perToken := q.weights(), bm25K1*bm25B*float64(q.size.Documents)/float64(q.size.Tokens)
-	return q.sum(func(segment *Segment, term int, holders []holder, scores *rowScores) {
-		weight, lengths, rows, topBits, first := weights[term]*(bm25K1+1), segment.Index.Lengths, scores.rows, scores.topBits, 0
-		for _, h := range holders {
-			f := float64(h.Count)
-			first += raise(rows, topBits, h.Term, weight*f/(f+bm25K1*(1-bm25B)+perToken*float64(lengths[h.Term])))
-		}
-		scores.holders += first
-	})
+//
+// No term adds as much as weight·(k1 + 1). So once the heavy terms are added, most rows plainly
+// cannot reach floor, and the long lists of the light ones only mark them (MaxScore: Turtle and Flood, 1995).
+func (q *heldTerms) bm25(segment int, floor float64, scores *rowScores) {
+	q.reset(segment, scores)
+	var reach float64 // the most that the terms to come can add
+	for _, term := range q.terms {
+		reach += term.weight * (bm25K1 + 1)
+	}
+	perToken := bm25K1 * bm25B * float64(q.size.Documents) / float64(q.size.Tokens)
+	for _, term := range q.terms {
+		most := term.weight * (bm25K1 + 1)
+		scores.addBM25(term.lists[segment], q.segments[segment].Index.Lengths, most, perToken, max(floor-reach-rounding*floor, 0))
+		reach -= most
+	}
+	if q.shown[segment] == uncounted {
+		q.shown[segment] = scores.countShown(&q.segments[segment])
+	}
 }
 
-// cosine scores each holder by q·a/(‖q‖·‖a‖), over the space's columns. The
+// addBM25 adds one term to the rows whose scores are at least needed, and marks its other holders.
+func (r *rowScores) addBM25(list bag.List, lengths []uint32, most, perToken, needed float64) {
+	rows, topBits, first, neededBits := r.rows, r.topBits, 0, math.Float64bits(needed)
+	for row, count := range list.All() {
+		before := math.Float64bits(rows[row])
+		first += isZero(before)
+		if before < neededBits {
+			rows[row] = math.Float64frombits(max(before, markBits))
+			continue
+		}
+		f := float64(count)
+		raise(rows, topBits, row, most*f/(f+bm25K1*(1-bm25B)+perToken*float64(lengths[row])))
+	}
+	r.holders += first
+}
+
+// cosine returns a scorer by q·a/(‖q‖·‖a‖), over the space's columns. The
 // global weights are the space's: live ones would change every ‖a‖ at each commit. Rounding may take a score just past 1.
-func (q *heldTerms) cosine() matches {
+func (q *heldTerms) cosine() scorer {
 	weighting, factors := q.space.Weighting, make([]float64, len(q.terms))
 	var squares float64
-	for i, p := range q.terms {
-		if column, ok := q.space.Column(p.Term); ok {
-			weight := weighting.Local(p.Count) * q.space.Global[column]
+	for i, term := range q.terms {
+		if column, ok := q.space.Column(term.Term); ok {
+			weight := weighting.Local(term.Count) * q.space.Global[column]
 			factors[i], squares = weight*q.space.Global[column], squares+weight*weight
 		}
 	}
-	return q.sum(func(segment *Segment, term int, holders []holder, scores *rowScores) {
-		if factors[term] == 0 {
-			return
+	return func(segment int, _ float64, scores *rowScores) {
+		q.reset(segment, scores)
+		lengths := q.segments[segment].Vectors.Lengths
+		for i, term := range q.terms {
+			if factors[i] == 0 {
+				continue
+			}
+			factor := factors[i] / math.Sqrt(squares)
+			for row, count := range term.lists[segment].All() {
+				if q.segments[segment].has(int(row)) { // An absent row may have no length.
+					raise(scores.rows, scores.topBits, row, factor*weighting.Local(count)/float64(lengths[row]))
+				}
+			}
 		}
-		factor := factors[term] / math.Sqrt(squares)
-		for _, h := range holders {
-			scores.holders += raise(scores.rows, scores.topBits, h.Term, factor*weighting.Local(h.Count)/float64(segment.Vectors.Lengths[h.Term]))
-		}
-	})
+	}
 }

@@ -3,114 +3,98 @@ package retrieval
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
-	"sync"
 
 	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/maths/linalg"
 )
 
-// holder is a posting of an inverted list: it has a document's row in place of the term.
-type holder = bag.Posting
-
-var (
-	spareHolders = sync.Pool{New: func() any { return new([]holder) }}
-	spareMatches = sync.Pool{New: func() any { return new(matches) }}
-)
+// heldTerm is a term of a query that some document holds.
+type heldTerm struct {
+	bag.Posting
+	// weight is the term's count in the query times its idf, ln(1 + (N − N_i + ½)/(N_i + ½)).
+	weight float64
+	// lists has one for each segment.
+	lists []bag.List
+}
 
 // heldTerms is the part of a query that some document holds.
 type heldTerms struct {
 	*Searcher
-	terms []bag.Posting
-	// holders has N_i for each of the terms. It leaves out absent documents, so it is exact under any filter.
-	holders []int
-	// matches passes its memory from one query to the next.
-	matches *matches
+	// terms has the heaviest first.
+	terms []heldTerm
+	// shown has, for each segment, how many of the documents that may be shown hold a term. Scoring by BM25 counts them.
+	shown []int
 }
 
-// held returns the terms of a query that some document holds. Call release on them afterwards.
+const uncounted = -1
+
+// held returns the terms of a query that some document holds.
 func (s *Searcher) held(query []bag.Posting) *heldTerms {
-	counts := make([][]int, len(s.segments))
-	s.eachSegment(func(i int, buffer *[]holder) {
-		segment := &s.segments[i]
-		counts[i] = make([]int, len(query))
+	segments := len(s.segments)
+	lists, holders := make([]bag.List, len(query)*segments), make([]int, len(query)*segments)
+	s.eachSegment(func(i int) {
 		for j, p := range query {
-			if segment.Absent == nil && len(s.variants[p.Term]) == 0 {
-				counts[i][j] = segment.Index.Holders(p.Term)
-			} else {
-				counts[i][j] = len(s.read(segment, p.Term, buffer))
-			}
+			lists[j*segments+i], holders[j*segments+i] = s.segments[i].list(p.Term, s.variants[p.Term])
 		}
 	})
-	q := &heldTerms{Searcher: s, matches: spareMatches.Get().(*matches)}
+	q := &heldTerms{Searcher: s, shown: slices.Repeat([]int{uncounted}, segments)}
 	for j, p := range query {
-		holders := 0
-		for i := range counts {
-			holders += counts[i][j]
+		var n float64
+		for _, count := range holders[j*segments:][:segments] {
+			n += float64(count)
 		}
-		if holders > 0 {
-			q.terms, q.holders = append(q.terms, p), append(q.holders, holders)
+		if n > 0 {
+			idf := math.Log1p((float64(s.size.Documents) - n + 0.5) / (n + 0.5))
+			q.terms = append(q.terms, heldTerm{p, float64(p.Count) * idf, lists[j*segments:][:segments]})
 		}
 	}
+	slices.SortStableFunc(q.terms, func(a, b heldTerm) int { return cmp.Compare(b.weight, a.weight) })
 	return q
 }
 
-func (q *heldTerms) release() { spareMatches.Put(q.matches) }
-
-// eachSegment shares the segments among the cores, and lends each call a buffer for [Searcher.read].
-func (s *Searcher) eachSegment(work func(i int, buffer *[]holder)) {
-	linalg.NewTeam(context.Background(), 0).Each(len(s.segments), 1, func(i, _ int) {
-		buffer := spareHolders.Get().(*[]holder)
-		work(i, buffer)
-		spareHolders.Put(buffer)
-	})
+// matches returns how many of the documents that may be shown hold a term.
+func (q *heldTerms) matches() (shown int) {
+	if slices.Contains(q.shown, uncounted) {
+		q.eachSegment(func(i int) { scorer(q.bm25).with(i, math.MaxFloat64, func(*rowScores) {}) })
+	}
+	for _, count := range q.shown {
+		shown += count
+	}
+	return shown
 }
 
-// read returns a segment's documents that hold a term or a variant of it, and are not absent.
-func (s *Searcher) read(segment *Segment, term uint32, buffer *[]holder) []holder {
-	holders := segment.Index.List((*buffer)[:0], term)
-	plain := len(holders)
-	for _, variant := range s.variants[term] {
-		holders = segment.Index.List(holders, variant)
+// direction returns the query's in the space, or nil if it has none.
+func (q *heldTerms) direction() []float32 {
+	postings := make([]bag.Posting, len(q.terms))
+	for i, term := range q.terms {
+		postings[i] = term.Posting
 	}
-	if *buffer = holders; len(holders) > plain {
-		holders = merged(holders)
-	}
-	if segment.Absent != nil {
-		holders = slices.DeleteFunc(holders, func(h holder) bool { return segment.Absent(int(h.Term)) })
-	}
-	return holders
+	return q.space.Fold(postings)
 }
 
-// merged sorts holders in place, and sums the counts of those that are the same document.
-func merged(holders []holder) []holder {
-	slices.SortFunc(holders, func(a, b holder) int { return cmp.Compare(a.Term, b.Term) })
-	distinct := holders[:0]
-	for _, h := range holders {
-		if last := len(distinct) - 1; last >= 0 && distinct[last].Term == h.Term {
-			distinct[last].Count += h.Count
-		} else {
-			distinct = append(distinct, h)
+// eachSegment shares the segments among the cores.
+func (s *Searcher) eachSegment(work func(i int)) {
+	linalg.NewTeam(context.Background(), 0).Each(len(s.segments), 1, func(i, _ int) { work(i) })
+}
+
+// list returns the documents that hold a term or a variant of it, and how many of them are not absent.
+func (s *Segment) list(term uint32, variants []uint32) (list bag.List, holders int) {
+	list, holders = s.Index.List(term)
+	var others []bag.List
+	for _, variant := range variants {
+		if other, count := s.Index.List(variant); count > 0 {
+			others = append(others, other)
 		}
 	}
-	return distinct
-}
-
-// sum returns the documents that add gives a score. add is called for each segment with one term's
-// holders after another, and must [raise] their scores. The result is valid until the next call.
-func (q *heldTerms) sum(add func(segment *Segment, term int, holders []holder, scores *rowScores)) matches {
-	all := slices.Grow((*q.matches)[:0], len(q.segments))[:len(q.segments)]
-	*q.matches = all
-	q.eachSegment(func(i int, buffer *[]holder) {
-		segment, scores := &q.segments[i], &all[i]
-		scores.reset(0)
-		for term, p := range q.terms {
-			holders := q.read(segment, p.Term, buffer)
-			if len(holders) > 0 && len(scores.rows) == 0 {
-				scores.reset(segment.len())
-			}
-			add(segment, term, holders, scores)
+	if len(others) > 0 {
+		list, holders = bag.Merge(append(others, list))
+	}
+	if absent := s.Absent; absent != nil {
+		for row := range list.All() {
+			holders -= int(absent[row/64] >> (row % 64) & 1)
 		}
-	})
-	return all
+	}
+	return list, holders
 }

@@ -36,10 +36,10 @@ type Segment struct {
 	Index *bag.Index
 	// Vectors is the segment folded into the searcher's space, if it has one.
 	Vectors *lsi.Vectors
-	// Absent, if not nil, marks rows to treat as if they did not exist.
-	Absent func(row int) bool
-	// Hidden, if not nil, marks rows that count in the statistics but are never returned.
-	Hidden func(row int) bool
+	// Absent has the rows to treat as if they did not exist.
+	Absent bag.RowSet
+	// Hidden has the rows that count in the statistics but are never returned.
+	Hidden bag.RowSet
 }
 
 // Ref is a document's place: a position in the list of segments, and a row there.
@@ -115,9 +115,9 @@ func (s *Segment) len() int {
 	return s.Index.Len()
 }
 
-func (s *Segment) has(row int) bool { return s.Absent == nil || !s.Absent(row) }
+func (s *Segment) has(row int) bool { return !s.Absent.Has(row) }
 
-func (s *Segment) shows(row int) bool { return s.has(row) && (s.Hidden == nil || !s.Hidden(row)) }
+func (s *Segment) shows(row int) bool { return s.has(row) && !s.Hidden.Has(row) }
 
 // Search returns the best limit hits, or all if limit is 0. The query has one
 // posting for each of its terms; those that no document holds are ignored.
@@ -132,28 +132,23 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 		return nil, 0, fmt.Errorf("%s search: %w", mode, ErrNoModel)
 	}
 	held := s.held(query)
-	defer held.release()
-	all := held.bm25()
-	for i := range all {
-		holders += all[i].countShown(&s.segments[i])
-	}
 	var best []topk.Entry
 	switch mode {
 	case BM25:
-		best = s.bestShown(all, limit)
+		best = s.bestShown(held.bm25, limit)
 	case Cosine:
 		best = s.bestShown(held.cosine(), limit)
 		for i := range best {
 			best[i].Score = min(best[i].Score, 1)
 		}
 	case LSI:
-		best = s.nearest(s.space.Fold(held.terms), lsi.NewProbe, limit)
+		best = s.nearest(held.direction(), lsi.NewProbe, limit)
 	case Hybrid:
-		best = s.hybrid(all, held, limit)
+		best = s.hybrid(held, limit)
 	default:
 		return nil, 0, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
 	}
-	return s.hits(best), holders, nil
+	return s.hits(best), held.matches(), nil
 }
 
 func (s *Searcher) hits(entries []topk.Entry) []Hit {

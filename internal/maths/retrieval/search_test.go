@@ -1,8 +1,11 @@
 package retrieval
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -65,6 +68,14 @@ func ask(t testing.TB, s *Searcher, query []bag.Posting, mode Mode, limit int) [
 	return hits
 }
 
+func every(step int, segment Segment) bag.RowSet {
+	rows := make(bag.RowSet, (segment.len()+63)/64)
+	for row := 0; row < segment.len(); row += step {
+		rows.Add(row)
+	}
+	return rows
+}
+
 func hit(row int, score float64) Hit { return Hit{Ref{Row: row}, score} }
 
 func expectHits(t *testing.T, what string, got []Hit, want ...Hit) {
@@ -103,8 +114,7 @@ func TestSegmentsAndFiltersEqualOneCleanSegment(t *testing.T) {
 		}
 	}
 	for i := range segments {
-		segments[i].Absent = func(row int) bool { return row%3 == 0 }
-		segments[i].Hidden = func(row int) bool { return row%4 == 0 }
+		segments[i].Absent, segments[i].Hidden = every(3, segments[i]), every(4, segments[i])
 	}
 	filtered, clean := over(segments, space), whole(t, kept, space)
 	for _, mode := range modes {
@@ -126,7 +136,7 @@ func TestSkippingLosesNoHit(t *testing.T) {
 	o := usual()
 	o.Rank = lsi.Rank{Fixed: 40}
 	space := fit(t, corpus[:1000], o)
-	s := over(split(t, corpus, space, 2700), space)
+	s := over(split(t, corpus, space, 700), space)
 	for _, mode := range modes {
 		for i, q := range corpus[:12] {
 			q = q[len(q)-1-i%6:]
@@ -144,8 +154,76 @@ func TestSkippingLosesNoHit(t *testing.T) {
 			holders++
 		}
 	}
-	if _, got, _ := s.SearchAndCount(q, BM25, 1); got != holders {
-		t.Errorf("%d documents hold a term, want %d", got, holders)
+	for _, mode := range modes {
+		if _, got, _ := s.SearchAndCount(q, mode, 1); got != holders {
+			t.Errorf("%s: %d documents hold a term, want %d", mode, got, holders)
+		}
+	}
+}
+
+// Words as uneven as a language's let BM25 skip most rows. The reference scores every document.
+func TestBM25OverManySegmentsEqualsANaiveScan(t *testing.T) {
+	const size = 150
+	random := rand.New(rand.NewPCG(7, 0))
+	words := rand.NewZipf(random, 1.2, 2, 300)
+	draw := func(tokens int) (postings []bag.Posting) {
+		counts := map[uint32]uint32{}
+		for range tokens {
+			counts[uint32(words.Uint64())]++
+		}
+		for _, term := range slices.Sorted(maps.Keys(counts)) {
+			postings = append(postings, bag.Posting{Term: term, Count: counts[term]})
+		}
+		return postings
+	}
+	corpus := make(lsitest.Bags, 20*size)
+	for i := range corpus {
+		corpus[i] = draw(random.IntN(120))
+	}
+	segments := split(t, corpus, nil, size)
+	for i := range segments {
+		if i%2 == 0 {
+			segments[i].Absent = every(3, segments[i])
+		}
+		if i%3 == 0 {
+			segments[i].Hidden = every(2, segments[i])
+		}
+	}
+	present := map[Ref]map[uint32]float64{}
+	lengths, holders, tokens := map[Ref]float64{}, map[uint32]float64{}, 0.0
+	for i, document := range corpus {
+		if ref := (Ref{i / size, i % size}); ref.Segment%2 != 0 || ref.Row%3 != 0 {
+			present[ref] = map[uint32]float64{}
+			for _, p := range document {
+				present[ref][p.Term] = float64(p.Count)
+				lengths[ref] += float64(p.Count)
+				tokens += float64(p.Count)
+				holders[p.Term]++
+			}
+		}
+	}
+	s, n := over(segments, nil), float64(len(present))
+	for range 60 {
+		q := draw(1 + random.IntN(10))
+		var want []Hit
+		for ref, counts := range present {
+			var score float64
+			for _, p := range q {
+				f, idf := counts[p.Term], math.Log(1+(n-holders[p.Term]+0.5)/(holders[p.Term]+0.5))
+				score += float64(p.Count) * idf * f * 2.2 / (f + 1.2*(0.25+0.75*lengths[ref]*n/tokens))
+			}
+			if score > 0 && (ref.Segment%3 != 0 || ref.Row%2 != 0) {
+				want = append(want, Hit{ref, score})
+			}
+		}
+		slices.SortFunc(want, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Segment-b.Segment, a.Row-b.Row) })
+		for _, limit := range []int{1, 10, 200} {
+			hits, matches, _ := s.SearchAndCount(q, BM25, limit)
+			expectHits(t, "bm25", hits, want[:min(limit, len(want))]...)
+			if matches != len(want) {
+				t.Fatalf("%v has %d matches, want %d", q, matches, len(want))
+			}
+		}
 	}
 }
 
@@ -186,7 +264,7 @@ func TestNothingToFind(t *testing.T) {
 		space := fit(t, corpus, usual())
 		segments := split(t, corpus, space, 2)
 		if len(segments) > 0 {
-			segments[0].Absent = func(int) bool { return true }
+			segments[0].Absent = every(1, segments[0])
 		}
 		for _, mode := range modes {
 			for _, text := range []string{"", "z", "a"} {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fqstream/fqstream/internal/counts"
+	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/counts/filter"
 	"github.com/fqstream/fqstream/internal/maths/classify"
 	"github.com/fqstream/fqstream/internal/query"
@@ -125,7 +126,7 @@ func newAudit(ctx context.Context, source Source, model *Model, workers int) (*a
 
 // dealFolds deals each category's documents in turn, so that a small one is in every fit. Past [mostJudged] it draws them by lot.
 func dealFolds(documents *counts.Documents) (folds [auditFolds]*counts.Documents) {
-	var rows [auditFolds][]counts.RowSet
+	var rows [auditFolds][]bag.RowSet
 	var labels []string
 	dealt, share := map[string]int{}, mostJudged/float64(count(labelled(documents.All())))
 	for _, part := range documents.Parts() {

@@ -13,8 +13,8 @@ func searcher(v *topics.View, indexes []*bag.Index, present *counts.Documents) *
 	segments := make([]retrieval.Segment, len(parts))
 	for i, part := range parts {
 		segment := &segments[i]
-		if segment.Absent = lacking(present, part.Segment); v.Chosen() != present {
-			segment.Hidden = lacking(v.Chosen(), part.Segment)
+		if segment.Absent = present.Lacking(part.Segment); v.Chosen() != present {
+			segment.Hidden = v.Chosen().Lacking(part.Segment)
 		}
 		if v.Vectors != nil {
 			segment.Vectors = v.Vectors[i]
@@ -28,15 +28,4 @@ func searcher(v *topics.View, indexes []*bag.Index, present *counts.Documents) *
 		size = retrieval.Measure(segments)
 	}
 	return retrieval.New(segments, size, v.Space, func(a, b retrieval.Ref) int { return v.Document(a).CompareID(v.Document(b)) })
-}
-
-// lacking returns the test for the rows of a segment that a table does not have, or nil if it has them all.
-func lacking(documents *counts.Documents, segment *counts.Segment) func(row int) bool {
-	switch part := documents.PartOf(segment); {
-	case part == nil:
-		return func(int) bool { return true }
-	case part.Len() < segment.Len():
-		return func(row int) bool { return !part.Live(row) }
-	}
-	return nil
 }

@@ -93,10 +93,10 @@ func (l *illustration) addByDocument(part *counts.Part) {
 
 func (l *illustration) addByTerm(part *counts.Part, index *bag.Index) {
 	for id, place := range l.places {
-		l.postings = index.List(l.postings[:0], id)
-		for _, holder := range l.postings {
-			if row := int(holder.Term); part.Live(row) {
-				l.add(place, counts.Ref{Segment: part.Segment, Index: row})
+		list, _ := index.List(id)
+		for row := range list.All() {
+			if part.Live(int(row)) {
+				l.add(place, counts.Ref{Segment: part.Segment, Index: int(row)})
 			}
 		}
 	}
