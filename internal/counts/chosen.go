@@ -18,11 +18,19 @@ func NewRowSet(segment *Segment) bag.RowSet { return make(bag.RowSet, (segment.L
 // Len returns the number of the part's live rows.
 func (p *Part) Len() int { return p.Segment.Len() - p.deadCount }
 
+func allRows(segment *Segment) bag.RowSet {
+	rows := NewRowSet(segment)
+	for i := range rows {
+		rows[i] = math.MaxUint64 >> max(0, 64*(i+1)-segment.Len())
+	}
+	return rows
+}
+
 // Lacking returns the rows of a segment that the table does not have, or nil if it has them all. The caller must not change them.
 func (d *Documents) Lacking(segment *Segment) bag.RowSet {
 	switch part := d.PartOf(segment); {
 	case part == nil:
-		return (&Part{Segment: segment}).Rows()
+		return allRows(segment)
 	case part.deadCount > 0:
 		return part.dead
 	}
@@ -31,10 +39,7 @@ func (d *Documents) Lacking(segment *Segment) bag.RowSet {
 
 // Rows returns the part's live rows.
 func (p *Part) Rows() bag.RowSet {
-	rows := NewRowSet(p.Segment)
-	for i := range rows {
-		rows[i] = math.MaxUint64 >> max(0, 64*(i+1)-p.Segment.Len())
-	}
+	rows := allRows(p.Segment)
 	rows.Drop(p.dead)
 	return rows
 }
@@ -61,10 +66,9 @@ func (d *Documents) Only(rows []bag.RowSet) *Documents {
 	only := new(Documents)
 	for i, part := range d.parts {
 		if chosen := rows[i].Len(); chosen > 0 {
-			part.dead, part.deadCount = make([]uint64, len(rows[i])), part.Segment.Len()-chosen
-			for word := range part.dead {
-				part.dead[word] = ^rows[i][word]
-			}
+			dead := allRows(part.Segment)
+			dead.Drop(rows[i])
+			part.dead, part.deadCount = dead, part.Segment.Len()-chosen
 			only.parts = append(only.parts, part)
 		}
 	}

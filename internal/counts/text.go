@@ -80,6 +80,9 @@ func ShelvedTextPart(shelf columnar.Shelf, load func() (*TextPart, error)) (*Tex
 // Mapped reports whether the part is outside the heap.
 func (p *TextPart) Mapped() bool { return p.flat != nil && p.flat.Mapped }
 
+// Use must be called by each piece of work that is about to read the part. See [columnar.Flat.Use].
+func (p *TextPart) Use() error { return p.flat.Use() }
+
 // DecodeTextPart reads what [TextPacker.Encode] wrote.
 func DecodeTextPart(data []byte) (*TextPart, error) {
 	tables, err := columnar.Open(textMagic, data, 2)
@@ -125,7 +128,6 @@ func (p *TextPart) BlockIn(buffer *[]byte, written uint64) (TextBlock, error) {
 func (p *TextPart) BlockBytes(written uint64) int { return textBytes(p.blockRows(written)) }
 
 func (p *TextPart) blockRows(written uint64) []textRow {
-	p.flat.Use()
 	at, found := slices.BinarySearchFunc(p.rows, written, func(r textRow, w uint64) int { return cmp.Compare(r.written, w) })
 	if !found {
 		return nil

@@ -35,7 +35,6 @@ type codedStem struct{ start, end, code uint32 }
 // Wording returns the part's words as an analyzer gives them. variant is a name for that analyzer's settings.
 // It calls newAnalyzer, and reads every text, only if the part's shelf lacks that variant.
 func (p *TextPart) Wording(ctx context.Context, variant string, newAnalyzer func() (*analysis.Analyzer, error)) (*Wording, error) {
-	p.flat.Use() // A wording reads the part's rows.
 	p.coding.Lock()
 	defer p.coding.Unlock()
 	if p.wording != nil && p.wording.variant == variant {

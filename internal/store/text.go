@@ -129,6 +129,9 @@ func (t *Texts) PartOf(ctx context.Context, ref counts.Ref) (part *counts.TextPa
 			return nil, err
 		}
 	}
+	if err := part.Use(); err != nil {
+		return nil, err
+	}
 	t.last, t.lastName = part, t.index[at].Name
 	return part, nil
 }

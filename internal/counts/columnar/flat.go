@@ -17,15 +17,16 @@ type Flat struct {
 	// Mapped is false if the sections are on the heap.
 	Mapped bool
 	// OnUse, if it is set, is what [Flat.Use] calls.
-	OnUse func()
+	OnUse func() error
 }
 
-// Use says that the sections are about to be read. Once it has been called, a file is checked for alterations
-// only by the work that has called it again, so it is for files that are many, and seldom read. f may be nil.
-func (f *Flat) Use() {
-	if f != nil && f.OnUse != nil {
-		f.OnUse()
+// Use fails if the sections' file has been altered. It is for files that are many, and seldom read: once it has
+// been called, only work that calls it checks the file, so every reader must. f may be nil.
+func (f *Flat) Use() error {
+	if f == nil || f.OnUse == nil {
+		return nil
 	}
+	return f.OnUse()
 }
 
 // Shelf returns what is kept of one stored object under a name, and first builds that if nothing is.

@@ -36,7 +36,7 @@ func (s *Searcher) hybrid(query *heldTerms, limit int) []topk.Entry {
 			s.feedBack(direction, pool, share)
 			if b, blended := s.blendPool(direction, pool, share); b.latent > 0 {
 				best, floor := s.bestShownOf(blended, limit)
-				// The pool holds the answer if no cosine could lift a document outside it so far.
+				// The pool holds the answer if no cosine could lift a document outside it up to floor.
 				if b.score(pool[len(pool)-1].Score, 1) < floor {
 					return best
 				}
@@ -105,7 +105,7 @@ func (s *Searcher) blendPool(direction []float32, pool []topk.Entry, share float
 	return b, blended
 }
 
-// bestShownOf returns the best entries that may be shown, and a score that limit of them reach, or none above 0 if there are too few.
+// bestShownOf returns the best limit entries that may be shown, and a floor just under the last one's score. If there are too few, it is below 0.
 func (s *Searcher) bestShownOf(entries []topk.Entry, limit int) (best []topk.Entry, floor float64) {
 	list := topk.New(limit, s.tie)
 	for _, entry := range entries {

@@ -65,7 +65,7 @@ func (q *heldTerms) matches() (shown int) {
 	return shown
 }
 
-// direction returns the query's in the space, or nil if it has none.
+// direction folds the query into the space. It returns nil if the query lies outside it.
 func (q *heldTerms) direction() []float32 {
 	postings := make([]bag.Posting, len(q.terms))
 	for i, term := range q.terms {

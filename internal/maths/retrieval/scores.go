@@ -11,7 +11,8 @@ import (
 // rounding is more than the relative error of a score. A compiler may fuse the same sum in one place and not in another.
 const rounding = 1e-9
 
-// markBits are those of 2^−512, the score of a row that is known only to hold a term.
+// markBits are those of 2^−512, the score of a row that is known only to hold a term. It is far
+// below any real score, and yet not so small that arithmetic on it is slow.
 const markBits = 511 << 52
 
 // scorer fills in the scores of a segment's rows. Those below floor may be too low.
@@ -62,7 +63,7 @@ func raise(rows []float64, topBits []int64, row uint32, amount float64) {
 	topBits[row/linalg.TileRows] = max(topBits[row/linalg.TileRows], int64(math.Float64bits(rows[row])))
 }
 
-// isZero returns 1 for the bits of 0, and 0 for those of any other score.
+// isZero returns 1 for the bits of 0, and 0 for those of a positive score or of −∞.
 func isZero(bits uint64) int { return int((bits - 1) &^ bits >> 63) }
 
 func (r *rowScores) tile(i int) *[linalg.TileRows]float64 {

@@ -159,17 +159,22 @@ func TestASeldomReadFileIsCheckedByTheWorkThatReadsIt(t *testing.T) {
 	dir := t.TempDir()
 	folder := New(Options{Dir: dir}).Folder("news")
 	flat, _ := keep(t, folder.Shelf("1-1", "digest"), "blocks")
-	flat.Use()
+	began := time.Now()
+	must(t, flat.Use())
 	must(t, os.Truncate(files(t, dir)[0], 0))
 	if folder.AlterationsFor(time.Now().Add(time.Second)) != 0 {
 		t.Error("work that did not read the file looked at it")
 	}
-	began := time.Now()
-	flat.Use()
-	if folder.AlterationsFor(began) != 1 {
+	if folder.AlterationsFor(began) != 1 || !errors.Is(flat.Use(), ErrAltered) {
 		t.Error("work that read the file missed its change")
 	}
-	runtime.KeepAlive(flat)
+
+	must(t, os.RemoveAll(dir))
+	flat, _ = keep(t, folder.Shelf("1-2", "digest"), "blocks")
+	must(t, os.Truncate(files(t, dir)[0], 0))
+	if err := flat.Use(); !errors.Is(err, ErrAltered) || folder.KnownAlterations() != 2 {
+		t.Errorf("work that was about to read a changed file was told %v", err)
+	}
 }
 
 func TestATemporaryCacheLeavesNoFile(t *testing.T) {

@@ -34,9 +34,6 @@ type Folder struct {
 	written atomic.Bool
 }
 
-// ErrAltered means that something wrote to a file while it was being read. What was read from it must be dropped.
-var ErrAltered = errors.New("a file of the cache was changed while it was in use, and is being made again: let nothing else write to the cache's folder")
-
 // Shelf returns the place for what follows from an object. digest must differ for objects whose contents do.
 func (f *Folder) Shelf(object, digest string) columnar.Shelf {
 	sound := f.Alterations()
@@ -133,7 +130,7 @@ func (f *Folder) use(file *os.File, path string) (*columnar.Flat, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.mapped[m] = struct{}{}
-	flat := &columnar.Flat{Sections: sections, Mapped: true, OnUse: m.markUsed}
+	flat := &columnar.Flat{Sections: sections, Mapped: true, OnUse: func() error { return f.beforeUse(m) }}
 	// The collector does not see pointers into a mapping, so the last function to use the
 	// sections may still be reading them when flat is found unreachable. The delay lets it finish.
 	runtime.AddCleanup(flat, func(m *mapping) { time.AfterFunc(releaseDelay, func() { f.release(m) }) }, m)
@@ -153,47 +150,6 @@ func (f *Folder) mappings() []*mapping {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Collect(maps.Keys(f.mapped))
-}
-
-// Alterations looks at every file in use, and returns how many have ever been found changed under their readers.
-// Whoever holds sections from before the number last rose must drop them. Deleting a file is no change.
-func (f *Folder) Alterations() int { return f.AlterationsFor(time.Time{}) }
-
-// AlterationsFor is [Folder.Alterations] for work that began at this time. It passes over the files that the work cannot have read.
-func (f *Folder) AlterationsFor(began time.Time) int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for m := range f.mapped {
-		if m.idleSince(began) {
-			continue
-		}
-		if now, err := m.file.Stat(); err != nil || now.Size() != m.info.Size() || !now.ModTime().Equal(m.info.ModTime()) {
-			delete(f.mapped, m)
-			f.alterations++
-		}
-	}
-	f.looked = time.Now()
-	return f.alterations
-}
-
-// RecentAlterations is [Folder.Alterations], but makes do with a look of a moment ago. That is enough before
-// work begins, since query.Corpus.Guard looks again before its result goes out, and it halves a busy scorer's looks.
-func (f *Folder) RecentAlterations() int {
-	const moment = 10 * time.Millisecond
-	f.mu.Lock()
-	known, recent := f.alterations, time.Since(f.looked) < moment
-	f.mu.Unlock()
-	if recent {
-		return known
-	}
-	return f.AlterationsFor(time.Now())
-}
-
-// KnownAlterations returns what [Folder.Alterations] last did.
-func (f *Folder) KnownAlterations() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.alterations
 }
 
 // Sweep deletes the files of objects that are no longer stored. stored lists those that are, as of this revision of the corpus.

@@ -3,7 +3,6 @@ package cache
 import (
 	"io/fs"
 	"os"
-	"sync"
 	"time"
 )
 
@@ -14,21 +13,13 @@ type mapping struct {
 	info fs.FileInfo
 	data []byte
 
-	mu sync.Mutex
-	// used is when [columnar.Flat.Use] was last called, if it ever was.
-	used time.Time
+	// The folder's lock guards these. used is when [columnar.Flat.Use] was last called, if it ever was.
+	used, looked time.Time
 }
 
-func (m *mapping) markUsed() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.used = time.Now()
-}
-
-func (m *mapping) idleSince(since time.Time) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return !m.used.IsZero() && m.used.Before(since)
+func (m *mapping) changed() bool {
+	now, err := m.file.Stat()
+	return err != nil || now.Size() != m.info.Size() || !now.ModTime().Equal(m.info.ModTime())
 }
 
 func (m *mapping) close() {
