@@ -27,7 +27,7 @@ import harness
 import retrieval
 
 RANK = 200
-JOBS = "terms,categories,classifier,dimensions,topics,trends,phrases,predictions,alerts"
+JOBS = "alerts,breaking,categories,classifier,dimensions,keyphrases,monitors,phrases,predictions,stories,terms,themes,topics,trends"
 Values = NDArray[np.float64]
 
 
