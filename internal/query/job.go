@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -75,17 +76,31 @@ func (q Question[Q, R]) Publish(ctx context.Context, c *Corpus, size int) error 
 			return err
 		}
 		metrics.Results.WithLabelValues(c.Name(), q.Name).Inc()
-		if err := c.Results.Publish(ctx, q.Name, Header(result).AsOf, data); err != nil || q.Score.Current == nil {
+		if err := c.Results.Publish(ctx, q.Name, Header(result).AsOf, data); err != nil {
 			return err
 		}
-		if current, err := q.Score.Current(ctx, c, result); current || err != nil {
-			return err
+		current := true
+		if q.Score.Current != nil {
+			if current, err = q.Score.Current(ctx, c, result); err != nil {
+				return err
+			}
+		}
+		if current {
+			State[justPublished](c).asOf.Store(q.Name, Header(result).AsOf)
+			return nil
 		}
 	}
 }
 
+// justPublished holds, by job, the as_of of this scorer's last score, so that a steady feed never has one read back.
+// Each is used only once: if no run follows, another scorer may have taken the job.
+type justPublished struct{ asOf sync.Map }
+
 // published returns the as_of of the last score, or 0 if that is not current.
 func (q Question[Q, R]) published(ctx context.Context, c *Corpus) (uint64, error) {
+	if asOf, own := State[justPublished](c).asOf.LoadAndDelete(q.Name); own {
+		return asOf.(uint64), nil
+	}
 	last, err := c.Results.Last(ctx, q.Name)
 	if err != nil || q.Score.Current == nil {
 		return last.AsOf, err

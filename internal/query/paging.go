@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"sync/atomic"
@@ -139,7 +140,7 @@ func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([
 			count = max(1, count/4)
 			continue
 		}
-		data := encoded.data
+		data := encoded.data.Bytes()
 		if err != nil {
 			return nil, 0, schema.Errorf(schema.CodeInternal, "the answer cannot be written as JSON, which is a fault in fqstream: %v", err)
 		}
@@ -157,16 +158,15 @@ func (p pages[R]) Page(from, limit int, unfinished func(*schema.Header, int)) ([
 
 // cappedBuffer stops an encoding that is far too long for a page before it has taken much memory.
 type cappedBuffer struct {
-	data []byte
+	data bytes.Buffer
 	most int
 }
 
 var errCapped = errors.New("the page is too long")
 
 func (b *cappedBuffer) Write(more []byte) (int, error) {
-	if len(more) > b.most-len(b.data) {
+	if len(more) > b.most-b.data.Len() {
 		return 0, errCapped
 	}
-	b.data = append(b.data, more...)
-	return len(more), nil
+	return b.data.Write(more)
 }

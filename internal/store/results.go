@@ -23,7 +23,7 @@ type Result struct {
 // Results holds the last message that each job published.
 type Results struct {
 	corpus *Corpus
-	// seen holds each job's [Result] as [Results.Last] gave it, but for the data, until the job next publishes.
+	// seen holds each job's [Result] as it was last read or published here, but for the data.
 	seen *sync.Map
 }
 
@@ -71,7 +71,11 @@ func (r Results) Publish(ctx context.Context, job string, asOf uint64, data []by
 		if recorded && !tried[last.revision] { // An id that is taken though the cell has not changed would block it for minutes.
 			swap, tried[last.revision] = cell.swapByID, true
 		}
-		if _, err := swap(ctx, last.revision, data); !errors.Is(err, errConflict) {
+		revision, err := swap(ctx, last.revision, data)
+		if err == nil {
+			r.seen.Store(job, Result{AsOf: asOf, revision: revision})
+		}
+		if !errors.Is(err, errConflict) {
 			return err
 		}
 	}

@@ -17,6 +17,23 @@ import (
 
 func TestPublishedResultsNeverGoBackwards(t *testing.T) { raceToPublish(t, newBareCorpus(t)) }
 
+func TestAScorerThatRemembersItsResultStillYieldsToANewerOne(t *testing.T) {
+	c := newBareCorpus(t)
+	other, err := c.catalog.Open(t.Context(), c.Name())
+	testbed.Must(t, err)
+	for _, step := range []struct {
+		scorer     *store.Corpus
+		asOf, want uint64
+	}{{c.Corpus, 1, 1}, {other, 3, 3}, {c.Corpus, 2, 3}, {c.Corpus, 4, 4}, {other, 5, 5}} {
+		testbed.Must(t, step.scorer.Results.Publish(t.Context(), schema.JobTerms, step.asOf, fmt.Appendf(nil, `{"as_of":%d}`, step.asOf)))
+		reader, err := c.catalog.Open(t.Context(), c.Name())
+		testbed.Must(t, err)
+		if last, err := reader.Results.Last(t.Context(), schema.JobTerms); err != nil || last.AsOf != step.want {
+			t.Errorf("after %d the stored result is as of %d, %v; want %d", step.asOf, last.AsOf, err, step.want)
+		}
+	}
+}
+
 func TestAUsersStreamStoresEveryScore(t *testing.T) {
 	c := newBareCorpus(t)
 	history, err := c.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "HISTORY", Subjects: []string{"fq.news.scores.*"}})
