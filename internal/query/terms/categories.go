@@ -66,27 +66,48 @@ func (r *CategoryRanker) Rank(snapshot *counts.Snapshot, analyzer *analysis.Anal
 	return reply, nil
 }
 
-// follow returns a snapshot's [categoryTable], which is valid until the next call.
+// follow returns a snapshot's [categoryTable], which is valid until the next call. Its sums lack S, which Eq. 19 does not use.
 func (r *CategoryRanker) follow(snapshot *counts.Snapshot) table {
 	slots, t := snapshot.Terms.Slots(), table{units: uint64(len(snapshot.Categories))}
 	sums, gone, rows := append(r.sums, make([]counts.Sums, max(slots-len(r.sums), 0))...), r.rows, map[string]categoryRow{}
 	r.sums, r.rows = nil, nil // So that a panic leaves nothing half changed.
 	for _, category := range snapshot.Categories {
+		row := gone[category.Label]
 		// Snapshots share the memory of a category that has not changed.
-		if row := gone[category.Label]; len(row.Counts) > 0 && len(category.Counts) > 0 && &row.Counts[0] == &category.Counts[0] {
-			rows[category.Label] = row
-			delete(gone, category.Label)
-		} else {
-			rows[category.Label] = categoryRow{category, commonFirst(category.Counts)}
-			sumCategory(sums, category, (*counts.Sums).Add)
+		if len(row.Counts) == 0 || len(category.Counts) == 0 || &row.Counts[0] != &category.Counts[0] {
+			replaceCategory(sums, row.Category, category)
+			row = categoryRow{category, commonFirst(category.Counts)}
 		}
+		rows[category.Label] = row
+		delete(gone, category.Label)
 		t.tokens += category.Tokens
 	}
 	for _, row := range gone {
-		sumCategory(sums, row.Category, (*counts.Sums).Remove)
+		replaceCategory(sums, row.Category, bag.Category{})
 	}
 	r.sums, r.rows, t.terms = sums, rows, snapshot.Terms.WithSums(sums[:slots])
 	return t
+}
+
+// replaceCategory changes the sums from one version of a category to another. It touches only the terms that differ.
+func replaceCategory(sums []counts.Sums, was, now bag.Category) {
+	for i, j := 0, 0; i < len(was.Terms) || j < len(now.Terms); {
+		switch {
+		case j == len(now.Terms) || i < len(was.Terms) && was.Terms[i] < now.Terms[j]:
+			sums[was.Terms[i]].Frequency -= was.Counts[i]
+			sums[was.Terms[i]].Documents--
+			i++
+		case i == len(was.Terms) || now.Terms[j] < was.Terms[i]:
+			sums[now.Terms[j]].Frequency += now.Counts[j]
+			sums[now.Terms[j]].Documents++
+			j++
+		default:
+			if was.Counts[i] != now.Counts[j] {
+				sums[now.Terms[j]].Frequency += now.Counts[j] - was.Counts[i]
+			}
+			i, j = i+1, j+1
+		}
+	}
 }
 
 // commonFirst is a counting sort of the counts' indexes, by falling number of bits.

@@ -2,7 +2,6 @@ package terms
 
 import (
 	"github.com/fqstream/fqstream/internal/counts"
-	"github.com/fqstream/fqstream/internal/counts/bag"
 	"github.com/fqstream/fqstream/internal/query"
 	"github.com/fqstream/fqstream/schema"
 )
@@ -27,18 +26,13 @@ func categoryTable(categories counts.Categories, terms *counts.Terms) table {
 	t, sums := table{units: uint64(len(categories))}, make([]counts.Sums, terms.Slots())
 	for _, category := range categories {
 		t.tokens += category.Tokens
-		sumCategory(sums, category, (*counts.Sums).Add)
+		length := counts.LengthOf(category.Tokens)
+		for i, term := range category.Terms {
+			sums[term].Add(category.Counts[i], length)
+		}
 	}
 	t.terms = terms.WithSums(sums)
 	return t
-}
-
-// sumCategory adds a category to its terms' sums, or removes it.
-func sumCategory(sums []counts.Sums, category bag.Category, change func(*counts.Sums, uint64, counts.Length)) {
-	length := counts.LengthOf(category.Tokens)
-	for i, term := range category.Terms {
-		change(&sums[term], category.Counts[i], length)
-	}
 }
 
 func scopeTable(snapshot *counts.Snapshot, scope schema.Scope) table {
