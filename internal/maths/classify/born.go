@@ -95,19 +95,58 @@ func (b *born) column(term uint32) (c bornColumn) {
 	if known, ok := b.lookedUp.Load(term); ok {
 		return known.(bornColumn)
 	}
-	for j := range b.table {
-		if k, ok := slices.BinarySearch(b.table[j].Terms, term); ok {
-			c.categories, c.amplitudes = append(c.categories, uint32(j)), append(c.amplitudes, b.probability(j, k))
+	b.lookUp([]bag.Posting{{Term: term}})
+	return b.column(term)
+}
+
+// lookUp stores the columns that a text still lacks, unless that uses up the patience.
+func (b *born) lookUp(text []bag.Posting) {
+	if b.patience.Load() <= 0 {
+		return
+	}
+	var terms []uint32
+	for _, p := range text {
+		if _, known := b.lookedUp.Load(p.Term); !known {
+			terms = append(terms, p.Term)
 		}
 	}
-	b.toAmplitudes(c.amplitudes)
-	b.lookedUp.Store(term, c)
-	b.patience.Add(-1)
-	return c
+	if len(terms) == 0 || b.patience.Add(-int64(len(terms))) <= 0 {
+		return
+	}
+	columns, places := make([]bornColumn, len(terms)), make([]int, len(terms))
+	for i := range columns {
+		columns[i] = bornColumn{make([]uint32, 0, len(b.table)), make([]float64, 0, len(b.table))}
+	}
+	for j := range b.table {
+		held := b.table[j].Terms
+		searchTogether(held, terms, places)
+		for i, k := range places {
+			if c := &columns[i]; k < len(held) && held[k] == terms[i] {
+				c.categories, c.amplitudes = append(c.categories, uint32(j)), append(c.amplitudes, b.probability(j, k))
+			}
+		}
+	}
+	for i, c := range columns {
+		b.toAmplitudes(c.amplitudes)
+		b.lookedUp.Store(terms[i], c)
+	}
+}
+
+// searchTogether sets each place to where its term is in sorted, if it is there. The binary
+// searches go in step and do not branch, so that their waits for memory overlap.
+func searchTogether(sorted, terms []uint32, places []int) {
+	clear(places)
+	for size := len(sorted); size > 1; size -= size / 2 {
+		for i, term := range terms {
+			passed := int((int64(sorted[places[i]+size/2]) - int64(term) - 1) >> 63) // all ones unless the middle is above the term
+			places[i] += size / 2 & passed
+		}
+	}
 }
 
 // known returns the postings whose terms are in the table.
 func (b *born) known(text []bag.Posting) []bag.Posting {
+	b.lookUp(text)
 	known := make([]bag.Posting, 0, len(text))
 	for _, p := range text {
 		if p.Count > 0 && len(b.column(p.Term).categories) > 0 {
