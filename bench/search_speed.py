@@ -33,6 +33,16 @@ def trickle(service: retrieval.Service, documents: list[harness.Document]) -> tu
     return (service.cpu_seconds() - before) / (time.perf_counter() - began), (harness.written_bytes(service.pid) - written) / 1e6 / len(documents)
 
 
+def refit(service: retrieval.Service) -> float:
+    """Returns the CPU seconds of the fits that a slow feed brings in the end."""
+    before = service.cpu_seconds()
+    for command in ("dimensions", "topics", "themes"):
+        service.ask(command, {"fresh": True})
+    service.ask("classify", {"text": "model", "fresh": True})
+    harness.wait_until_idle(service.pid)
+    return service.cpu_seconds() - before
+
+
 def tenfold(store: retrieval.Store, documents: list[harness.Document], texts: list[str]) -> dict[str, list[float]]:
     """Adds copies of the documents, and returns the milliseconds of each search."""
     # These jobs would take many minutes to catch up, and are idle afterwards.
@@ -58,6 +68,7 @@ def main() -> None:
             harness.wait_until_idle(service.pid)
             times = {f"`{mode}`": service.time_searches(texts, mode) for mode in ("hybrid", "bm25", "cosine", "lsi")}
             share, written = trickle(service, documents[:TRICKLE_SECONDS])
+            refitting = refit(service)
         times |= tenfold(store, documents, texts)
     seconds, megabytes, times["Lucene's BM25"] = lucene(documents, texts)
     harness.table(
@@ -69,6 +80,7 @@ def main() -> None:
         ((name, f"{statistics.fmean(ms):.1f} ms", f"{sorted(ms)[len(ms) * 99 // 100]:.1f} ms") for name, ms in times.items()),
     )
     print(f"Lucene indexes in {seconds:.1f} s, and stores {megabytes:.0f} MB. A document a second takes {share:.1%} of a core, and writes {written:.2f} MB.")
+    print(f"Refitting every model after that takes {refitting:.1f} CPU seconds.")
 
 
 if __name__ == "__main__":

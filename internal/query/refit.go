@@ -12,7 +12,7 @@ import (
 // time that follows the cost of a fit, so that a slow feed is refitted in the end, at a small share of a core.
 const (
 	refitShare           = 0.02
-	patiencePerToken     = 50 * time.Microsecond
+	patiencePerToken     = 100 * time.Microsecond
 	longestRefitPatience = time.Hour
 )
 

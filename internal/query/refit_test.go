@@ -17,7 +17,7 @@ func TestARefitFollowsChange(t *testing.T) {
 		want   time.Time
 	}{
 		{"none", counts.Tally{AsOf: 7, NextRow: 1500, Documents: 1000}, time.Time{}},
-		{"19 added", counts.Tally{AsOf: 8, NextRow: 1519, Documents: 1019, Tokens: 2e6}, fitted.Add(100 * time.Second)},
+		{"19 added", counts.Tally{AsOf: 8, NextRow: 1519, Documents: 1019, Tokens: 2e6}, fitted.Add(200 * time.Second)},
 		{"19 added to a huge corpus", counts.Tally{AsOf: 8, NextRow: 1519, Documents: 1019, Tokens: 1e12}, fitted.Add(time.Hour)},
 		{"20 added", counts.Tally{AsOf: 8, NextRow: 1520, Documents: 1020, Tokens: 2e6}, fitted},
 		{"20 deleted", counts.Tally{AsOf: 8, NextRow: 1500, Documents: 980, Tokens: 2e6}, fitted},
