@@ -32,6 +32,7 @@ var errInterrupted = errors.New("interrupted")
 
 // program parses the arguments into grammar, calls run until a signal comes, and reports its error.
 func program[G any](name, description string, grammar *G, run func(context.Context, *kong.Context, *render.Status) error) int {
+	heap.Tune()
 	status := render.NewStatus(os.Stderr)
 	unsetEmptyVariables()
 	parser := kong.Must(grammar, kong.Name(name), kong.Description(description), kong.DefaultEnvars(envPrefix),
@@ -48,7 +49,6 @@ func program[G any](name, description string, grammar *G, run func(context.Conte
 		status.Note("%s: %s; see `%s --help`", parser.Model.Name, withoutSecrets(err.Error()), name)
 		return exitUsage
 	}
-	heap.Tune()
 	ctx, stop := interruptible()
 	defer stop()
 	if err = run(ctx, parsed, status); err == nil {

@@ -12,12 +12,14 @@ import (
 )
 
 const (
-	// The heap is mostly tables and messages without pointers, so collecting it sooner costs little. Garbage may
-	// gather up to slackBytes, but within these shares of the live heap, so a large fit does not bring half as much again.
-	slackBytes                    = 128 << 20
-	leastGCPercent, mostGCPercent = 15, 60
-	// firstGCPercent scales the runtime's smallest goal, 4 MiB, to 64 MiB. A short command would collect a dozen times on its way there.
-	firstGCPercent = 1600
+	// The heap is mostly tables and messages without pointers, so collecting it sooner costs little. Garbage may gather
+	// to a usual share of the live heap, within these sizes, so that a large fit does not bring half as much again.
+	leastSlack, mostSlack = 64 << 20, 128 << 20
+	usualGCPercent        = 60
+	// leastGCPercent overrules mostSlack in a large heap.
+	leastGCPercent = 15
+	// mostGCPercent scales the runtime's smallest goal, 4 MiB, to leastSlack.
+	mostGCPercent = 1600
 	// leastSoftLimit is room for a small corpus under the heaviest feed.
 	leastSoftLimit = 384 << 20
 	// shortCommand is how long a process goes without a soft limit unless it is a service. The limit slows a bulk feed by a sixth.
@@ -35,12 +37,13 @@ func Lasting() { lasts.Store(true) }
 
 // Tune is called once, as a program starts. Setting GOGC turns off its pacing of the collector with its soft limit, and GOMEMLIMIT replaces that limit.
 func Tune() {
+	runtime.MemProfileRate = 0 // The broker links the profiler in, and nothing here reads it.
 	preferHugePages()
 	if os.Getenv("GOGC") == "" {
 		ownsLimit.Store(os.Getenv("GOMEMLIMIT") == "")
 		time.AfterFunc(shortCommand, Lasting)
-		debug.SetGCPercent(firstGCPercent)
-		paceAfterCollection(firstGCPercent, 0)
+		debug.SetGCPercent(mostGCPercent)
+		paceAfterCollection(mostGCPercent, 0)
 	}
 }
 
@@ -58,7 +61,7 @@ func paceAfterCollection(percent int, lasting int64) {
 	// An object with a pointer has an allocation of its own, and so dies in the next collection.
 	runtime.AddCleanup(new(*byte), func(percent int) {
 		live := read("/gc/heap/live:bytes")
-		wanted := int(min(max(100*slackBytes/max(live, 1), leastGCPercent), mostGCPercent))
+		wanted := gcPercent(live)
 		if wanted != percent {
 			debug.SetGCPercent(wanted)
 		}
@@ -70,10 +73,16 @@ func paceAfterCollection(percent int, lasting int64) {
 	}, percent)
 }
 
+// gcPercent returns by how much a live heap of this size may grow before the next collection.
+func gcPercent(live int64) int {
+	slack := min(max(live*usualGCPercent/100, leastSlack), mostSlack)
+	return int(min(max(100*slack/max(live, 1), leastGCPercent), mostGCPercent))
+}
+
 // softLimit returns how much memory to hold for a live heap of this size. The pace alone does not bound that. Large
 // messages leave gaps, which the runtime gives back so slowly that a busy process creeps upward, unless it is at a limit.
 func softLimit(live, lasting, overhead int64) int64 {
-	const leastRoom = slackBytes * 3 / 4
+	const leastRoom = mostSlack * 3 / 4
 	return max(leastSoftLimit, overhead+max(live+live/8, lasting+max(leastRoom, lasting/6)))
 }
 
