@@ -50,7 +50,7 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 			if err != nil {
 				return err
 			}
-			raws, size, err := gather(ctx, messages, corpus.Batches.MaxBytes())
+			raws, size, err := gather(ctx, messages, ahead.enough())
 			if err != nil {
 				return err
 			}
@@ -69,11 +69,10 @@ func ingest(ctx context.Context, corpus *store.Corpus) error {
 	return group.Wait()
 }
 
-// gather waits for one message, and adds those that are already on their way.
-func gather(ctx context.Context, messages *store.Puller, batchLimit int) (raws []batch.Raw, size int, err error) {
+// gather waits for one message, and adds those that are already on their way until it has enough bytes.
+func gather(ctx context.Context, messages *store.Puller, enough int) (raws []batch.Raw, size int, err error) {
 	const (
-		fullBytes    = 1900 << 10 // Each batch repeats the common terms, so larger ones cost less.
-		messageBytes = 64         // What even an empty message takes in a batch.
+		messageBytes = 64 // What even an empty message takes in a batch.
 		longestWait  = 20 * time.Millisecond
 		nextWait     = time.Millisecond
 	)
@@ -93,7 +92,7 @@ func gather(ctx context.Context, messages *store.Puller, batchLimit int) (raws [
 			began = time.Now()
 		}
 		raws = append(raws, batch.Raw{Seq: meta.Sequence.Stream, Arrival: meta.Timestamp, Data: message.Data(), Control: store.IsControl(message.Subject())})
-		if size += messageBytes + len(message.Data()); size >= min(fullBytes, batchLimit/2) || time.Since(began) > longestWait {
+		if size += messageBytes + len(message.Data()); size >= enough || time.Since(began) > longestWait {
 			return raws, size, nil
 		}
 	}

@@ -42,6 +42,13 @@ func (w *window) observe(messageBytes, batchBytes int) {
 	w.percent.Store(min(max(100*int64(batchBytes)/int64(messageBytes), leastPercent), mostPercent))
 }
 
+// enough returns how many bytes of messages to gather for one batch. Each batch repeats the common terms, so
+// larger ones cost less. The last message may double the bytes, and a batch that is too large is counted again.
+func (w *window) enough() int {
+	const fullBytes, percentOfLimit = 3800 << 10, 40
+	return min(fullBytes, w.corpus.Batches.MaxBytes()*percentOfLimit/int(w.percent.Load()))
+}
+
 // advance may be called from any goroutine.
 func (w *window) advance(seq uint64) {
 	for old := w.applied.Load(); seq > old; old = w.applied.Load() {
