@@ -202,7 +202,7 @@ func (t *Tables) countLabels(labels []string, change int) {
 func (u *unsealed) pack(postings []bag.Posting) []byte {
 	const blockBytes = 256 << 10
 	if need := bag.MaxPostingBytes * len(postings); cap(u.postings)-len(u.postings) < need {
-		u.postings = make([]byte, 0, max(blockBytes, need))
+		u.postings = make([]byte, 0, max(min(2*cap(u.postings), blockBytes), need))
 	}
 	start := len(u.postings)
 	u.postings = bag.Pack(u.postings, postings)

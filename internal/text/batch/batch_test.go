@@ -81,10 +81,13 @@ func TestCountByHand(t *testing.T) {
 
 func TestPreview(t *testing.T) {
 	for text, want := range map[string]string{
-		`  two\n\n lines `:            "two lines",
-		`<p>1 &lt;b&gt; <i>2</i></p>`: "1 <b> 2",
-		strings.Repeat("word ", 40):   strings.Repeat("word ", 23) + "word…",
-		"x" + strings.Repeat("語", 50): "x" + strings.Repeat("語", 39) + "…",
+		`  two\n\n lines `: "two lines",
+		`a\t\r\n\fb` + strings.Repeat(" ", 200) + "c": "a b c",
+		strings.Repeat("x", 120):                      strings.Repeat("x", 120),
+		strings.Repeat("x", 121):                      strings.Repeat("x", 120) + "…",
+		`<p>1 &lt;b&gt; <i>2</i></p>`:                 "1 <b> 2",
+		strings.Repeat("word ", 40):                   strings.Repeat("word ", 23) + "word…",
+		"x" + strings.Repeat("語", 50):                 "x" + strings.Repeat("語", 39) + "…",
 	} {
 		if got := count(t, analysis.Options{StripHTML: true}, `{"text":"`+text+`"}`).Messages[0].Lines[0].Preview; got != want {
 			t.Errorf("%q is previewed as %q, want %q", text, got, want)
