@@ -20,15 +20,15 @@ type Documents struct {
 // Part is a segment as one snapshot sees it.
 type Part struct {
 	Segment *Segment
-	// dead has a bit for each removed row, and is nil if there are none.
-	dead      []uint64
+	// dead has the removed rows, and is nil if there are none.
+	dead      bag.RowSet
 	deadCount int
 	// end is greater than every row of this part and those before it.
 	end uint64
 }
 
 // Live reports whether the segment's row at this index is not removed.
-func (p *Part) Live(index int) bool { return p.dead == nil || p.dead[index/64]&(1<<(index%64)) == 0 }
+func (p *Part) Live(index int) bool { return !p.dead.Has(index) }
 
 // Parts returns the segments, in row order. The caller must not change them.
 func (d *Documents) Parts() []Part { return d.parts }
@@ -84,10 +84,10 @@ func (d *Documents) mark(rows []uint64, ownsDead []bool) {
 		part := &d.parts[at]
 		if !ownsDead[at] {
 			shared := part.dead
-			part.dead, ownsDead[at] = make([]uint64, (part.Segment.Len()+63)/64), true
+			part.dead, ownsDead[at] = make(bag.RowSet, (part.Segment.Len()+63)/64), true
 			copy(part.dead, shared)
 		}
-		part.dead[index/64] |= 1 << (index % 64)
+		part.dead.Add(index)
 		part.deadCount++
 	}
 }

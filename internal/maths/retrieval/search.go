@@ -122,16 +122,22 @@ func (s *Segment) shows(row int) bool { return s.has(row) && !s.Hidden.Has(row) 
 // Search returns the best limit hits, or all if limit is 0. The query has one
 // posting for each of its terms; those that no document holds are ignored.
 func (s *Searcher) Search(query []bag.Posting, mode Mode, limit int) ([]Hit, error) {
-	hits, _, err := s.SearchAndCount(query, mode, limit)
-	return hits, err
+	return s.search(s.held(query), mode, limit)
 }
 
 // SearchAndCount also returns how many of the documents that may be shown hold a term of the query.
 func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hits []Hit, holders int, err error) {
-	if s.space == nil && (mode == Cosine || mode == LSI) {
-		return nil, 0, fmt.Errorf("%s search: %w", mode, ErrNoModel)
-	}
 	held := s.held(query)
+	if hits, err = s.search(held, mode, limit); err != nil {
+		return nil, 0, err
+	}
+	return hits, held.matches(), nil
+}
+
+func (s *Searcher) search(held *heldTerms, mode Mode, limit int) ([]Hit, error) {
+	if s.space == nil && (mode == Cosine || mode == LSI) {
+		return nil, fmt.Errorf("%s search: %w", mode, ErrNoModel)
+	}
 	var best []topk.Entry
 	switch mode {
 	case BM25:
@@ -146,9 +152,9 @@ func (s *Searcher) SearchAndCount(query []bag.Posting, mode Mode, limit int) (hi
 	case Hybrid:
 		best = s.hybrid(held, limit)
 	default:
-		return nil, 0, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
+		return nil, fmt.Errorf("unknown search mode %q; choose hybrid, lsi, cosine or bm25", mode)
 	}
-	return s.hits(best), held.matches(), nil
+	return s.hits(best), nil
 }
 
 func (s *Searcher) hits(entries []topk.Entry) []Hit {
