@@ -27,7 +27,6 @@ import harness
 import retrieval
 
 RANK = 200
-JOBS = "alerts,breaking,categories,classifier,dimensions,keyphrases,monitors,phrases,predictions,stories,terms,themes,topics,trends"
 Values = NDArray[np.float64]
 
 
@@ -100,9 +99,10 @@ def in_service(binary: Path, folder: Path, repeats: int, rank: str, document: st
     store = retrieval.Store(binary, folder)
     cold, warm = [], []
     with retrieval.served(store) as service:
+        jobs = ",".join(json.loads(store.run("config").output)["settings"]["jobs"])
         for _ in range(repeats):
             for corpus in ("warm", "cold"):
-                store.run("create", "--corpus", corpus, "--tokenizer", "whitespace", "--rank", rank, "--off", JOBS)
+                store.run("create", "--corpus", corpus, "--tokenizer", "whitespace", "--rank", rank, "--off", jobs)
                 store.run("feed", "--corpus", corpus, folder / "old.jsonl")
                 if corpus == "warm":
                     fit_and_fold(service, corpus, document)
