@@ -96,7 +96,7 @@ func (q Question[Q, R]) Publish(ctx context.Context, c *Corpus, size int) error 
 // Each is used only once: if no run follows, another scorer may have taken the job.
 type justPublished struct{ asOf sync.Map }
 
-// published returns the as_of of the last score, or 0 if that is not current.
+// published returns the as_of of the last score, or 0 if it has to be read and turns out not to be current.
 func (q Question[Q, R]) published(ctx context.Context, c *Corpus) (uint64, error) {
 	if asOf, own := State[justPublished](c).asOf.LoadAndDelete(q.Name); own {
 		return asOf.(uint64), nil

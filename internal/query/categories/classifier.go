@@ -97,8 +97,14 @@ func predictorOf(c *query.Corpus, snapshot *counts.Snapshot, model *Model) *Pred
 // modelFor is [classifier] for a query, which may ask for a refit first.
 func modelFor(ctx context.Context, c *query.Corpus, fresh bool) (*Model, error) {
 	if fresh {
-		if _, err := refitClassifier(ctx, c, query.Awaited); err != nil {
+		refitted, err := refitClassifier(ctx, c, query.Awaited)
+		if err != nil {
 			return nil, err
+		}
+		if refitted && c.Service {
+			if err := announceModel(ctx, c); err != nil { // The query can still be answered.
+				c.Log.Warn().Err(err).Msg("the published categories tell of an older model until the next commit")
+			}
 		}
 	}
 	return classifier(ctx, c)
@@ -122,10 +128,19 @@ func describesClassifier(ctx context.Context, c *query.Corpus, result *schema.Ca
 // runClassifier refits. It is a job of its own so that the categories never wait for a fit.
 func runClassifier(ctx context.Context, c *query.Corpus, _ int) error {
 	refitted, err := refitClassifier(ctx, c, query.InBackground)
-	if job := c.Settings().Jobs[schema.JobCategories]; refitted && err == nil && !job.Off {
-		return Categories.Publish(ctx, c, job.Size)
+	if !refitted || err != nil {
+		return err
 	}
-	return err
+	return announceModel(ctx, c)
+}
+
+// announceModel publishes the categories after a refit, since their own job runs only after a commit.
+func announceModel(ctx context.Context, c *query.Corpus) error {
+	job := c.Settings().Jobs[schema.JobCategories]
+	if job.Off {
+		return nil
+	}
+	return Categories.Publish(ctx, c, job.Size)
 }
 
 func classifierPosition(ctx context.Context, c *query.Corpus) (uint64, error) {

@@ -179,6 +179,22 @@ func TestFreshFitsWhatIsMissingOrDamaged(t *testing.T) {
 	}
 }
 
+func TestThePublishedCategoriesTellOfAFreshFit(t *testing.T) {
+	s := tickets(t, schema.JobCategories)
+	s.addProcess()
+	seq := s.send(examples("a", 3)...)
+	var last schema.Categories
+	published := func() bool {
+		result, err := s.Results.Last(t.Context(), schema.JobCategories)
+		return err == nil && json.Unmarshal(result.Data, &last) == nil && last.AsOf == seq
+	}
+	testbed.Eventually(t, "scores.categories has the commit", published)
+	askTickets(s, categories.Classify, schema.ClassifyQuery{Text: new("crash"), Fresh: true})
+	if !published() || last.Model == nil || last.Model.AsOf != seq {
+		t.Errorf("as of %d, the published model is %+v", last.AsOf, last.Model)
+	}
+}
+
 func TestCategoriesAndCorrectionsWaitForNoFit(t *testing.T) {
 	s := tickets(t, schema.JobCategories)
 	s.addProcess()
