@@ -139,7 +139,7 @@ func searchTogether(sorted, terms []uint32, places []int) {
 	for size := len(sorted); size > 1; size -= size / 2 {
 		for i, term := range terms {
 			passed := int((int64(sorted[places[i]+size/2]) - int64(term) - 1) >> 63) // all ones unless the middle is above the term
-			places[i] += size / 2 & passed
+			places[i] += (size / 2) & passed
 		}
 	}
 }

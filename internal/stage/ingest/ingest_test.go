@@ -47,6 +47,17 @@ func TestABatchPastThePayloadLimitIsSplitDownToAMarker(t *testing.T) {
 	}
 }
 
+func TestTheBytesToGatherFollowTheLastBatch(t *testing.T) {
+	t.Parallel()
+	corpus := testbed.Corpus(t, testbed.Env(t, testbed.Broker(t)), testbed.Settings(t, "large"))
+	ahead, limit := newWindow(corpus), corpus.Batches.MaxBytes()
+	for batchBytes, want := range map[int]int{1: limit * 8 / 5, 50: limit * 4 / 5, 100: limit * 2 / 5, 900: limit / 5} {
+		if ahead.observe(100, batchBytes); ahead.enough() != want {
+			t.Errorf("after 100 bytes counted to %d, it gathers %d, want %d", batchBytes, ahead.enough(), want)
+		}
+	}
+}
+
 func TestAWorkerStaysWithinItsWindowOfTheAggregator(t *testing.T) {
 	// With this context, admit returns at once where it would wait.
 	ended, cancel := context.WithCancel(t.Context())

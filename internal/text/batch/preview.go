@@ -28,7 +28,7 @@ func preview(title, text []byte) string {
 	return string(append(line[:end], "…"...))
 }
 
-// appendWords appends text with its white space collapsed, until dst passes previewBytes.
+// appendWords appends text with its white space collapsed, until dst passes previewBytes. dst must have the capacity for that.
 func appendWords(dst, text []byte) []byte {
 	end, afterSpace := len(dst), 0
 	dst = dst[:max(end, previewBytes+1)]
@@ -41,7 +41,7 @@ func appendWords(dst, text []byte) []byte {
 		if dst[end] = spaced[b]; spaced[b] == ' ' {
 			space = 1
 		}
-		end, afterSpace = end+1-space&afterSpace, space
+		end, afterSpace = end+1-(space&afterSpace), space
 	}
 	return dst[:end]
 }
