@@ -13,6 +13,8 @@ const (
 	tinyBytes = 16 << 10
 	// mergeRun is the least number of small segments that is worth merging.
 	mergeRun = 8
+	// mergeReach is how many times its own size a new segment can have rewritten, so that a few documents never move a bulk feed's.
+	mergeReach = 32
 	// mergeBudget bounds the bytes that one commit rewrites.
 	mergeBudget = 32 << 20
 )
@@ -37,9 +39,10 @@ func planMerge(extents []extent) (from, to int) {
 	for from = range extents {
 		total, largest, end := 0, 0, from
 		for to = from; to < len(extents) && extents[to].liveBytes() < settledBytes && total < 2*settledBytes; to++ {
-			total, largest = total+extents[to].liveBytes(), max(largest, extents[to].liveBytes())
+			newest := extents[to].liveBytes()
+			total, largest = total+newest, max(largest, newest)
 			// Each byte then lands in a segment at least twice as large, and so moves few times.
-			if to+1-from >= mergeRun && 2*largest <= total {
+			if to+1-from >= mergeRun && 2*largest <= total && total <= mergeReach*newest {
 				end = to + 1
 			}
 		}
