@@ -28,30 +28,17 @@ func preview(title, text []byte) string {
 	return string(append(line[:end], "…"...))
 }
 
-// appendWords appends text with its white space collapsed, until dst passes previewBytes. dst must have the capacity for that.
+// appendWords appends text with its white space collapsed, until dst passes previewBytes.
 func appendWords(dst, text []byte) []byte {
-	end, afterSpace := len(dst), 0
-	dst = dst[:max(end, previewBytes+1)]
 	for _, b := range bytes.TrimSpace(text) {
-		if end > previewBytes {
-			break
+		switch {
+		case len(dst) > previewBytes:
+			return dst
+		case b != ' ' && (b < '\t' || b > '\r'):
+			dst = append(dst, b)
+		case dst[len(dst)-1] != ' ':
+			dst = append(dst, ' ')
 		}
-		// Where a word ends cannot be predicted, so each byte is written, and kept by adding 0 or 1.
-		space := 0
-		if dst[end] = spaced[b]; spaced[b] == ' ' {
-			space = 1
-		}
-		end, afterSpace = end+1-(space&afterSpace), space
 	}
-	return dst[:end]
+	return dst
 }
-
-// spaced maps ASCII white space to a space, and any other byte to itself.
-var spaced = func() (table [256]byte) {
-	for b := range table {
-		if table[b] = byte(b); '\t' <= b && b <= '\r' {
-			table[b] = ' '
-		}
-	}
-	return table
-}()

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,9 +85,6 @@ func (p *Parser) names(set []string, key string, value jsontext.Value) ([]string
 	add := func(item jsontext.Value) error {
 		name, err := read(key, item)
 		if err == nil && (name != "" || key == "tags") && !slices.Contains(set, name) {
-			if set == nil {
-				set = make([]string, 0, min(1+bytes.Count(value, []byte(",")), p.limits.Labels))
-			}
 			set = append(set, name)
 		}
 		return err
