@@ -67,14 +67,22 @@ func refitDue(ctx context.Context, c *query.Corpus) (time.Time, error) {
 	return latest.Fit.refitAt(latest.Fitted, snapshot), nil
 }
 
-// refitClassifier fits and stores a model if one is due, and reports whether it did. For a query, any change makes one due.
-func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) (bool, error) {
+// refitClassifier fits and stores a model if one is due. For a query, any change makes one due.
+func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) error {
 	due, err := refitDue(ctx, c)
 	if due.IsZero() || how == query.InBackground && time.Now().Before(due) {
-		return false, err
+		return err
 	}
-	_, err = query.State[state](c).model.Current(ctx, c, classifierKind(c), how)
-	return true, err
+	if _, err = query.State[state](c).model.Current(ctx, c, classifierKind(c), how); err != nil {
+		return err
+	}
+	// The categories tell of the model, and their own job runs only after a commit.
+	if job := c.Settings().Jobs[schema.JobCategories]; !job.Off && (c.Service || how == query.InBackground) {
+		if err := Categories.Publish(ctx, c, job.Size); err != nil { // The model is stored, and can be used.
+			c.Log.Warn().Err(err).Msg("the published categories tell of an older model until the next commit")
+		}
+	}
+	return nil
 }
 
 // classifierDue is [refitDue] for the job, which has nothing to wait for while the table of categories is too large.
@@ -97,14 +105,8 @@ func predictorOf(c *query.Corpus, snapshot *counts.Snapshot, model *Model) *Pred
 // modelFor is [classifier] for a query, which may ask for a refit first.
 func modelFor(ctx context.Context, c *query.Corpus, fresh bool) (*Model, error) {
 	if fresh {
-		refitted, err := refitClassifier(ctx, c, query.Awaited)
-		if err != nil {
+		if err := refitClassifier(ctx, c, query.Awaited); err != nil {
 			return nil, err
-		}
-		if refitted && c.Service {
-			if err := announceModel(ctx, c); err != nil { // The query can still be answered.
-				c.Log.Warn().Err(err).Msg("the published categories tell of an older model until the next commit")
-			}
 		}
 	}
 	return classifier(ctx, c)
@@ -127,20 +129,7 @@ func describesClassifier(ctx context.Context, c *query.Corpus, result *schema.Ca
 
 // runClassifier refits. It is a job of its own so that the categories never wait for a fit.
 func runClassifier(ctx context.Context, c *query.Corpus, _ int) error {
-	refitted, err := refitClassifier(ctx, c, query.InBackground)
-	if !refitted || err != nil {
-		return err
-	}
-	return announceModel(ctx, c)
-}
-
-// announceModel publishes the categories after a refit, since their own job runs only after a commit.
-func announceModel(ctx context.Context, c *query.Corpus) error {
-	job := c.Settings().Jobs[schema.JobCategories]
-	if job.Off {
-		return nil
-	}
-	return Categories.Publish(ctx, c, job.Size)
+	return refitClassifier(ctx, c, query.InBackground)
 }
 
 func classifierPosition(ctx context.Context, c *query.Corpus) (uint64, error) {

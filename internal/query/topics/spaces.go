@@ -97,7 +97,7 @@ func spaceKind(c *query.Corpus, how query.Urgency) query.ModelKind[Model] {
 		if previous != nil {
 			options.Previous = previous.Bind(snapshot.Terms)
 			// Collecting lets a large refit reuse the memory that loading left, and lets storing
-			// reuse the refit's. That lowers the peak by about a tenth.
+			// reuse the refit's. That lowers the peak by about a sixth.
 			if previous.Bytes() >= largeModelBytes {
 				runtime.GC()
 				defer runtime.GC()
