@@ -77,12 +77,15 @@ func refitClassifier(ctx context.Context, c *query.Corpus, how query.Urgency) er
 		return err
 	}
 	// The categories tell of the model, and their own job runs only after a commit.
-	if job := c.Settings().Jobs[schema.JobCategories]; !job.Off && (c.Service || how == query.InBackground) {
-		if err := Categories.Publish(ctx, c, job.Size); err != nil { // The model is stored, and can be used.
-			c.Log.Warn().Err(err).Msg("the published categories tell of an older model until the next commit")
-		}
+	job := c.Settings().Jobs[schema.JobCategories]
+	if job.Off || how == query.Awaited && !c.Service {
+		return nil
 	}
-	return nil
+	if err = Categories.Publish(ctx, c, job.Size); err != nil && how == query.Awaited && ctx.Err() == nil {
+		c.Log.Warn().Err(err).Msg("the published categories tell of an older model until the next commit")
+		return nil // The query can still be answered.
+	}
+	return err
 }
 
 // classifierDue is [refitDue] for the job, which has nothing to wait for while the table of categories is too large.
