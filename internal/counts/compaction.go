@@ -13,7 +13,7 @@ const (
 	tinyBytes = 16 << 10
 	// mergeRun is the least number of small segments that is worth merging.
 	mergeRun = 8
-	// mergeReach is how many times its own size a new segment can have rewritten, so that a few documents never move a bulk feed's.
+	// mergeReach bounds a run as a multiple of its newest segment, so that tiny segments do not make up the number for large ones.
 	mergeReach = 32
 	// mergeBudget bounds the bytes that one commit rewrites.
 	mergeBudget = 32 << 20

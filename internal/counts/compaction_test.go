@@ -25,6 +25,31 @@ func (m *merging) commit(bytes int) {
 	}
 }
 
+func TestWhichRunIsMerged(t *testing.T) {
+	run := func(count, kilobytes int) []extent {
+		return slices.Repeat([]extent{{bytes: kilobytes << 10, rows: 9}}, count)
+	}
+	thirdRemoved := []extent{{bytes: 9 << 20, rows: 9, dead: 3}}
+	for _, c := range []struct {
+		name     string
+		extents  []extent
+		from, to int
+	}{
+		{"seven alike", run(7, 100), 0, 0},
+		{"eight alike", run(8, 100), 0, 8},
+		{"one that would just double", slices.Concat(run(1, 700), run(7, 100)), 0, 8},
+		{"one that would not double", slices.Concat(run(1, 701), run(7, 100)), 0, 0},
+		{"32 times the newest", slices.Concat(run(7, 310), run(1, 70)), 0, 8},
+		{"more than 32 times the newest", slices.Concat(run(7, 310), run(1, 69)), 0, 0},
+		{"tiny ones after large ones", slices.Concat(run(3, 3500), run(8, 1)), 3, 11},
+		{"a third removed", slices.Concat(run(1, 100), thirdRemoved, run(1, 1)), 1, 2},
+	} {
+		if from, to := planMerge(c.extents); from != c.from || to != c.to {
+			t.Errorf("%s: merges [%d, %d), want [%d, %d)", c.name, from, to, c.from, c.to)
+		}
+	}
+}
+
 func TestAFewDocumentsDoNotMoveABulkFeeds(t *testing.T) {
 	const documentBytes = 1000
 	for _, bulk := range []int{500_000, 1_000_000, 3_500_000, 7_000_000} {
